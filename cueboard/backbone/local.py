@@ -121,6 +121,7 @@ class LocalBackbone:
             device_map="auto" if hardware.device == "cuda" else hardware.device,
             use_safetensors=True,
             trust_remote_code=False,
+            use_kernels=False,
         )
         remembers = config.model_type in ARCHITECTURES
         self._pictures = PictureMemory(self._model, images) if remembers else None
