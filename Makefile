@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow lint bench figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -26,6 +26,13 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+figures: $(READY)
+	$(BIN)/python scripts/figures.py $(ARGS)
+
+starter: $(READY)
+	$(BIN)/python scripts/build_starter.py
+	$(BIN)/python scripts/calibrate_default.py
 
 bench: $(READY)
 	$(BIN)/python scripts/bench.py $(ARGS)

@@ -4,15 +4,21 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
 from cueboard.concurrency import wait_for
 from cueboard.index.build import IndexReport, build
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.runs import submission
+from cueboard.runs.answers import judge_for, read_answers, read_gold, warn_of_official_reading
+from cueboard.runs.calibration import Calibration, calibrate_run
 from cueboard.runs.export import Summary, summarise
 from cueboard.runs.inputs import gather_clips, gather_rows
 from cueboard.runs.runner import run_clips
 from cueboard.runs.store import reading_run
+from cueboard.scoring import evaluation
+from cueboard.scoring.evaluation import Evaluation
+from cueboard.scoring.wheels import Wheels
 from cueboard.settings import AnyPath, Options, load_settings
 
 Inputs = AnyPath | Iterable[AnyPath]
@@ -87,13 +93,51 @@ def build_index(
     *,
     limit: int | None = None,
     progress: bool = True,
-    config: AnyPath | None = None,
-    device: Literal["auto", "cuda", "mps", "cpu"] | None = None,
+    **options: Unpack[Options],
 ) -> IndexReport:
     """Index the labelled rows of the manifests in the folder `out`, or resume doing so."""
-    settings = load_settings(config=config, device=device)
-    rows = gather_rows(_paths(manifests), limit)
-    return build(rows, _folder(out), settings.device, show_progress=progress)
+    settings = load_settings(**options)
+    rows = gather_rows(_paths(manifests), limit, "index")
+    return build(rows, _folder(out), settings, show_progress=progress)
+
+
+def evaluate(
+    answers: Run | AnyPath,
+    gold: Inputs,
+    *,
+    against: Run | AnyPath | None = None,
+    wheels: AnyPath | None = None,
+    config: AnyPath | None = None,
+) -> Evaluation:
+    """Score a run, a table of names and labels, or a MER submission; `against` is another."""
+    tables = load_settings(config=config, wheels=wheels).wheels
+    systems = [read_answers(_folder(one)) for one in (answers, against) if one is not None]
+    own, *other = (system.by_name for system in systems)
+    truth = read_gold(_paths(gold), own)
+    judge = judge_for(systems[0], truth, Wheels(tables) if tables else None)
+    if tables:
+        warn_of_official_reading(truth, own, *other)
+    return evaluation.evaluate(own, truth, judge, *other)
+
+
+def calibrate(
+    run: Run | AnyPath, gold: Inputs, out: AnyPath, *, prompts: AnyPath | None = None
+) -> Calibration:
+    """Fit each source's weight to a run's stored votes, and leave a prompt set in `out`.
+
+    `prompts` is the folder that the run was given, if it has moved since.
+    """
+    truth = read_gold(_paths(gold), read_answers(_folder(run)).by_name)
+    return calibrate_run(_folder(run), truth, _folder(out), _folder(prompts) if prompts else None)
+
+
+def write_submission(run: Run | AnyPath, out: AnyPath) -> None:
+    """A run's labels as MER2025's `*-openset.npz`, or as MER2026's `.zip`."""
+    with reading_run(_folder(run)) as store:
+        labels = {
+            one.name: one.labels if isinstance(one, Prediction) else () for one in store.results()
+        }
+    submission.write_submission(_folder(out), labels)
 
 
 def _paths(inputs: Inputs) -> list[Path]:
@@ -101,5 +145,5 @@ def _paths(inputs: Inputs) -> list[Path]:
     return [Path(os.path.expanduser(one)) for one in given]  # noqa: PTH111  (never raises)
 
 
-def _folder(given: AnyPath) -> Path:
-    return _paths(given)[0].absolute()
+def _folder(given: Run | AnyPath) -> Path:
+    return given.folder if isinstance(given, Run) else _paths(given)[0].absolute()

@@ -42,6 +42,7 @@ def find_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     elif not present[device]:
         raise SetupError(f'torch finds no {device} device here; set device = "auto" or "cpu"')
     if device == "cuda":
+        torch.backends.cudnn.allow_tf32 = False  # or float32 convolutions keep only 10 bits
         free = torch.cuda.mem_get_info()[0]
         fastest = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
     elif device == "mps":

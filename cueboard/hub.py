@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 import transformers
 from huggingface_hub import HfApi, RepoFile, snapshot_download
@@ -19,6 +20,12 @@ log = logging.getLogger(__name__)
 # Pickled weights and remote code are never fetched.
 _WANTED = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
 _UNWANTED = ["onnx/*", "openvino/*", "original/*", "consolidated*", "*.fp32*"]
+# On a GPU, transformers would otherwise download compiled kernels, and fail offline.
+SAFE_LOADING: dict[str, Any] = {
+    "use_safetensors": True,
+    "trust_remote_code": False,
+    "use_kernels": False,
+}
 
 
 @dataclass(frozen=True)
@@ -27,12 +34,15 @@ class ModelFiles:
     revision: str
     folder: Path
 
+    def weights_hash(self) -> str:
+        return _sampled_hash(self.folder, "*.safetensors")
+
 
 def fetch(name: str, revision: str | None = None) -> ModelFiles:
     """The files of a model id or folder. A cached copy is used without asking the network."""
     folder = Path(name).expanduser()
     if folder.is_dir():
-        return ModelFiles(name, _folder_revision(folder), folder)
+        return ModelFiles(name, _sampled_hash(folder, "*.safetensors", "*.json"), folder)
     try:
         with suppress(LocalEntryNotFoundError):
             cached = _snapshot(name, revision, cached_only=True)
@@ -87,10 +97,10 @@ def _snapshot(name: str, revision: str | None, *, cached_only: bool) -> ModelFil
     return ModelFiles(name, folder.name, folder)
 
 
-def _folder_revision(folder: Path) -> str:
+def _sampled_hash(folder: Path, *patterns: str) -> str:
     """Tells one set of weights from another by samples, as reading them all takes minutes."""
     samples = []
-    for file in sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")]):
+    for file in sorted(file for pattern in patterns for file in folder.glob(pattern)):
         with file.open("rb") as stream:
             for offset in range(0, file.stat().st_size, 1 << 24):
                 stream.seek(offset)

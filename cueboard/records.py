@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Weights = NDArray[np.float64]
 Picture = NDArray[np.uint8]  # height x width x RGB
 
 

@@ -8,17 +8,20 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from cueboard.errors import SetupError, first_line
+from cueboard.index.entry import Channel
 from cueboard.records import Record
 from cueboard.scoring.labels import MAX_LABELS, normalise
 from cueboard.textfile import read_text
 
-Method = Literal["full", "paper", "direct", "cot"]
+Method = Literal["full", "quick", "paper", "direct", "cot"]
 Role = Literal["visual", "acoustic", "lexical", "integrator", "critic", "baseline"]
 SEEING_ROLES: tuple[Role, ...] = ("visual", "baseline")
+Modality = Literal["sound", "picture", "words"]
 AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
 _PACE = {"device", "batch_size", "concurrency", "timeout", "retries", "api_key_env"}
+_FOLDERS = ("index", "prompts", "wheels")
 
 
 def _check_server(url: str) -> str:
@@ -62,7 +65,12 @@ class Settings(Record):
         ]
         | None
     ) = None
-    index: Annotated[Path | None, BeforeValidator(lambda v: None if v == "none" else v)] = None
+    index: Annotated[Literal["starter", "none"] | Path, Field(union_mode="left_to_right")] = (
+        "starter"
+    )
+    speaker_baseline: bool = False
+    wheels: Path | None = None
+    without: Annotated[tuple[Modality, ...], AfterValidator(lambda v: tuple(sorted(set(v))))] = ()
     prompts: Path | None = None
 
     model: Name | None = None
@@ -78,6 +86,7 @@ class Settings(Record):
     transcriber: Name | None = None
     language: Name | None = None
     face_detector: Name = "auto"
+    encoders: dict[Channel, Name] = Field(default_factory=dict)
 
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
@@ -88,8 +97,8 @@ class Settings(Record):
     api_key_env: Name = "CUEBOARD_API_KEY"
 
     def shaping_answers(self) -> dict[str, Any]:
-        """The settings that answers depend on. The index and prompts count by their hashes."""
-        return self.model_dump(mode="json", exclude=_PACE | {"index", "prompts"})
+        """The settings that answers depend on. Folders count by their hashes instead."""
+        return self.model_dump(mode="json", exclude=_PACE | {*_FOLDERS, "encoders"})
 
 
 class Options(TypedDict, total=False):
@@ -99,6 +108,9 @@ class Options(TypedDict, total=False):
     method: Method | None
     labels: str | list[str] | tuple[str, ...] | None
     index: AnyPath | None
+    speaker_baseline: bool | None
+    wheels: AnyPath | None
+    without: list[Modality] | None
     prompts: AnyPath | None
     model: str | None
     text_model: str | None
@@ -109,6 +121,7 @@ class Options(TypedDict, total=False):
     transcriber: str | None
     language: str | None
     face_detector: str | None
+    encoders: dict[Channel, str] | None
     device: Literal["auto", "cuda", "mps", "cpu"] | None
     precision: Literal["auto", "float32", "bfloat16", "float16"] | None
     batch_size: int | None
@@ -131,8 +144,8 @@ def _read_config(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path}: not valid TOML ({error})") from error
     _validate(values, str(path))
-    for key in ("index", "prompts"):
-        if values.get(key, "none") != "none":
+    for key in _FOLDERS:
+        if key in values and (key != "index" or values[key] not in ("starter", "none")):
             values[key] = path.parent / Path(values[key]).expanduser()
     if values.get("face_detector", "").lower().endswith(".onnx"):
         values["face_detector"] = str(

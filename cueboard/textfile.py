@@ -1,10 +1,11 @@
 """Reading a user's text file, and replacing one of ours without a half-written moment."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
 
@@ -19,24 +20,42 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_MEGABYTES * 1e6:
             raise SetupError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB; split it")
-        match = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+        return decode(path, path.read_bytes())
     except OSError as error:
         raise SetupError(f"{path}: cannot be read ({first_line(error)})") from error
-    if match is None:
+
+
+def decode(path: Path, content: bytes) -> str:
+    if (match := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
         raise SetupError(f"{path}: not text in a known encoding; save it as UTF-8")
     return str(match)
 
 
+def printable(text: str) -> str:
+    """File names may hold bytes that are not UTF-8, which JSON and SQLite refuse."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 @contextmanager
 def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    with replacing_bytes(path) as raw:
+        stream = io.TextIOWrapper(raw, encoding, newline="")
+        yield stream
+        stream.detach()
+
+
+@contextmanager
+def replacing_bytes(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("w", encoding=encoding, newline="") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
     except OSError as error:
         raise SetupError(f"{path}: cannot be written ({first_line(error)})") from error
-    finally:
-        partial.unlink(missing_ok=True)

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from figures import Figures
 from hypothesis import settings
 from mock_server import MockServer
 from support import SHARED
@@ -15,6 +16,16 @@ def shared() -> Path:
     if not (SHARED / "data").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the corpora in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def figures(shared, tmp_path_factory):
+    return Figures(shared, tmp_path_factory.mktemp("figures"))
+
+
+@pytest.fixture(scope="session")
+def wheels(shared):
+    return shared / "wheels/mer2026"
 
 
 @pytest.fixture

@@ -5,10 +5,13 @@ import sys
 import wave
 from pathlib import Path
 
+import av
 import numpy as np
 
+import cueboard
 from cueboard import FrameCitation, SpanCitation
 from cueboard.media.container import probe
+from cueboard.media.frames import sample_frames
 from cueboard.media.sound import RATE, read_sound
 
 ROOT = Path(__file__).parent.parent
@@ -53,6 +56,45 @@ def write_wave(path, *channels, rate=RATE):
         stream.setparams((len(channels), 2, rate, 0, "NONE", ""))
         stream.writeframes((np.column_stack(channels) * 32767).astype("<i2").tobytes())
     return path
+
+
+def write_video(path, picture_of, sound_of):
+    """One recording's frames with another's sound, both stored without loss."""
+    frames = sample_frames(probe(picture_of), 0, 30)
+    sound = read_sound(probe(sound_of))[: 2 * RATE]
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("ffv1", rate=4)
+        video.height, video.width = frames[0].pixels.shape[:2]
+        audio = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
+        for frame in frames:
+            container.mux(video.encode(av.VideoFrame.from_ndarray(frame.pixels)))
+        samples = av.AudioFrame.from_ndarray((sound[None] * 32767).astype("<i2"), layout="mono")
+        samples.sample_rate = RATE
+        for packet in (*audio.encode(samples), *audio.encode(), *video.encode()):
+            container.mux(packet)
+    return path
+
+
+def votes_changed_by_each_swap(shared, folder, **options):
+    """Which sources vote otherwise once a video has another's sound, picture or words."""
+    angry, happy = (shared / f"data/video/clips/1001_DFA_{code}_XX.flv" for code in ("ANG", "HAP"))
+    said, other = "Don't forget a jacket.", "I miss her so much."
+    parts = {
+        "itself": (angry, angry, said),
+        "sound": (angry, happy, said),
+        "picture": (happy, angry, said),
+        "words": (angry, angry, other),
+    }
+    rows = [
+        {"path": write_video(folder / f"{name}.mkv", picture, sound), "text": text}
+        for name, (picture, sound, text) in parts.items()
+    ]
+    run = cueboard.run(write_manifest(folder / "m.csv", rows), folder / "run", **options)
+    own, *swapped = ({v.source: [*v.odds.values(), v.weight] for v in one.votes} for one in run)
+    return {
+        name: {source for source in own if not np.allclose(own[source], votes[source], atol=5e-4)}
+        for name, votes in zip(list(parts)[1:], swapped, strict=True)
+    }
 
 
 def assert_cited(prediction):

@@ -1,63 +1,16 @@
 """Building and searching precedent, with the real encoders."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
-import numpy as np
 import pytest
 from support import EXAMPLE, example_sound, read_rows, write_manifest, write_wave
 
 import cueboard
-from cueboard.index.encoders import Encoders
-from cueboard.index.entry import Entry
-from cueboard.index.metric import Metric, fit_metric, unit
-from cueboard.index.search import Index
-from cueboard.index.store import Contents, Space, read_index
-from cueboard.media.identity import identify_text
-
-
-def test_fused_search_is_exact_and_skips_every_copy_of_the_clip():
-    rng = np.random.default_rng(0)
-    text, picture = (unit(rng.normal(size=(300, size))) for size in (8, 5))
-    filmed = np.arange(0, 300, 2)
-    query = {"description": text[0], "picture": picture[0]}
-    scores = text @ text[0] / 2
-    scores[filmed] += picture[filmed] @ picture[0] / 2
-    ranked = np.argsort(-scores).tolist()
-    entries = [
-        Entry(
-            name=str(n),
-            labels=(),
-            description="",
-            identity=identify_text("me" if n in ranked[:40] else str(n)),
-        )
-        for n in range(300)
-    ]
-    spaces = {
-        "description": Space(np.arange(300), text, None),
-        "picture": Space(filmed, picture[filmed], None),
-    }
-    index = Index(Contents(None, [entry.model_dump_json() for entry in entries], spaces))
-    found = index.search(query, identify_text("me"), 5)
-    assert [one.number for one in found] == ranked[40:45]
-    assert [one.similarity for one in found] == pytest.approx(scores[ranked[40:45]], abs=1e-5)
-
-
-def test_the_voice_metric_finds_the_labels_under_louder_nuisance():
-    rng = np.random.default_rng(0)
-    classes = rng.integers(0, 4, 600)
-    vectors = rng.normal(size=(600, 200)) + 3 * rng.normal(size=(600, 12)) @ rng.normal(
-        size=(12, 200)
-    )
-    vectors = (vectors + 1.5 * rng.normal(size=(4, 200))[classes]).astype(np.float32)
-    metric = Metric.from_bytes(fit_metric(vectors[:400], list(map(str, classes[:400]))).to_bytes())
-
-    def accuracy(points):
-        return np.mean(classes[(points[400:] @ points[:400].T).argmax(axis=1)] == classes[400:])
-
-    assert accuracy(unit(vectors)) < 0.7
-    assert accuracy(metric.project(vectors)) > 0.9
-    assert metric.familiarity(vectors.mean(axis=0)) == 1
-    assert metric.familiarity(vectors[0] + 100) < 0.1
+from cueboard.index.encoders import DEFAULT_ENCODERS, Encoders
+from cueboard.index.language import all_english
+from cueboard.index.store import FORMAT, STARTER, read_index
 
 
 @pytest.fixture(scope="module")
@@ -84,15 +37,17 @@ def test_each_channel_is_used_where_the_manifest_has_it_and_no_clip_finds_itself
     manifest, server, tmp_path
 ):
     report = cueboard.build_index(manifest, tmp_path / "index")
-    assert report.summary.channels == {"voice": 4, "description": 2, "picture": 1}
+    sizes = {name: own.entries for name, own in report.summary.channels.items()}
+    assert sizes == {"voice": 4, "face": 1, "words": 5, "description": 2, "picture": 1}
     assert (report.failed, report.passed_over) == (
         ("gone.mp4: the file does not exist",),
         ("unlabelled",),
     )
     options = {"server": server.url, "index": tmp_path / "index", "face_detector": "cascades"}
     (full,) = cueboard.run(EXAMPLE, tmp_path / "full", **options)
-    assert {one.name for one in full.precedents} == {"19000", "22000", "note"}
-    assert {"precedent:voice", "precedent:description"} < {vote.source for vote in full.votes}
+    assert {one.name for one in full.precedents} == {"19000", "22000"}
+    assert full.in_index
+    assert "precedent:voice" in {vote.source for vote in full.votes}
     (paper,) = cueboard.run(EXAMPLE, tmp_path / "paper", method="paper", **options)
     assert [one.name for one in paper.precedents] == ["note"]
     cueboard.build_index(manifest, tmp_path / "index", limit=2)
@@ -126,3 +81,52 @@ def test_a_re_encoded_copy_is_not_retrieved(shared, server, tmp_path):
     options = {"server": server.url, "index": tmp_path / "index", "face_detector": "cascades"}
     (result,) = cueboard.run(clip, tmp_path / "run", **options)
     assert {one.name for one in result.precedents} == {row["name"] for row in rows} - {clip.stem}
+    assert result.in_index
+
+
+def test_other_encoders_and_later_formats_are_refused(tmp_path):
+    rows = [{"text": "Oh no.", "labels": "sad"}, {"text": "Yes!", "labels": "happy"}]
+    manifest, index = write_manifest(tmp_path / "m.csv", rows), tmp_path / "index"
+    cueboard.build_index(manifest, index)
+    other = {"encoders": {"words": DEFAULT_ENCODERS["face"]}}
+    with pytest.raises(cueboard.SetupError, match=r"another words encoder.*dinov2"):
+        cueboard.run(manifest, tmp_path / "run", method="quick", index=index, **other)
+    with pytest.raises(cueboard.SetupError, match="another words encoder"):
+        cueboard.build_index(manifest, index, **other)
+    with closing(sqlite3.connect(FORMAT.file(index))) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(cueboard.SetupError, match=r"format 2.*upgrade"):
+        cueboard.run(manifest, tmp_path / "run", method="quick", index=index)
+
+
+def test_a_turn_is_the_same_clip_only_in_the_same_context(tmp_path):
+    def dialogue(name, opening):
+        turns = [(1, "What?", "surprised"), (0, opening, "sad")]
+        rows = [{"text": t, "labels": label, "dialogue": 0, "turn": n} for n, t, label in turns]
+        return write_manifest(tmp_path / name, rows)
+
+    cueboard.build_index(dialogue("train.csv", "He left."), tmp_path / "index")
+    inputs = [dialogue("same.csv", "He left."), dialogue("dev.csv", "She won.")]
+    run = cueboard.run(inputs, tmp_path / "run", method="quick", index=tmp_path / "index")
+    assert [one.in_index for one in run] == [True, True, False, False]
+
+
+def test_only_english_throughout_gets_the_english_encoder():
+    english = ["What are you doing with my car?", "Oh.", "I think that she would like it."]
+    assert all_english(english)
+    for other in ("今天我很高兴。", "Was machst du denn da mit meinem neuen Auto hier?", None):
+        assert not all_english([*english, other])
+    assert not all_english(["No me digas.", "Hola."])
+
+
+def test_the_starter_is_small_and_holds_no_text_and_no_single_face():
+    assert FORMAT.file(STARTER).stat().st_size <= 5_000_000
+    starter = read_index(STARTER)
+    assert all(starter.summary.channels[name].weight for name in ("voice", "face", "words"))
+    faces = [starter.catalogue.entry(number) for number in starter.spaces["face"].numbers]
+    assert min(int(face.name.split("(")[1].split()[0]) for face in faces) >= 5
+    assert not any(
+        starter.catalogue.entry(n).description for n in starter.spaces["words"].numbers[:200]
+    )
+    with closing(sqlite3.connect(FORMAT.file(STARTER))) as database:
+        assert database.execute("SELECT count(*) FROM vectors").fetchone() == (0,)

@@ -42,10 +42,14 @@ def test_any_saved_form_gives_the_same_rows(
     ]
 
 
-@given(st.lists(st.sampled_from(["sad", "very happy", "angry"]), unique=True))
+@given(st.lists(st.sampled_from(["sad", "very happy", "angry"]), unique=True, min_size=1))
 def test_label_lists_in_every_notation(labels):
     for cell in (str(labels), json.dumps(labels), ",".join(labels), " ; ".join(labels).upper()):
         assert parse_labels(cell) == tuple(labels)
+
+
+def test_a_blank_cell_is_unlabelled_and_mers_empty_list_is_neutral():
+    assert [parse_labels(cell) for cell in ("", [], " [ ]")] == [(), (), ("neutral",)]
 
 
 def test_default_names_and_relative_paths(tmp_path):

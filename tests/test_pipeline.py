@@ -19,6 +19,7 @@ from cueboard.pipeline.prompt_set import PromptSet
 def run(server, tmp_path):
     def running(inputs, out="run", **options):
         settings = {"server": server.url, "face_detector": "cascades", "progress": False}
+        settings["index"] = "none"
         return cueboard.run(inputs, tmp_path / out, **settings | options)
 
     return running

@@ -26,10 +26,8 @@ def videos(shared):
 
 
 @pytest.fixture(scope="module")
-def crema_index(shared, tmp_path_factory):
-    out = tmp_path_factory.mktemp("crema")
-    assert cli("index", "build", shared / "data/crema-d/train.csv", "--out", out).returncode == 0
-    return out
+def crema_index(figures):
+    return figures.index("crema-d")
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +67,7 @@ def test_full_on_the_videos(source, videos, request):
     assert [line["status"] for line in exported(run.folder)] == ["ok"] * 24
     for result in run:
         assert_cited(result)
-        assert result.labels[0] in map(family_of, emotions_asserted(result.description))
+        assert family_of(result.labels[0]) in map(family_of, emotions_asserted(result.description))
         assert result.review.verdict != "unresolved"
     assert len({result.description for result in run}) >= 22
     acted = [row for row in read_rows(videos) if row["speaker"] == "1001"]

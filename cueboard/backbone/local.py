@@ -30,7 +30,7 @@ from cueboard.backbone.steering import Advance, Mask, Row
 from cueboard.cost import Cost
 from cueboard.errors import ClipError, SetupError
 from cueboard.hardware import Hardware
-from cueboard.hub import ModelFiles, loading
+from cueboard.hub import SAFE_LOADING, ModelFiles, loading
 from cueboard.sentences import has_sentences
 
 _PIXELS_A_TOKEN = 28 * 28  # Qwen's; only used to estimate a request's size
@@ -119,9 +119,7 @@ class LocalBackbone:
             files.folder,
             dtype=hardware.dtype,
             device_map="auto" if hardware.device == "cuda" else hardware.device,
-            use_safetensors=True,
-            trust_remote_code=False,
-            use_kernels=False,
+            **SAFE_LOADING,
         )
         remembers = config.model_type in ARCHITECTURES
         self._pictures = PictureMemory(self._model, images) if remembers else None

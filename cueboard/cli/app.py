@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cueboard.cli import index, run
+from cueboard.cli import calibrate, evaluate, index, run, submission
 from cueboard.errors import CueboardError
 from cueboard.report.card import harmless
 
@@ -18,6 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("run")(run.command)
+app.command("eval")(evaluate.command)
+app.command("calibrate")(calibrate.command)
+app.command("submission")(submission.command)
 app.add_typer(index.app, name="index")
 
 

@@ -8,6 +8,9 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
+from cueboard.cli.options import Config
+from cueboard.report.fits import index_text
+from cueboard.report.scores import few
 
 log = logging.getLogger(__name__)
 
@@ -21,16 +24,16 @@ def build(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The index folder; give it again to resume.")],
     limit: Annotated[int | None, Option(metavar="N", help="Index the first N rows.")] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    config: Config = None,
 ) -> None:
-    """Index labelled clips by voice, picture and description."""
+    """Index labelled clips, and learn how far voice, face and words tell their labels."""
     report = api.build_index(manifests, out, limit=limit, config=config)
     if report.passed_over:
         log.warning(
             "Passed over %d rows with no label or description, or nothing to encode: %s",
             len(report.passed_over),
-            ", ".join(report.passed_over[:5]) + ", ..." * (len(report.passed_over) > 5),
+            few(report.passed_over),
         )
-    channels = ", ".join(f"{name} {count}" for name, count in report.summary.channels.items())
-    typer.echo(f"{report.summary.entries} entries ({channels}), {len(report.failed)} failed: {out}")
+    typer.echo(index_text(report.summary))
+    log.info("%d indexed, %d failed: %s", report.summary.entries, len(report.failed), out)
     raise typer.Exit(1 if report.failed else 0)

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
+from cueboard.cli.options import Config, WheelsFolder
 from cueboard.report.card import card
 from cueboard.settings import Method
 
@@ -22,7 +23,8 @@ def command(
     out: Annotated[Path, Option(metavar="RUN", help="The run folder; give it again to resume.")],
     method: Annotated[Method | None, Option(help="Default: full.")] = None,
     index: Annotated[
-        str | None, Option(metavar="DIR|none", help="Precedent, from `index build`.")
+        str | None,
+        Option(metavar="DIR|none", help="From `index build`. Default: the starter index."),
     ] = None,
     prompts: Annotated[
         Path | None, Option(metavar="DIR", help="Prompt files that replace the built-in ones.")
@@ -30,6 +32,10 @@ def command(
     labels: Annotated[
         str | None, Option(metavar="A,B,C", help="Answer only with these labels.")
     ] = None,
+    speaker_baseline: Annotated[
+        bool, Option("--speaker-baseline", help="Read each voice against its speaker's mean.")
+    ] = False,
+    wheels: WheelsFolder = None,
     limit: Annotated[int | None, Option(metavar="N", help="Read the first N inputs.")] = None,
     model: Annotated[
         str | None, Option(metavar="ID", help="A model id or folder. Default: by free memory.")
@@ -41,7 +47,7 @@ def command(
         str | None,
         Option(metavar="URL", help="An OpenAI-compatible server; its key is CUEBOARD_API_KEY."),
     ] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    config: Config = None,
 ) -> None:
     """Label and describe each clip, with cited evidence."""
     run = api.run(
@@ -53,6 +59,8 @@ def command(
         index=index,
         prompts=prompts,
         labels=labels,
+        speaker_baseline=speaker_baseline or None,
+        wheels=wheels,
         model=model,
         text_model=text_model,
         server=server,

@@ -1,85 +1,88 @@
-"""The frozen encoders that turn sound, frames and text into vectors."""
+"""Which encoder serves each channel, and what of a segment it is given."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Protocol
 
-import numpy as np
-import torch
-import transformers
-from PIL import Image
+from cueboard.errors import SetupError
+from cueboard.hardware import Hardware
+from cueboard.hub import ModelFiles, fetch
+from cueboard.index.entry import FACES_A_SEGMENT, Channel, EncoderUsed, Vectors
+from cueboard.index.features import FaceEncoder, VoiceEncoder, WordsEncoder
+from cueboard.index.paper_features import DescriptionEncoder, PictureEncoder
+from cueboard.media.signals import Signals
+from cueboard.records import Floats
 
-from cueboard.hub import ModelFiles, fetch, loading
-from cueboard.index.entry import Channel, Vectors
-from cueboard.media.frames import Frame
-from cueboard.media.whisper import Whisper
-from cueboard.records import Floats, ModelUsed
-
+_SENTENCES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_WORDS = "intfloat/e5-small-v2"
 DEFAULT_ENCODERS: dict[Channel, str] = {
     "voice": "openai/whisper-base",
-    "description": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "face": "facebook/dinov2-small",
+    "words": _SENTENCES,
+    "description": _SENTENCES,
     "picture": "facebook/dinov2-small",
 }
 
 
-class TextEncoder:
-    def __init__(self, files: ModelFiles, device: str) -> None:
-        from sentence_transformers import SentenceTransformer  # takes seconds to import
-
-        with loading(files, "a sentence encoder"):
-            self._model = SentenceTransformer(str(files.folder), device=device)
-
-    def encode(self, text: str) -> Floats:
-        return np.asarray(self._model.encode(text, show_progress_bar=False), np.float32)
+class Encoder(Protocol):
+    def encode(self, signal: Any, /) -> Floats: ...
 
 
-class PictureEncoder:
-    def __init__(self, files: ModelFiles, device: str) -> None:
-        with loading(files, "a picture encoder"):
-            self._processor: Any = transformers.AutoImageProcessor.from_pretrained(files.folder)
-            model = transformers.AutoModel.from_pretrained(files.folder, use_safetensors=True)
-            self._model: Any = model.to(device)
-
-    @torch.inference_mode()
-    def encode(self, frames: Sequence[Frame]) -> Floats:
-        """The mean of the frames' class tokens."""
-        images = [Image.fromarray(frame.pixels) for frame in frames]
-        inputs = self._processor(images=images, return_tensors="pt").to(self._model.device)
-        return np.asarray(self._model(**inputs).pooler_output.mean(dim=0).cpu(), np.float32)
+_KINDS: dict[Channel, Callable[[ModelFiles, Hardware], Encoder]] = {
+    "voice": VoiceEncoder,
+    "face": FaceEncoder,
+    "words": WordsEncoder,
+    "description": DescriptionEncoder,
+    "picture": PictureEncoder,
+}
 
 
 class Encoders:
-    """Loads the given channels' encoders: the `pinned` ones, or else the defaults."""
+    """Each loads when it is first needed. An index's `pinned` encoders admit no other weights."""
 
     def __init__(
         self,
-        channels: Collection[Channel],
-        pinned: Mapping[Channel, ModelUsed],
-        device: str,
-        loaded: object = None,
+        pinned: Mapping[Channel, EncoderUsed],
+        chosen: Mapping[Channel, str],
+        hardware: Hardware,
     ) -> None:
-        files = {
-            channel: fetch(pinned[channel].name, pinned[channel].revision)
-            if channel in pinned
-            else fetch(DEFAULT_ENCODERS[channel])
-            for channel in channels
-        }
-        self.used = {c: ModelUsed(name=f.name, revision=f.revision) for c, f in files.items()}
-        self._voice: Whisper | None = None
-        if "voice" in files:
-            if isinstance(loaded, Whisper) and loaded.files == files["voice"]:
-                self._voice = loaded
-            else:
-                self._voice = Whisper(files["voice"], device)
-        self._text = TextEncoder(files["description"], device) if "description" in files else None
-        self._picture = PictureEncoder(files["picture"], device) if "picture" in files else None
+        self.used = dict(pinned)
+        self._chosen, self._hardware = chosen, hardware
+        self._loaded: dict[Channel, Encoder] = {}
+        for channel in pinned.keys() & chosen.keys():
+            self._files(channel)
 
-    def encode(self, voice: Floats, text: str, frames: Sequence[Frame]) -> Vectors:
-        """A vector for each loaded channel that has something to encode."""
-        vectors: Vectors = {}
-        if self._voice and voice.size:
-            vectors["voice"] = self._voice.voice_vector(voice)
-        if self._text and text:
-            vectors["description"] = self._text.encode(text)
-        if self._picture and frames:
-            vectors["picture"] = self._picture.encode(frames)
-        return vectors
+    def encode(self, signals: Signals, channels: Collection[Channel], description: str) -> Vectors:
+        """A vector for each of the channels that has something to encode."""
+        given: dict[Channel, Any] = {
+            "voice": signals.source.voice(signals.segment),
+            "face": [signals.face(shot) for shot in signals.face_shots(FACES_A_SEGMENT)],
+            "words": signals.transcript,
+            "description": description,
+            "picture": () if signals.source.still else signals.frames,
+        }
+        return {one: self.of(one).encode(given[one]) for one in channels if len(given[one])}
+
+    def of(self, channel: Channel) -> Encoder:
+        if channel not in self._loaded:
+            self._loaded[channel] = _KINDS[channel](self._files(channel), self._hardware)
+        return self._loaded[channel]
+
+    def _files(self, channel: Channel) -> ModelFiles:
+        pinned = self.used.get(channel)
+        files = fetch(
+            self._chosen.get(channel) or (pinned.name if pinned else DEFAULT_ENCODERS[channel])
+        )
+        if pinned is None:
+            self.used[channel] = EncoderUsed(
+                name=files.name, revision=files.revision, weights=files.weights_hash()
+            )
+            return files
+        if files.weights_hash() != pinned.weights and files.name == pinned.name:
+            files = fetch(pinned.name, pinned.revision)  # the hub's latest has moved on
+        if files.weights_hash() != pinned.weights:
+            raise SetupError(
+                f"the index was made with another {channel} encoder: {pinned.name} at "
+                f"{pinned.revision[:8]}, not {files.name} at {files.revision[:8]}; "
+                "use that one, or build a new index"
+            )
+        return files

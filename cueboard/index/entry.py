@@ -5,14 +5,21 @@ from typing import Literal
 from cueboard.media.identity import Identity
 from cueboard.records import Floats, Record
 
-Channel = Literal["voice", "description", "picture"]
+Channel = Literal["voice", "face", "words", "description", "picture"]
+SpaceName = Channel | Literal["speaker_voice"]  # the voice, less its speaker's mean
+VOTING_CHANNELS: tuple[Channel, ...] = ("voice", "face", "words")
+PAPER_CHANNELS: tuple[Channel, ...] = ("description", "picture")
 Vectors = dict[Channel, Floats]
+
+FACES_A_SEGMENT = 3
+CLIPS_FOR_A_BASELINE = 5
 
 
 class Entry(Record):
     name: str
     labels: tuple[str, ...]
-    description: str
+    description: str = ""
+    speaker: str | None = None
     identity: Identity
 
 
@@ -23,3 +30,10 @@ class Precedent(Record):
     description: str
     channel: Channel | Literal["fused"]
     similarity: float
+
+
+class EncoderUsed(Record):
+    name: str
+    revision: str
+    weights: str
+    """A hash by which the same weights are known under another name or revision."""

@@ -1,49 +1,72 @@
-"""The space in which a channel is searched.
+"""The fitted space in which a channel is searched.
 
-Descriptions and pictures use plain cosine similarity, as the paper does. Raw voice vectors
-mostly tell who speaks and what is said, so they are projected onto what separates the labels.
+Raw vectors mostly tell who speaks and what is said. Ridge regression maps them onto the labels,
+so that distance there is distance in emotion.
 """
 
-import io
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cueboard.records import Floats
+from cueboard.records import Floats, Integers
 
-_COMPONENTS = 512
-_CLIPS_A_COMPONENT = 4
-_SMALLEST_CLASS = 5
-_SHRINKAGE = 0.3  # "auto" shrinks the two scatter matrices unequally, which bends the axes
+Reader = Callable[[Integers], Floats]  # rows -> their raw vectors
+
+FOLDS = 12
+_RIDGES = (0.25, 0.8, 2.5)  # against a mean squared length of 1
+_SHARD_ROWS = 10_000  # an exact fit takes cubic time, so larger sets average several fits
+_CHUNK_ROWS = 1_000
 
 
 @dataclass(frozen=True)
 class Metric:
     centre: Floats
     spread: Floats
-    projection: Floats
-    """Empty where there were too few labels to fit one."""
-    usual_distance: Floats
+    maps: NDArray[np.float16]
+    """The map from all rows and then, unless they were dropped, those that each lack a fold."""
 
-    def project(self, vectors: Floats) -> Floats:
-        standard = (vectors - self.centre) / self.spread
-        return unit(standard @ self.projection if self.projection.size else standard)
+    def project(self, vectors: Floats, without_fold: int | None = None) -> Floats:
+        held_out = without_fold is not None and len(self.maps) > 1
+        matrix = self.maps[1 + (without_fold or 0)].astype(np.float32) if held_out else self._whole
+        return np.asarray(_standardise(vectors, self.centre, self.spread) @ matrix)
 
-    def familiarity(self, vector: Floats) -> float:
-        """1 for a vector like the precedent's, falling towards 0 with its distance from them."""
-        distance = float(np.mean(((vector - self.centre) / self.spread) ** 2))
-        return min(1.0, float(self.usual_distance) / max(distance, 1e-9))
+    @cached_property
+    def _whole(self) -> Floats:
+        return self.maps[0].astype(np.float32)
 
-    def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **vars(self))
-        return buffer.getvalue()
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Metric":
-        return cls(**np.load(io.BytesIO(data), allow_pickle=False))
+def fit_metric(read: Reader, targets: Floats, folds: Integers) -> tuple[Metric, Floats]:
+    """The metric, and each row's point under the map that never saw its fold.
+
+    Such points lie as a new speaker's will, while a map's own rows would look too tidy.
+    """
+    count = math.ceil(len(folds) / _SHARD_ROWS)
+    shards = [np.arange(first, len(folds), count) for first in range(count)]
+    sample = read(shards[0])
+    centre, spread = sample.mean(axis=0), sample.std(axis=0)
+    spread += max(0.05 * float(spread.mean()), 1e-3)
+    del sample
+    maps = np.zeros((1 + FOLDS, len(centre) + 1, targets.shape[1]), np.float32)
+    ridges: tuple[float, ...] = _RIDGES
+    for rows in shards:
+        features = _standardise(read(rows), centre, spread)
+        gram = features @ features.T
+        fits = {ridge: _solve(gram, ridge, targets[rows], folds[rows]) for ridge in ridges}
+        best = min(fits, key=lambda ridge: fits[ridge][1])
+        ridges = (best,)
+        for total, duals in zip(maps, fits[best][0], strict=True):
+            total += features.T @ duals / count
+    metric = Metric(centre, spread, maps.astype(np.float16))
+    points = np.zeros_like(targets)
+    for fold in np.unique(folds):
+        rows = np.flatnonzero(folds == fold)
+        for chunk in np.array_split(rows, math.ceil(len(rows) / _CHUNK_ROWS)):
+            points[chunk] = metric.project(read(chunk), fold)
+    return metric, points
 
 
 def unit(vectors: Floats) -> Floats:
@@ -51,25 +74,25 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
-def fit_metric(vectors: Floats, classes: Sequence[str]) -> Metric:
-    """Shrinkage LDA after PCA. An empty class marks an unlabelled vector."""
-    from sklearn.decomposition import PCA  # slow to import, and searching needs neither
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+def _standardise(vectors: Floats, centre: Floats, spread: Floats) -> Floats:
+    """With a last feature of 1, for the intercept."""
+    features = np.ones((*vectors.shape[:-1], len(centre) + 1), np.float32)
+    np.subtract(vectors, centre, out=features[..., :-1])
+    features[..., :-1] /= spread * math.sqrt(len(centre))
+    return features
 
-    centre = vectors.mean(axis=0)
-    spread = vectors.std(axis=0)
-    spread = spread + max(0.01 * float(spread.mean()), 1e-6)
-    standard = (vectors - centre) / spread
-    usual = np.asarray(np.median(np.mean(standard**2, axis=1)), np.float32)
-    sizes = Counter(filter(None, classes))
-    fitted = {name for name, size in sizes.items() if size >= _SMALLEST_CLASS}
-    # Two classes give one dimension, in which cosine similarity is only a sign.
-    if len(fitted) < 3:
-        return Metric(centre, spread, np.zeros(0, np.float32), usual)
-    rows = [row for row, name in enumerate(classes) if name in fitted]
-    size = min(_COMPONENTS, max(len(fitted), len(rows) // _CLIPS_A_COMPONENT), vectors.shape[1])
-    pca = PCA(size, svd_solver="randomized", random_state=0).fit(standard)
-    lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=_SHRINKAGE)
-    lda.fit(pca.transform(standard[rows]).astype(np.float64), [classes[row] for row in rows])
-    projection = pca.components_.T @ lda.scalings_[:, : len(fitted) - 1]
-    return Metric(centre, spread, projection.astype(np.float32), usual)
+
+def _solve(gram: Floats, ridge: float, targets: Floats, folds: Integers) -> tuple[Floats, float]:
+    """Each row's weight in each map, and the held-out squared error. One inverse gives them all."""
+    from scipy import linalg  # slow to import, and searching does not need it
+
+    system = gram.copy()
+    system[np.diag_indices_from(system)] += ridge
+    inverse = linalg.inv(system, overwrite_a=True, check_finite=False, assume_a="pos")
+    duals, error = np.tile(inverse @ targets, (1 + FOLDS, 1, 1)), 0.0
+    for fold in np.unique(folds):
+        rows = np.flatnonzero(folds == fold)
+        misses = np.linalg.solve(inverse[np.ix_(rows, rows)], duals[0, rows])
+        duals[1 + fold] -= inverse[rows].T @ misses
+        error += float(np.sum(misses**2))
+    return duals, error

@@ -1,19 +1,21 @@
 """An index on disk: clips as they are encoded, and the searchable form made from them."""
 
-import json
+import io
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cueboard import database
-from cueboard.errors import SetupError
-from cueboard.index.entry import Channel, Entry, Vectors
-from cueboard.index.metric import Metric
-from cueboard.records import Floats, ModelUsed, Record, digest
+from cueboard.errors import SetupError, first_line
+from cueboard.index.contents import Catalogue, Contents, FittedSpace, Space
+from cueboard.index.entry import PAPER_CHANNELS, Channel, EncoderUsed, Entry, Vectors
+from cueboard.index.summary import IndexSummary
+from cueboard.records import Floats, Integers
 
 FORMAT = database.Format(
     "index",
@@ -24,123 +26,118 @@ FORMAT = database.Format(
         clip TEXT, channel TEXT, part INTEGER, vector BLOB NOT NULL,
         PRIMARY KEY (clip, channel, part)
     );
-    CREATE TABLE entries (number INTEGER PRIMARY KEY, entry TEXT NOT NULL);
-    CREATE TABLE channels (name TEXT PRIMARY KEY, numbers BLOB NOT NULL, metric BLOB);
-    CREATE TABLE points (channel TEXT, block INTEGER, points BLOB, PRIMARY KEY (channel, block))
+    CREATE TABLE arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
     """,
 )
-_BLOCK_ROWS = 4096  # SQLite limits a value to 1 GB
+STARTER = Path(__file__).parent / "starter"
 
-
-class IndexSummary(Record):
-    hash: str
-    entries: int
-    channels: dict[Channel, int]
-    """How many entries each channel has."""
-    labels: dict[Channel, tuple[str, ...]]
-    encoders: dict[Channel, ModelUsed]
-
-
-@dataclass(frozen=True)
-class Space:
-    """One channel, ready to search: row i of `points` belongs to entry `numbers[i]`."""
-
-    numbers: NDArray[np.int64]
-    points: Floats
-    metric: Metric | None
-
-
-@dataclass(frozen=True)
-class Contents:
-    summary: IndexSummary
-    entries: Sequence[str]  # JSON, parsed only for those that a search finds
-    spaces: Mapping[Channel, Space]
+Part = tuple[str, int]  # a clip's key, and which of its segments
+Arrays = TypeVar("Arrays")
 
 
 class IndexWriter:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def encoders(self) -> dict[Channel, ModelUsed]:
+    def encoders(self) -> dict[Channel, EncoderUsed]:
         stored = database.get_fact(self._db, "encoders") or {}
-        return {channel: ModelUsed.model_validate(used) for channel, used in stored.items()}
-
-    def pin(self, encoders: Mapping[Channel, ModelUsed]) -> None:
-        merged = {**self.encoders(), **encoders}
-        with self._db:
-            database.set_fact(self._db, "encoders", {c: e.model_dump() for c, e in merged.items()})
+        return {channel: EncoderUsed.model_validate(used) for channel, used in stored.items()}
 
     def encoded_clips(self) -> set[str]:
         return {clip for (clip,) in self._db.execute("SELECT DISTINCT clip FROM encoded")}
 
-    def add(self, clip: str, entry: Entry, parts: Sequence[Vectors]) -> None:
+    def add(
+        self,
+        clips: Mapping[str, tuple[Entry, Sequence[Vectors]]],
+        encoders: Mapping[Channel, EncoderUsed],
+    ) -> None:
         with self._db:
-            for part, vectors in enumerate(parts):
-                row = (clip, part, entry.model_dump_json())
-                self._db.execute("INSERT OR REPLACE INTO encoded VALUES (?, ?, ?)", row)
-                self._db.executemany(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)",
-                    [(clip, channel, part, v.tobytes()) for channel, v in vectors.items()],
-                )
-
-    def parts(self, clips: Sequence[str]) -> Iterator[tuple[str, int, str]]:
-        """Clip, part and entry, in the order of `clips`."""
-        for clip in clips:
-            yield from self._db.execute(
-                "SELECT * FROM encoded WHERE clip = ? ORDER BY part", (clip,)
+            database.set_fact(
+                self._db, "encoders", {c: e.model_dump() for c, e in encoders.items()}
             )
+            for clip, (entry, parts) in clips.items():
+                for part, vectors in enumerate(parts):
+                    row = (clip, part, entry.model_dump_json())
+                    self._db.execute("INSERT OR REPLACE INTO encoded VALUES (?, ?, ?)", row)
+                    self._db.executemany(
+                        "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)",
+                        [(clip, c, part, v.astype("<f2").tobytes()) for c, v in vectors.items()],
+                    )
 
-    def parts_with(self, channel: Channel) -> set[tuple[str, int]]:
-        return set(self._db.execute("SELECT clip, part FROM vectors WHERE channel = ?", (channel,)))
+    def entries(self, clips: Sequence[str]) -> dict[Part, Entry]:
+        """In the order of their content, so that no fit depends on names or on the rows' order."""
+        query = "SELECT part, entry FROM encoded WHERE clip = ?"
+        found = [
+            ((clip, part), Entry.model_validate_json(entry))
+            for clip in clips
+            for part, entry in self._db.execute(query, (clip,))
+        ]
+        found.sort(key=lambda one: (one[1].identity.content, one[0][1], one[1].labels, one[1].name))
+        return dict(found)
 
-    def vectors(self, channel: Channel, parts: Sequence[tuple[str, int]]) -> Floats:
-        query = "SELECT vector FROM vectors WHERE clip = ? AND channel = ? AND part = ?"
-        rows = (self._db.execute(query, (clip, channel, n)).fetchone()[0] for clip, n in parts)
-        return np.stack([np.frombuffer(row, np.float32) for row in rows])
+    def channels(self, parts: Sequence[Part]) -> dict[Channel, Integers]:
+        """Which of the parts have each channel."""
+        stored = set(self._db.execute("SELECT clip, part, channel FROM vectors"))
+        having = {
+            channel: np.flatnonzero([(*part, channel) in stored for part in parts])
+            for channel in get_args(Channel)
+        }
+        return {channel: numbers for channel, numbers in having.items() if numbers.size}
 
-    def publish(self, entries: Sequence[str], spaces: Mapping[Channel, Space]) -> IndexSummary:
+    def vectors(self, channel: Channel, parts: Sequence[Part], numbers: Integers) -> Floats:
+        query = "SELECT vector FROM vectors WHERE clip = ? AND part = ? AND channel = ?"
+        rows = (self._db.execute(query, (*parts[n], channel)).fetchone()[0] for n in numbers)
+        return np.stack([np.frombuffer(row, "<f2") for row in rows], dtype=np.float32)
+
+    def publish(self, contents: Contents) -> None:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""
-        labels = [json.loads(entry)["labels"] for entry in entries]
-        summary = IndexSummary(
-            hash=digest(*entries, *(space.points for space in spaces.values())),
-            entries=len(entries),
-            channels={channel: len(space.numbers) for channel, space in spaces.items()},
-            labels={
-                channel: tuple(sorted({label for n in space.numbers for label in labels[n]}))
-                for channel, space in spaces.items()
-            },
-            encoders={c: used for c, used in self.encoders().items() if c in spaces},
-        )
         with self._db:
-            for table in ("entries", "channels", "points"):
-                self._db.execute(f"DELETE FROM {table}")
-            self._db.executemany("INSERT INTO entries VALUES (?, ?)", enumerate(entries))
-            for channel, space in spaces.items():
-                metric = space.metric.to_bytes() if space.metric else None
-                row = (channel, space.numbers.tobytes(), metric)
-                self._db.execute("INSERT INTO channels VALUES (?, ?, ?)", row)
-                for first in range(0, len(space.points), _BLOCK_ROWS):
-                    block = space.points[first : first + _BLOCK_ROWS].tobytes()
-                    self._db.execute("INSERT INTO points VALUES (?, ?, ?)", (channel, first, block))
-            database.set_fact(self._db, "summary", summary.model_dump())
-        return summary
+            self._db.execute("DELETE FROM arrays")
+            for name, arrays in [("catalogue", contents.catalogue), *contents.spaces.items()]:
+                buffer = io.BytesIO()
+                np.savez(buffer, allow_pickle=False, **_flattened(arrays))
+                self._db.execute("INSERT INTO arrays VALUES (?, ?)", (name, buffer.getvalue()))
+            database.set_fact(self._db, "summary", contents.summary.model_dump())
 
 
 def read_index(folder: Path) -> Contents:
     with database.reading(folder, FORMAT) as db:
         db.execute("BEGIN")  # one consistent view, even while it is rebuilt
-        summary = database.get_fact(db, "summary")
-        if summary is None:
+        if (stored := database.get_fact(db, "summary")) is None:
             raise SetupError(f"{folder} is unfinished; run `cueboard index build` again to resume")
-        entries = [entry for (entry,) in db.execute("SELECT entry FROM entries ORDER BY number")]
-        spaces = {}
-        for channel, packed, metric in db.execute("SELECT * FROM channels").fetchall():
-            numbers = np.frombuffer(packed, np.int64)
-            query = "SELECT points FROM points WHERE channel = ? ORDER BY block"
-            points = b"".join(block for (block,) in db.execute(query, (channel,)))
-            spaces[channel] = Space(
-                numbers,
-                np.frombuffer(points, np.float32).reshape(len(numbers), -1),
-                Metric.from_bytes(metric) if metric else None,
-            )
-    return Contents(IndexSummary.model_validate(summary), entries, spaces)
+
+        def load(name: str, kind: type[Arrays]) -> Arrays:
+            (npz,) = db.execute("SELECT npz FROM arrays WHERE name = ?", (name,)).fetchone()
+            return _rebuilt(kind, np.load(io.BytesIO(npz), allow_pickle=False))
+
+        try:
+            summary = IndexSummary.model_validate(stored)
+            spaces = {
+                name: load(name, Space if name in PAPER_CHANNELS else FittedSpace)
+                for name in summary.channels
+            }
+            return Contents(summary, load("catalogue", Catalogue), spaces)
+        except (KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+            raise SetupError(
+                f"{folder} is damaged ({first_line(error)}); build it again in a new folder"
+            ) from error
+
+
+def _flattened(holder: Any, prefix: str = "") -> dict[str, Any]:
+    """The arrays of nested dataclasses, under dotted names."""
+    flat: dict[str, Any] = {}
+    for field in fields(holder):
+        name, value = prefix + field.name, getattr(holder, field.name)
+        flat |= _flattened(value, f"{name}.") if is_dataclass(value) else {name: value}
+    return flat
+
+
+def _rebuilt(kind: type[Arrays], flat: Mapping[str, Any], prefix: str = "") -> Arrays:
+    return kind(
+        **{
+            name: _rebuilt(hint, flat, f"{prefix}{name}.")
+            if isinstance(hint, type) and is_dataclass(hint)
+            else flat[prefix + name]
+            for name, hint in get_type_hints(kind).items()
+        }
+    )

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from cueboard.errors import ClipError, OutageError, first_line
 from cueboard.records import digest
+from cueboard.textfile import printable
 
 _AUDIO = "aac aif aiff amr caf flac m4a mka mp3 oga opus w64 wav wma"
 _VIDEO = "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogg ogv ts webm wmv"
-AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _AUDIO.split())
-MEDIA_SUFFIXES = AUDIO_SUFFIXES | {f".{suffix}" for suffix in _VIDEO.split()}
+_STILLS = "bmp jpeg jpg png tif tiff webp"
+STILL_SUFFIXES = frozenset(f".{suffix}" for suffix in _STILLS.split())
+MEDIA_SUFFIXES = STILL_SUFFIXES | {f".{suffix}" for suffix in f"{_AUDIO} {_VIDEO}".split()}
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Clip:
     path: Path | None = None
     text: str | None = None
     speaker: str | None = None
+    context: str = ""
+    """A hash of the dialogue's earlier words."""
 
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
@@ -28,15 +32,10 @@ class Clip:
                 file = str(self.path.resolve())
                 status = self.path.stat()
                 file += f" {status.st_size} {status.st_mtime_ns}"
-        return digest(self.name, file, self.text or "", self.speaker or "")
+        return digest(self.name, file, self.text or "", self.speaker or "", self.context)
 
     def blame(self, error: Exception) -> str:
         """A message that names this input and the cause."""
         expected = isinstance(error, ClipError | OutageError)
         cause = error if expected else f"unexpected {type(error).__name__}: {first_line(error)}"
         return printable(f"{self.path.name if self.path else self.name}: {cause}")
-
-
-def printable(text: str) -> str:
-    """File names may hold bytes that are not UTF-8, which JSON and SQLite refuse."""
-    return text.encode(errors="backslashreplace").decode()

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _YUNET = ("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx")
 _SEARCH_SIDE = 640
 _CROP_MARGIN = 0.1
+_THUMBNAIL_SIDE = 128
 _WEAK_MATCH, _STRONG_MATCH = 7, 14  # overlapping detections of one face
 
 
@@ -116,6 +117,20 @@ def find_faces(detector: FaceDetector, frame: Frame) -> list[Box]:
         if right > left and bottom > top:
             boxes.append((left, top, right - left, bottom - top))
     return sorted(boxes, key=lambda box: (-box[2] * box[3], box))
+
+
+def find_still_faces(detector: FaceDetector, frame: Frame) -> list[Box]:
+    """Face corpora come cropped so tightly that detectors, which need a margin, find nothing."""
+    height, width = frame.pixels.shape[:2]
+    whole = [(0, 0, round(width * frame.scale), round(height * frame.scale))]
+    squarish = max(height, width) <= 1.4 * min(height, width)
+    if squarish and max(height, width) <= _THUMBNAIL_SIDE:
+        return whole if frame.pixels.std(axis=(0, 1)).max() > 1 else []
+    if (found := find_faces(detector, frame)) or not squarish:
+        return found
+    margin = (max(height, width) // 3,) * 2
+    padded = Frame(0.0, np.pad(frame.pixels, (margin, margin, (0, 0)), mode="edge"), 1.0)
+    return whole if any(box[2] > width / 2 for box in find_faces(detector, padded)) else []
 
 
 def crop_face(frame: Frame, box: Box) -> Picture:

@@ -10,7 +10,7 @@ from cueboard.media.container import Recording, decoded, opened
 from cueboard.records import Picture
 
 FRAME_COUNT = 8
-_LONGEST_SIDE = 1280  # larger frames are shrunk as they are decoded
+LONGEST_SIDE = 1280  # larger frames are shrunk as they are decoded
 _SAME_TIME = 1e-4
 
 
@@ -59,7 +59,7 @@ def _decode(recording: Recording, index: int, begin: float, wanted: list[float])
 
 
 def _upright(frame: av.VideoFrame, time: float) -> Frame:
-    scale = max(1.0, max(frame.width, frame.height) / _LONGEST_SIDE)
+    scale = max(1.0, max(frame.width, frame.height) / LONGEST_SIDE)
     pixels = frame.to_ndarray(
         format="rgb24",
         width=max(1, round(frame.width / scale)),

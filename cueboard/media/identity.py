@@ -7,17 +7,18 @@ import numpy as np
 from cueboard.media.container import Recording
 from cueboard.media.frames import sample_frames
 from cueboard.media.sound import RATE
-from cueboard.records import Floats, Record, digest
+from cueboard.records import Floats, Picture, Record, digest
 
 _HOP = RATE // 100
 _CONTOUR_HOPS = 600
+_SKETCH_SIZE = 30
 _MAX_SHIFT = 12  # hops; encoders add up to about 0.1 s of lead-in
 _SAME_CONTOUR = 0.978  # re-encodings correlate above this, an actor's other takes below it
 
 
 class Identity(Record):
     content: str
-    """A hash of the decoded sound; without sound, of frames; without media, of the text."""
+    """A hash of the decoded sound; without sound, of the pixels; else of the text in context."""
     seconds: float = 0.0
     contour: str = ""
     """Loudness over the first seconds of sound, which survives re-encoding."""
@@ -29,9 +30,19 @@ class Identity(Record):
             return False
         return _best_correlation(self.contour, other.contour) > _SAME_CONTOUR
 
+    def sketch(self) -> Floats:
+        """A coarse contour of length 1, by which to find the few clips worth comparing."""
+        levels = np.frombuffer(base64.b64decode(self.contour), np.uint8)
+        coarse = np.pad(levels, (0, _CONTOUR_HOPS - len(levels))).reshape(_SKETCH_SIZE, -1).mean(1)
+        return np.asarray(coarse / max(np.linalg.norm(coarse), 1e-9), np.float32)
 
-def identify_text(text: str) -> Identity:
-    return Identity(content=digest("text", text))
+
+def identify_text(text: str, context: str = "") -> Identity:
+    return Identity(content=digest("text", text, context))
+
+
+def identify_still(pixels: Picture) -> Identity:
+    return Identity(content=digest(pixels))
 
 
 def identify_media(recording: Recording, sound: Floats) -> Identity:

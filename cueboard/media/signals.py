@@ -1,18 +1,19 @@
 """From a clip to what the agents read: frames with faces, measured speech and words."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from cueboard.cost import Meter
 from cueboard.errors import ClipError
-from cueboard.media.activity import SpeechFinder
 from cueboard.media.clip import Clip
-from cueboard.media.faces import FaceDetector, find_faces
+from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Shot, Speech
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.segments import Segment, share_text
+from cueboard.media.senses import Senses
 from cueboard.media.source import Source, open_source
-from cueboard.media.whisper import Transcriber
+from cueboard.records import Picture
 
 MAX_SEGMENT_CHARACTERS = 5_000
 
@@ -30,23 +31,20 @@ class Signals:
     def is_empty(self) -> bool:
         return not (self.speech or self.transcript or any(shot.faces for shot in self.shots))
 
+    def face_shots(self, most: int) -> list[Shot]:
+        """Evenly spread among the frames that show a face."""
+        shots = [shot for shot in self.shots if shot.faces]
+        count = min(most, len(shots))
+        return [shots[(2 * part + 1) * len(shots) // (2 * count)] for part in range(count)]
 
-@dataclass(frozen=True)
-class Senses:
-    finder: SpeechFinder
-    detector: FaceDetector
-    transcriber: Transcriber
+    def face(self, shot: Shot) -> Picture:
+        return crop_face(self.frames[shot.frame], shot.faces[0])
 
 
 class SignalReader:
-    def __init__(self, senses: Senses | None) -> None:
-        """Text rows need no senses, so a run of nothing else loads none."""
-        self._loaded = senses
-
-    @property
-    def _senses(self) -> Senses:
-        assert self._loaded, "a recording in a run that was set up for text"
-        return self._loaded
+    def __init__(self, senses: Senses, without: Collection[str], *, prosody: bool = True) -> None:
+        """It gives nothing of the sound, picture or words that are named in `without`."""
+        self._senses, self._without, self._prosody = senses, without, prosody
 
     def open(self, clip: Clip, meter: Meter) -> Source:
         source = open_source(clip, lambda sound: self._senses.finder.find(sound), meter)
@@ -68,23 +66,24 @@ class SignalReader:
                 "for one utterance; split it into rows"
             )
         with meter.timing("decode"):
-            frames = source.frames(segment)
+            frames = [] if "picture" in self._without else source.frames(segment)
         with meter.timing("faces"):
+            find = find_still_faces if source.still else find_faces
             shots = [
-                Shot(
-                    frame=number,
-                    time=frame.time,
-                    faces=tuple(find_faces(self._senses.detector, frame)),
-                )
+                Shot(frame=number, time=frame.time, faces=tuple(find(self._senses.detector, frame)))
                 for number, frame in enumerate(frames)
             ]
+        transcript = "" if "words" in self._without else segment.text
+        if transcript is None:
+            transcript = self._hear(source, segment, meter)
+        if "sound" in self._without:
+            segment = replace(segment, speech=())
         with meter.timing("prosody"):
             speech, previous_end = [], segment.previous_speech_end
-            for start, end in segment.speech:
+            for start, end in segment.speech if self._prosody else ():
                 prosody = measure_prosody(source.sound, start, end, previous_end)
                 speech.append(Speech(start=start, end=end, prosody=prosody))
                 previous_end = end
-        transcript = self._hear(source, segment, meter) if segment.text is None else segment.text
         return Signals(source, segment, tuple(frames), tuple(shots), tuple(speech), transcript)
 
     def _hear(self, source: Source, segment: Segment, meter: Meter) -> str:

@@ -11,9 +11,10 @@ from cueboard.errors import ClipError
 from cueboard.media.clip import Clip
 from cueboard.media.container import Recording, probe
 from cueboard.media.frames import Frame, sample_frames
-from cueboard.media.identity import Identity, identify_media, identify_text
+from cueboard.media.identity import Identity, identify_media, identify_still, identify_text
 from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch, plan_segments
 from cueboard.media.sound import RATE, excerpt, read_sound
+from cueboard.media.still import read_still
 from cueboard.records import Floats
 
 
@@ -23,12 +24,15 @@ class Source:
     segments: tuple[Segment, ...]
     recording: Recording | None = None
     sound: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    still: Frame | None = None
 
     @property
     def is_long(self) -> bool:
         return self.recording is not None and self.recording.duration > LONGEST_SEGMENT
 
     def frames(self, segment: Segment) -> list[Frame]:
+        if self.still:
+            return [self.still]
         return sample_frames(self.recording, segment.start, segment.end) if self.recording else []
 
     def voice(self, segment: Segment) -> Floats:
@@ -41,11 +45,14 @@ class Source:
 
 def open_source(clip: Clip, find_speech: Callable[[Floats], list[Stretch]], meter: Meter) -> Source:
     """A long recording's segments come without text: `SignalReader` shares it out."""
+    timeless = (Segment(0.0, 0.0, text=clip.text),)
     if clip.path is None:
         if not clip.text:
             raise ClipError("the row has neither a path nor text")
-        return Source(identify_text(clip.text), (Segment(0.0, 0.0, text=clip.text),))
+        return Source(identify_text(clip.text, clip.context), timeless)
     with meter.timing("decode"):
+        if still := read_still(clip.path):
+            return Source(identify_still(still.pixels), timeless, still=still)
         recording = probe(clip.path)
         sound = read_sound(recording)
         identity = identify_media(recording, sound)

@@ -1,14 +1,13 @@
-"""Whisper, for the words of a stretch of speech and for a vector of how it sounds."""
+"""Whisper, for the words of a stretch of speech."""
 
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
 from cueboard.errors import SetupError, first_line
-from cueboard.hub import ModelFiles, loading
+from cueboard.hub import SAFE_LOADING, ModelFiles, loading
 from cueboard.media.sound import RATE
 from cueboard.records import Floats
 
@@ -22,11 +21,10 @@ class Transcriber(Protocol):
 
 class Whisper:
     def __init__(self, files: ModelFiles, device: str, language: str | None = None) -> None:
-        self.files = files
         with loading(files, "a Whisper model"):
             self._processor: Any = AutoProcessor.from_pretrained(files.folder)
             self._model: Any = AutoModelForSpeechSeq2Seq.from_pretrained(
-                files.folder, dtype=torch.float32, use_safetensors=True
+                files.folder, dtype=torch.float32, **SAFE_LOADING
             ).to(device)
         languages = getattr(self._model.generation_config, "lang_to_id", None)
         if language and languages and f"<|{language}|>" not in languages:
@@ -37,33 +35,11 @@ class Whisper:
     @torch.inference_mode()
     def transcribe(self, speech: Floats) -> str:
         limit = 16 + round(len(speech) / RATE * _TOKENS_A_SECOND)
+        heard = self._processor.feature_extractor(speech, sampling_rate=RATE, return_tensors="pt")
         # Given features, generate() would encode them twice: first to detect the language.
-        encoded = self._model.model.encoder(self._features(speech, padding="max_length"))
+        encoded = self._model.model.encoder(heard.input_features.to(self._model.device))
         tokens = self._model.generate(encoder_outputs=encoded, max_new_tokens=limit, **self._task)
         return str(self._processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
-
-    @torch.inference_mode()
-    def voice_vector(self, speech: Floats) -> Floats:
-        """Mean and spread over time of every encoder layer's output."""
-        # The encoder's own forward pass insists on 30 s of input, at many times the cost.
-        encoder = self._model.model.encoder
-        padded = np.pad(speech, (0, max(0, RATE // 4 - len(speech))))
-        gelu = torch.nn.functional.gelu
-        features = self._features(padded, padding="longest")
-        states = gelu(encoder.conv2(gelu(encoder.conv1(features)))).transpose(1, 2)
-        states = states + encoder.embed_positions.weight[: states.shape[1]]
-        summary = []
-        for layer in encoder.layers:
-            states = layer(states, None)
-            summary += [states[0].mean(dim=0), states[0].std(dim=0)]
-        return np.asarray(torch.cat(summary).cpu(), np.float32)
-
-    def _features(self, speech: Floats, padding: str) -> torch.Tensor:
-        extracted = self._processor.feature_extractor(
-            speech, sampling_rate=RATE, padding=padding, return_tensors="pt"
-        )
-        features: torch.Tensor = extracted.input_features.to(self._model.device)
-        return features
 
 
 class OpenAIWhisper:

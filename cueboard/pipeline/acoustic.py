@@ -18,9 +18,7 @@ class AcousticAgent(Agent):
     name = "acoustic"
 
     async def read(self, options: Sequence[str]) -> list[Claim]:
-        speech = self._signals.speech
-        longest = sorted(speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
-        claims = await together(self._read_span(one, options) for one in speech if one in longest)
+        claims = await together(self._read_span(one, options) for one in self._longest())
         return [claim for claim in claims if claim]
 
     async def reconsider(self, claim: Claim, question: str, options: Sequence[str]) -> Odds | None:
@@ -46,12 +44,25 @@ class AcousticAgent(Agent):
             for one in (heard.claims if heard else [])
         ]
 
+    def measure(self, reading: str) -> list[Claim]:
+        return [self._claim_about(speech, reading) for speech in self._longest()]
+
+    def _longest(self) -> list[Speech]:
+        speech = self._signals.speech
+        longest = sorted(speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
+        return [one for one in speech if one in longest]
+
     async def _read_span(self, speech: Speech, options: Sequence[str]) -> Claim | None:
-        # Before the first words there is only lead-in, or another speaker's turn.
-        cue = in_words(speech.prosody, after_speech=speech is not self._signals.speech[0])
-        odds = await self._weigh(cue, options)
+        odds = await self._weigh(self._cue(speech), options)
+        return self._claim_about(speech, odds) if odds else None
+
+    def _claim_about(self, speech: Speech, reading: str | Odds) -> Claim:
         span = SpanCitation(start=speech.start, end=speech.end)
-        return self._claim(cue, odds, span, prosody=speech.prosody) if odds else None
+        return self._claim(self._cue(speech), reading, span, prosody=speech.prosody)
+
+    def _cue(self, speech: Speech) -> str:
+        # Before the first words there is only lead-in, or another speaker's turn.
+        return in_words(speech.prosody, after_speech=speech is not self._signals.speech[0])
 
     async def _weigh(
         self, cue: str, options: Sequence[str], question: str | None = None

@@ -1,4 +1,4 @@
-"""What the three agents share: each reads one kind of signal, in either method's way."""
+"""What the three agents share: each reads one kind of signal, in each method's way."""
 
 import re
 from abc import ABC, abstractmethod
@@ -35,6 +35,10 @@ class Agent(ABC):
     @abstractmethod
     async def report(self, question: str | None = None) -> list[Claim]:
         """Under `paper`: the model writes whole claims, citations and numbers included."""
+
+    @abstractmethod
+    def measure(self, reading: str) -> list[Claim]:
+        """Under `quick`: code picks, cites and describes the evidence, and precedent reads it."""
 
     @abstractmethod
     def _hash(self, citation: Citation) -> str | None: ...

@@ -3,33 +3,43 @@
 import logging
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from typing import get_args
 
-from cueboard.backbone.cast import open_cast
+from cueboard.backbone.cast import Cast, open_cast
 from cueboard.backbone.defaults import defaults_for
 from cueboard.hardware import Hardware, compute, find_hardware
-from cueboard.hub import fetch
+from cueboard.index.contents import Contents
 from cueboard.index.encoders import Encoders
-from cueboard.index.search import PAPER_CHANNELS, Index
-from cueboard.index.store import Contents
-from cueboard.media.activity import SpeechFinder
-from cueboard.media.faces import open_detector
-from cueboard.media.signals import Senses, SignalReader
-from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
+from cueboard.index.entry import PAPER_CHANNELS
+from cueboard.index.search import Index
+from cueboard.media.senses import Senses
+from cueboard.media.signals import SignalReader
 from cueboard.pipeline.pipeline import Pipeline
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.retrieval import Retriever
+from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.pipeline.weights import Voter, Weights
 from cueboard.records import ModelUsed
-from cueboard.settings import Role, Settings
+from cueboard.scoring.wheels import Wheels
+from cueboard.settings import Method, Role, Settings
 
 log = logging.getLogger(__name__)
 
 _AGENT_ROLES: tuple[Role, ...] = ("visual", "acoustic", "lexical", "integrator", "critic")
+_ROLES: dict[Method, tuple[Role, ...]] = {
+    "full": _AGENT_ROLES,
+    "paper": _AGENT_ROLES,
+    "quick": (),
+    "direct": ("baseline",),
+    "cot": ("baseline",),
+}
 
 
 async def assemble(
     settings: Settings,
     prompts: PromptSet,
     index: Contents | None,
+    wheels: Wheels | None,
     earlier: Mapping[str, ModelUsed],
     cleanup: AsyncExitStack,
     *,
@@ -37,56 +47,69 @@ async def assemble(
 ) -> tuple[Pipeline, dict[str, ModelUsed]]:
     """Defaults depend on free memory and the network, so a resumed run keeps its `earlier` ones."""
     hardware = find_hardware(settings.device, settings.precision)
-    agents = settings.method in ("full", "paper")
-    roles: tuple[Role, ...] = _AGENT_ROLES if agents else ("baseline",)
-    cast, used = await open_cast(roles, settings, hardware, earlier, cleanup)
-    senses = None
+    cast, used = await open_cast(_ROLES[settings.method], settings, hardware, earlier, cleanup)
+    transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
+    senses = Senses(
+        hardware.device, settings.face_detector, transcriber, settings.language, earlier
+    )
     if recordings:
-        senses, sensing = await compute(_open_senses, settings, hardware, earlier)
-        used |= sensing
-    retriever = None
-    if index and agents:
-        retriever = await compute(_open_retriever, index, settings, hardware, senses)
-    elif index:
-        log.warning("The %s method uses no precedent, so the index is not read.", settings.method)
+        used |= await compute(senses.load)
+    vocabulary = Vocabulary(settings.labels, wheels)
+    retriever = await compute(
+        _open_retriever, index, settings, hardware, vocabulary, prompts.weights
+    )
+    weights: dict[str, float] = {}
+    calibrated = settings.method == "quick"
+    if settings.method == "full":
+        weights, calibrated = _model_weights(prompts.weights, cast, index)
     at_once = settings.concurrency or (8 if hardware.device == "cpu" else 32)
-    return Pipeline(settings, SignalReader(senses), cast, prompts, retriever, at_once), used
+    reader = SignalReader(senses, settings.without)
+    return Pipeline(
+        settings, reader, cast, prompts, retriever, vocabulary, weights, calibrated, at_once
+    ), used
 
 
-def _open_senses(
-    settings: Settings, hardware: Hardware, earlier: Mapping[str, ModelUsed]
-) -> tuple[Senses, dict[str, ModelUsed]]:
-    detector = open_detector(
-        earlier["faces"].name if "faces" in earlier else settings.face_detector
-    )
-    name = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-    name, revision = (
-        (kept.name, kept.revision) if (kept := earlier.get("transcriber")) else (name, "")
-    )
-    transcriber: Transcriber
-    if name.startswith(OPENAI_WHISPER):
-        checkpoint = name.removeprefix(OPENAI_WHISPER)
-        transcriber = OpenAIWhisper(checkpoint, hardware.device, settings.language)
-    else:
-        files = fetch(name, revision or None)
-        transcriber, revision = Whisper(files, hardware.device, settings.language), files.revision
-    used = {
-        "faces": ModelUsed(name=detector.name, revision=detector.revision),
-        "transcriber": ModelUsed(name=name, revision=revision),
-    }
-    return Senses(SpeechFinder(), detector, transcriber), used
+def _model_weights(
+    weights: Weights, cast: Cast, index: Contents | None
+) -> tuple[dict[str, float], bool]:
+    """Each voting role's weight, and whether all of them were measured."""
+    channels = index.spaces if index else {}
+    measured = {role: weights.measured(cast[role].name, role, channels) for role in get_args(Voter)}
+    if unmeasured := [role for role, weight in measured.items() if weight is None]:
+        log.warning(
+            "%s is uncalibrated (%s), so it is trusted by default and `confidence` is a guess. "
+            "`cueboard calibrate` measures it on labelled clips.",
+            " and ".join(dict.fromkeys(cast[role].name for role in unmeasured)),
+            ", ".join(unmeasured),
+        )
+    found = {role: weights.prior.get(role, 0.0) if w is None else w for role, w in measured.items()}
+    return found, not unmeasured
 
 
 def _open_retriever(
-    index: Contents, settings: Settings, hardware: Hardware, senses: Senses | None
+    index: Contents | None,
+    settings: Settings,
+    hardware: Hardware,
+    vocabulary: Vocabulary,
+    weights: Weights,
 ) -> Retriever | None:
-    channels = [c for c in index.spaces if settings.method == "full" or c in PAPER_CHANNELS]
-    if not channels:
+    method, channels = settings.method, index.summary.channels if index else {}
+    if method == "quick" and not any(channel.weight for channel in channels.values()):
+        log.warning("`quick` has no reliable precedent, so every clip gets the commonest label.")
+    if index is None:
+        return None
+    if method in ("direct", "cot"):
+        log.warning("The %s method uses no precedent, so the index is not read.", method)
+        return None
+    if method == "paper" and not channels.keys() & PAPER_CHANNELS:
         log.warning(
             "The paper's retrieval needs descriptions or video, and this index has neither."
         )
-        return None
-    encoders = Encoders(
-        channels, index.summary.encoders, hardware.device, senses and senses.transcriber
-    )
-    return Retriever(Index(index), encoders)
+    known = vocabulary.tally(index.summary.prior)
+    if method != "paper" and (
+        strange := [one for one in vocabulary.closed or () if one not in known]
+    ):
+        log.warning("The index has no precedent for these labels: %s", ", ".join(strange))
+    encoders = Encoders(index.summary.encoders, settings.encoders, hardware)
+    calibrated = weights.indexes.get(index.summary.hash, {})
+    return Retriever(Index(index), encoders, vocabulary, calibrated)

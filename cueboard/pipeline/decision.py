@@ -1,67 +1,146 @@
-"""The decision: every source's vote, pooled by its weight, becomes labels and a confidence."""
+"""The decision: the pooled votes become labels and a confidence."""
 
-import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from cueboard.pipeline.board import Odds
+from cueboard.pipeline.board import Odds, likeliest
+from cueboard.pipeline.pooling import lifts, pool, rounded
 from cueboard.pipeline.prediction import Vote
-from cueboard.scoring.lexicon import NEUTRAL, family_of
+from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary, scaled_to_one
+from cueboard.scoring.label_sets import Group, best_set, groups_of
+from cueboard.scoring.labels import NEUTRAL
+from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.weighing import chance_of_any
+from cueboard.scoring.wheels import Groups
 
-_DOUBT = 0.007  # added to every share, so that no one source can veto a label
-_BLANK_DISCOUNT = 0.8
-_LEAN_TO_NEUTRAL = 0.4  # most speech is calm; in log-odds
-_MOST_LABELS = 3
+if TYPE_CHECKING:
+    from cueboard.pipeline.retrieval import Retrieved
 
-
-def agent_vote(agent: str, odds: Odds, weight: float) -> Vote:
-    """Plain words do not gainsay an angry voice, so an agent counts less the less it found."""
-    blank = sum(share for label, share in odds.items() if family_of(label) == NEUTRAL)
-    return Vote(source=agent, odds=odds, weight=round(weight * (1 - _BLANK_DISCOUNT * blank), 4))
-
-
-def lifts(vote: Vote) -> dict[str, float]:
-    """How far the vote moves each label's log-odds, against its own typical label."""
-    logs = {label: math.log(share + _DOUBT) for label, share in vote.odds.items()}
-    typical = sum(logs.values()) / len(logs)
-    return {label: vote.weight * (log - typical) for label, log in logs.items()}
+_LEAN_TO_NEUTRAL = 2.0  # the factor on its prior, for a segment wholly unlike the precedent
+_NEAR_ENOUGH = 0.5
+_TELLING_LIFT = 0.5
+_MOST_LABELS, _MOST_ON_WHEELS = 3, 6
+_FIRSTS_TRIED = 12
+_HEAD_SHARE, _SHADE_SHARE = 0.1, 0.2  # of their family's
+_MOST_SHADES = 2
 
 
-def pool(votes: Sequence[Vote], options: Sequence[str]) -> Odds:
-    """A weighted product of the votes, best first.
+@dataclass(frozen=True)
+class Decision:
+    labels: tuple[str, ...]
+    confidence: float
+    weak_evidence: bool
+    votes: tuple[Vote, ...]
+    prior: Odds
+    breadth: float
+    rarity_boost: float
 
-    A label that a vote does not know gets that vote's typical share, so an index without
-    `surprised` neither rules it out nor favours it.
-    """
-    scores = {option: _LEAN_TO_NEUTRAL * (family_of(option) == NEUTRAL) for option in options}
+
+def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Vocabulary) -> Decision:
+    votes = (*model_votes, *retrieved.votes)
+    prior = _prior(retrieved, votes, vocabulary)
+    pooled = pool(votes, prior)
+    shares = pooled if vocabulary.closed else _by_word(pooled, votes)
+    handicaps = {label: share**retrieved.rarity_boost for label, share in prior.items()}
+    labels, share = choose_labels(shares, retrieved.breadth, vocabulary, handicaps)
+    best = likeliest(pooled)
+    told = sum(vote.weight * lifts(vote, [best])[best] for vote in model_votes) >= _TELLING_LIFT
+    return Decision(
+        labels=tuple(labels),
+        confidence=round(chance_of_any(share, retrieved.breadth), 3),
+        weak_evidence=not told and (retrieved.nearness or 0.0) < _NEAR_ENOUGH,
+        votes=votes,
+        prior=prior,
+        breadth=retrieved.breadth,
+        rarity_boost=retrieved.rarity_boost,
+    )
+
+
+def choose_labels(
+    shares: Odds, breadth: float, vocabulary: Vocabulary, handicaps: Odds | None = None
+) -> tuple[list[str], float]:
+    """The label likeliest to be right, with others while they raise the expected F; and the
+    share of all labels that would make the first one right. For first place, each label's
+    chance is divided by its handicap."""
+    judge, wheels = vocabulary.judge, vocabulary.wheels
+    ranked = sorted(shares, key=lambda label: -shares[label])
+    kinds: dict[str, Odds] = defaultdict(dict)
+    for label in ranked:
+        kinds[judge.class_of(label)][label] = shares[label]
+    leaders = [_leader(kind, words) for kind, words in kinds.items()]
+    if judge.matching == "wheels":
+        chances = {
+            label: sum(share for other, share in shares.items() if judge.same(label, other))
+            for label in ranked[:_FIRSTS_TRIED]
+        }
+    else:
+        chances = {label: sum(kinds[judge.class_of(label)].values()) for label in leaders}
+    first = max(chances, key=lambda label: chances[label] / (handicaps or {}).get(label, 1.0))
+
+    def grouped(label: str) -> Groups:
+        return wheels.groups(label) if wheels else (judge.class_of(label),)
+
+    present, recall = _group_chances(
+        [(groups_of(grouped(label)), share) for label, share in shares.items()], breadth
+    )
+    most = _MOST_ON_WHEELS if wheels else _MOST_LABELS
+    labels, _ = best_set(
+        ranked if wheels else leaders, grouped, present, recall, first=[first], most=most
+    )
+    if not wheels:  # on the wheels, a synonym can fall in another group and cost precision
+        own = scaled_to_one(kinds[judge.class_of(first)])
+        shades = [word for word, share in own.items() if word != first and share >= _SHADE_SHARE]
+        labels[1:1] = shades[:_MOST_SHADES]
+    return labels, chances[first]
+
+
+def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary) -> Odds:
+    """For the options and whatever a vote lists. Far from the precedent it leans to neutral."""
+    far = 0.0 if retrieved.nearness is None else 1 - retrieved.nearness
+    everyday = vocabulary.prior(EVERYDAY_PRIOR)
+    leaning = scaled_to_one(
+        {
+            label: ((1 - far + 1e-6) * share + far * everyday.get(label, 0.0))
+            * (_LEAN_TO_NEUTRAL**far if family_of(label) == NEUTRAL else 1)
+            for label, share in retrieved.prior.items()
+        }
+    )
+    commonest = sorted(leaning, key=lambda label: -leaning[label])[:_MOST_ON_WHEELS]
+    listed = [*vocabulary.options, *commonest, *(label for vote in votes for label in vote.odds)]
+    return rounded({label: leaning[label] for label in listed})
+
+
+def _by_word(pooled: Odds, votes: Sequence[Vote]) -> Odds:
+    """Each family's share, split among its words as the votes use them."""
+    used: dict[str, Odds] = defaultdict(lambda: defaultdict(float))
     for vote in votes:
-        for label, lift in lifts(vote).items():
-            # A label that only precedent offers must stand out there to become a candidate.
-            if label in scores or lift > vote.weight:
-                scores[label] = scores.get(label, 0.0) + lift
-    top = max(scores.values())
-    shares = {label: math.exp(score - top) for label, score in scores.items()}
-    total = sum(shares.values())
-    return {label: shares[label] / total for label in sorted(shares, key=lambda k: -shares[k])}
+        for word, share in (vote.words or vote.odds).items():
+            used[family_of(word)][word] += vote.weight * share
+    return {
+        word: share * part
+        for family, share in pooled.items()
+        for word, part in (scaled_to_one(used[family]) or {family: 1.0}).items()
+    }
 
 
-def choose_labels(pooled: Odds) -> list[str]:
-    """The likeliest label, and further ones while they raise the expected F.
-
-    With one true label, a set of k that holds it with probability p has expected F 2p/(k + 1).
-    """
-    chosen: list[str] = []
-    held = 0.0
-    for label, share in pooled.items():
-        size = len(chosen)
-        if size == _MOST_LABELS or (size and (held + share) / (size + 2) <= held / (size + 1)):
-            break
-        chosen.append(label)
-        held += share
-    return chosen
+def _leader(kind: str, words: Odds) -> str:
+    """The plain head word, unless the votes clearly prefer a finer one."""
+    return kind if scaled_to_one(words).get(kind, 0.0) >= _HEAD_SHARE else likeliest(words)
 
 
-def add_shades(labels: Sequence[str], words: Sequence[str]) -> list[str]:
-    """Adds the first label's finer words ("frustrated"), as precedent and the model used them."""
-    finer = Counter(word for word in words if family_of(word) == labels[0] and word not in labels)
-    return [labels[0], *(word for word, _ in finer.most_common(2)), *labels[1:]]
+def _group_chances(
+    labels: Sequence[tuple[list[Group], float]], breadth: float
+) -> tuple[dict[Group, float], dict[Group, float]]:
+    """A wheel skips a clip whose labels it does not know, so only those it knows are counted."""
+    shares: dict[int, Odds] = defaultdict(lambda: defaultdict(float))
+    for groups, share in labels:
+        for grouping, group in groups:
+            shares[grouping][group] += share
+    present, recall = {}, {}
+    for grouping, own in shares.items():
+        chances = {one: chance_of_any(share, breadth) for one, share in scaled_to_one(own).items()}
+        for group, part in scaled_to_one(chances).items():
+            present[grouping, group], recall[grouping, group] = chances[group], part
+    return present, recall

@@ -7,10 +7,11 @@ from cueboard.pipeline import critic
 from cueboard.pipeline.agent import Agent
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import AgentName, post
-from cueboard.pipeline.decision import add_shades, agent_vote, choose_labels, pool
+from cueboard.pipeline.decision import decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.integrator import Integrator, agent_odds
-from cueboard.pipeline.prediction import Answer, Vote
+from cueboard.pipeline.pooling import agent_vote, integrator_vote
+from cueboard.pipeline.prediction import Answer
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.vocabulary import Vocabulary
 
@@ -27,7 +28,7 @@ async def answer(
     board = post((), (claim for own in claims for claim in own))
     if not board:
         raise asker.no_answer()
-    integrator, precedents = Integrator(asker, vocabulary), retrieved.precedents
+    integrator, precedents = Integrator(asker, vocabulary), retrieved.trusted
     board, conflict = await integrator.settle(board, agents)
     own_vote, own_words = await both(
         integrator.vote(board, precedents, transcript), integrator.own_words(board, transcript)
@@ -35,27 +36,18 @@ async def answer(
 
     votes = [agent_vote(agent, odds, weights[agent]) for agent, odds in agent_odds(board).items()]
     if own_vote:
-        votes.append(Vote(source="integrator", odds=own_vote, weight=weights["integrator"]))
-    for vote in retrieved.votes:
-        weight = round(weights[vote.channel] * vote.support, 4)
-        votes.append(Vote(source=f"precedent:{vote.channel}", odds=vote.odds, weight=weight))
-    pooled = pool(votes, vocabulary.options)
-    labels = choose_labels(pooled)
-    if not vocabulary.closed:
-        labels = add_shades(labels, [*own_words, *(w for p in precedents for w in p.labels)])
+        votes.append(integrator_vote(own_vote, own_words, weights["integrator"]))
+    decision = decide(votes, retrieved, vocabulary)
 
-    confidence = round(pooled[labels[0]], 3)
-    grounds = grounds_for(labels, confidence, votes, board, precedents, transcript, vocabulary)
+    grounds = grounds_for(decision, board, precedents, transcript, vocabulary)
     draft = await integrator.describe(grounds)
     description, review = await critic.review(draft, grounds, integrator, asker)
     return Answer(
-        labels=tuple(labels),
-        confidence=confidence,
         description=description,
         citations=grounds.citations,
         board=board,
-        precedents=precedents,
-        votes=tuple(votes),
+        precedents=retrieved.precedents,
         conflict=conflict,
         review=review,
+        **vars(decision),
     )

@@ -5,19 +5,13 @@ from dataclasses import dataclass
 
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import AgentName, Board, Claim, by_agent, strongest
-from cueboard.pipeline.decision import lifts
-from cueboard.pipeline.prediction import Vote
+from cueboard.pipeline.decision import Decision
+from cueboard.pipeline.pooling import lifts
 from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.scoring.lexicon import NEUTRAL, family_of
+from cueboard.pipeline.weights import AGENT_BEHIND
+from cueboard.scoring.labels import NEUTRAL
+from cueboard.scoring.lexicon import family_of
 
-_AGENT_BEHIND: dict[str, AgentName] = {
-    "visual": "visual",
-    "acoustic": "acoustic",
-    "lexical": "lexical",
-    "precedent:picture": "visual",
-    "precedent:voice": "acoustic",
-    "precedent:description": "lexical",
-}
 _MOST_PRECEDENTS = 3
 
 
@@ -37,9 +31,7 @@ class Grounds:
 
 
 def grounds_for(
-    labels: Sequence[str],
-    confidence: float,
-    votes: Sequence[Vote],
+    decision: Decision,
     board: Board,
     precedents: Sequence[Precedent],
     transcript: str,
@@ -49,13 +41,14 @@ def grounds_for(
 
     The words are always shown, as they say what the clip is about.
     """
-    first = labels[0]
+    labels = decision.labels
+    first = vocabulary.candidates_for(labels[0])[0]
     own = [claim for claim in board if not claim.question]
     support = {claim.agent: 0.0 for claim in own}
     margin = dict(support)  # over the vote's own favourite among the other labels
-    for vote in votes:
-        if (agent := _AGENT_BEHIND.get(vote.source)) and agent in support:
-            rivals = lifts(vote)
+    for vote in decision.votes:
+        if (agent := AGENT_BEHIND.get(vote.source)) and agent in support:
+            rivals = {one: vote.weight * lift for one, lift in lifts(vote, decision.prior).items()}
             lift = rivals.pop(first, 0.0)
             support[agent] += lift
             margin[agent] += lift - max(rivals.values(), default=0.0)
@@ -72,5 +65,6 @@ def grounds_for(
     ]
     claims += by_agent(own, "lexical")
     # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
-    told = [first, *(label for label in labels[1:] if family_of(label) != NEUTRAL)]
-    return Grounds(told, lead, confidence >= 0.5, claims, alike[:_MOST_PRECEDENTS], transcript)
+    told = [labels[0], *(label for label in labels[1:] if family_of(label) != NEUTRAL)]
+    sure = decision.confidence >= 0.5 and not decision.weak_evidence
+    return Grounds(told, lead, sure, claims, alike[:_MOST_PRECEDENTS], transcript)

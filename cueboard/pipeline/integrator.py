@@ -21,7 +21,14 @@ from cueboard.pipeline.board import (
 from cueboard.pipeline.grounds import Grounds
 from cueboard.pipeline.prediction import Conflict
 from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.scoring.lexicon import ADJECTIVES, as_noun, emotions_asserted, family_of, valence
+from cueboard.scoring.lexicon import (
+    ADJECTIVES,
+    as_adjective,
+    as_noun,
+    emotions_asserted,
+    family_of,
+    valence,
+)
 
 _EVIDENCE = {"visual": "the face", "acoustic": "the voice", "lexical": "the words"}
 
@@ -100,8 +107,14 @@ class Integrator:
             grounds.claims,
             grounds.precedents,
             grounds.transcript,
-            label=first,
-            shades=[one for one in others if family_of(one) == family_of(first)],
+            label=as_adjective(first),
+            shades=[
+                one
+                for one in others
+                if one in ADJECTIVES
+                and one != as_adjective(first)
+                and family_of(one) == family_of(first)
+            ],
             lead=grounds.lead,
             sure=grounds.sure,
             objection=objection,

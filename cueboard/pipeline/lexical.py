@@ -12,16 +12,14 @@ from cueboard.sentences import split_sentences
 
 _CHARACTERS_A_CLAIM = 40  # a lone "Oh." or "Wendy!" says nothing without its neighbours
 _MOST_CLAIMS = 4
+_PLAIN_CUE = "the speaker says this"
 
 
 class LexicalAgent(Agent):
     name = "lexical"
 
     async def read(self, options: Sequence[str]) -> list[Claim]:
-        transcript = self._signals.transcript
-        count = min(_MOST_CLAIMS, 1 + len(transcript) // _CHARACTERS_A_CLAIM)
-        quotes = split_sentences(transcript, count)
-        claims = await together(self._read_quote(quote, options) for quote in quotes)
+        claims = await together(self._read_quote(quote, options) for quote in self._quotes())
         return [claim for claim in claims if claim]
 
     async def reconsider(self, claim: Claim, question: str, options: Sequence[str]) -> Odds | None:
@@ -45,13 +43,23 @@ class LexicalAgent(Agent):
             for one in (quoted.claims if quoted else [])
         ]
 
+    def measure(self, reading: str) -> list[Claim]:
+        return [
+            self._claim(_PLAIN_CUE, reading, QuoteCitation(quote=one)) for one in self._quotes()
+        ]
+
+    def _quotes(self) -> list[str]:
+        transcript = self._signals.transcript
+        count = min(_MOST_CLAIMS, 1 + len(transcript) // _CHARACTERS_A_CLAIM)
+        return split_sentences(transcript, count)
+
     async def _read_quote(self, quote: str, options: Sequence[str]) -> Claim | None:
         prompt = self._asker.prompts.render("full/lexical_cue", words=quote)
         cue, odds = await both(
             self._asker.prose(self.name, prompt, Prose(1, 72)), self._weigh(quote, options)
         )
         # A quotation needs no gloss to be evidence, so a malformed one does not cost the vote.
-        cue = as_cue(cue) if cue else "the speaker says this"
+        cue = as_cue(cue) if cue else _PLAIN_CUE
         return self._claim(cue, odds, QuoteCitation(quote=quote)) if odds else None
 
     async def _weigh(

@@ -10,11 +10,11 @@ from cueboard.concurrency import together
 from cueboard.cost import Meter
 from cueboard.errors import ClipError, OutageError, SetupError
 from cueboard.hardware import compute
-from cueboard.media.clip import Clip, printable
+from cueboard.media.clip import Clip
 from cueboard.media.segments import Segment
 from cueboard.media.signals import SignalReader, Signals
 from cueboard.media.source import Source
-from cueboard.pipeline import baselines, full, paper
+from cueboard.pipeline import baselines, full, paper, quick
 from cueboard.pipeline.acoustic import AcousticAgent
 from cueboard.pipeline.agent import Agent
 from cueboard.pipeline.asker import Asker
@@ -25,8 +25,9 @@ from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.retrieval import Retrieved, Retriever
 from cueboard.pipeline.timeline import summarise
 from cueboard.pipeline.visual import VisualAgent
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.settings import Settings
+from cueboard.textfile import printable
 
 
 @dataclass
@@ -36,6 +37,9 @@ class Pipeline:
     cast: Cast
     prompts: PromptSet
     retriever: Retriever | None
+    vocabulary: Vocabulary
+    weights: Mapping[str, float]
+    calibrated: bool
     at_once: int
     _biases: Biases = field(default_factory=Biases)
 
@@ -52,12 +56,25 @@ class Pipeline:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
             result = timeline[0]
             if source.is_long and source.recording:
-                result = summarise(timeline, source.recording.duration)
+                result = summarise(
+                    timeline, source.recording.duration, self.vocabulary.judge.class_of
+                )
         except (OutageError, SetupError):
             raise
         except Exception as error:  # whatever one file does, the batch goes on
             result = Failure(name=clip.name, error=clip.blame(error))
         return result.model_copy(update={"cost": meter.stages})
+
+    async def hear_speaker(self, clip: Clip) -> None:
+        """Adds the clip to its speaker's baseline. A bad clip is reported when it is read."""
+        assert self.retriever and clip.speaker
+        try:
+            source = await compute(self.reader.open, clip, Meter())
+        except SetupError:
+            raise
+        except Exception:
+            return
+        await compute(self.retriever.hear_speaker, clip.speaker, source)
 
     async def _segment(
         self, clip: Clip, source: Source, segment: Segment, meter: Meter
@@ -69,7 +86,7 @@ class Pipeline:
                 signals = await compute(self.reader.read, source, segment, meter)
                 if signals.is_empty:
                     return None
-                answer = await self._answer(signals, asker, meter)
+                answer = await self._answer(signals, clip.speaker, asker, meter)
         except ClipError as error:
             return Failure(
                 name=clip.name,
@@ -92,8 +109,10 @@ class Pipeline:
             **dict(answer),
         )
 
-    async def _answer(self, signals: Signals, asker: Asker, meter: Meter) -> Answer:
-        method, vocabulary = self.settings.method, Vocabulary(self.settings.labels)
+    async def _answer(
+        self, signals: Signals, speaker: str | None, asker: Asker, meter: Meter
+    ) -> Answer:
+        method, vocabulary = self.settings.method, self.vocabulary
         if method in ("direct", "cot"):
             return await baselines.answer(signals, asker, vocabulary, reasoned=method == "cot")
         agents: Mapping[AgentName, Agent] = {
@@ -101,16 +120,21 @@ class Pipeline:
             "acoustic": AcousticAgent(signals, asker),
             "lexical": LexicalAgent(signals, asker),
         }
-        retrieved = await compute(self._retrieve, signals, vocabulary, meter)
+        retrieved = await compute(self._retrieve, signals, speaker, meter)
         if method == "paper":
-            return await paper.answer(agents, retrieved.precedents, asker, vocabulary)
-        weights = self.prompts.weights.for_models({r: b.name for r, b in self.cast.items()})
-        return await full.answer(agents, retrieved, signals.transcript, asker, vocabulary, weights)
+            answer = await paper.answer(agents, retrieved.precedents, asker, vocabulary)
+        elif method == "quick":
+            answer = quick.answer(agents, retrieved, signals.transcript, vocabulary)
+        else:
+            answer = await full.answer(
+                agents, retrieved, signals.transcript, asker, vocabulary, self.weights
+            )
+        return answer.model_copy(update={"in_index": retrieved.in_index})
 
-    def _retrieve(self, signals: Signals, vocabulary: Vocabulary, meter: Meter) -> Retrieved:
+    def _retrieve(self, signals: Signals, speaker: str | None, meter: Meter) -> Retrieved:
         if self.retriever is None:
-            return Retrieved()
+            return Retrieved(self.vocabulary.prior(EVERYDAY_PRIOR))
         with meter.timing("retrieval"):
             if self.settings.method == "paper":
                 return self.retriever.fused(signals)
-            return self.retriever.by_channel(signals, vocabulary)
+            return self.retriever.by_channel(signals, speaker)

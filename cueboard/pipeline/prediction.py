@@ -15,6 +15,13 @@ class Vote(Record):
     source: str
     odds: Odds
     weight: float
+    """The source's reliability times its `support`."""
+    support: float = 1.0
+    """0 to 1: lower for a segment unlike the precedent, or where an agent found little."""
+    usual: Odds | None = None
+    """What precedent would say with no evidence. A model is taken to favour no option."""
+    words: Odds = Field(default_factory=dict)
+    """In an open vocabulary, its shares for the finer words within the families of `odds`."""
 
 
 class Conflict(Record):
@@ -46,6 +53,13 @@ class Answer(Record):
     board: Board = ()
     precedents: tuple[Precedent, ...] = ()
     votes: tuple[Vote, ...] = ()
+    prior: Odds = Field(default_factory=dict)
+    """Each candidate's share before the votes."""
+    breadth: float = 1.0
+    """In effect, how many labels such a clip has."""
+    rarity_boost: float = 0.0
+    weak_evidence: bool = False
+    in_index: bool = False
     conflict: Conflict | None = None
     review: Review | None = None
     reasoning: str | None = None

@@ -2,10 +2,8 @@
 
 import json
 import tomllib
-from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import jinja2
 from jinja2 import meta
@@ -14,8 +12,8 @@ from pydantic import Field
 
 from cueboard.backbone.protocol import Prompt
 from cueboard.errors import SetupError, first_line
+from cueboard.pipeline.weights import Weights
 from cueboard.records import Picture, Record, digest
-from cueboard.settings import Role
 from cueboard.textfile import read_text
 
 BUILT_IN = Path(__file__).parent / "prompts"
@@ -33,23 +31,6 @@ class _References(Record):
     emotions: dict[str, Reference] = Field(min_length=2)
 
 
-Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-
-
-class Weights(Record):
-    format: Literal[1]
-    precedent: dict[str, Weight]
-    prior: dict[str, Weight]
-    models: dict[str, dict[str, Weight]]
-
-    def for_models(self, models: Mapping[Role, str]) -> dict[str, float]:
-        """Every source's weight, given the model that plays each role. Unlisted ones get 0."""
-        weights = defaultdict(float, self.precedent)
-        for role, model in models.items():
-            weights[role] = (self.prior | self.models.get(model, {})).get(role, 0.0)
-        return weights
-
-
 class PromptSet:
     """The built-in files, with any of the same name in `folder` in their place."""
 
@@ -62,7 +43,7 @@ class PromptSet:
             raise SetupError(
                 f"{folder}/{unknown[0]} replaces no prompt; see the names in {BUILT_IN}"
             )
-        texts = built_in | own
+        self.texts = texts = built_in | own
         self.hash = digest(*(part for item in sorted(texts.items()) for part in item))
         self._jinja = ImmutableSandboxedEnvironment(
             undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True

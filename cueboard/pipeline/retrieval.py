@@ -1,91 +1,155 @@
 """Precedent for a segment, found from its signals and never from what the agents say."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from cueboard.index.entry import Channel, Precedent, Vectors
-from cueboard.index.search import Index, Neighbour
+import numpy as np
+
+from cueboard.index.encoders import Encoders
+from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, Precedent, SpaceName
+from cueboard.index.search import Index, Neighbour, Reading
+from cueboard.index.summary import IndexSummary
+from cueboard.media.signals import Signals
+from cueboard.media.source import Source
 from cueboard.pipeline.board import Odds
+from cueboard.pipeline.pooling import rounded, unless_blank, weighted
+from cueboard.pipeline.prediction import Vote
+from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.pipeline.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from cueboard.index.encoders import Encoders
-    from cueboard.media.signals import Signals
+from cueboard.records import Floats
 
 SHOWN = 5
-_MOST_VOTERS = 25
+_LISTED = 30  # of an open vocabulary's many labels, in a stored vote
 
-
-@dataclass(frozen=True)
-class ChannelVote:
-    channel: Channel
-    odds: Odds
-    support: float
-    """0 to 1: lower for a segment unlike the precedent, or with few neighbours that can vote."""
+Found = tuple[Channel | Literal["fused"], Neighbour]
 
 
 @dataclass(frozen=True)
 class Retrieved:
+    prior: Odds
+    breadth: float = 1.0
     precedents: tuple[Precedent, ...] = ()
-    votes: tuple[ChannelVote, ...] = ()
+    votes: tuple[Vote, ...] = ()
+    nearness: float | None = None
+    """0 to 1: how like the precedent the segment is, over the channels that count."""
+    in_index: bool = False
+    rarity_boost: float = 0.0
+
+    @property
+    def trusted(self) -> tuple[Precedent, ...]:
+        """Precedents that no reliable channel found are only shown; nothing rests on them."""
+        return () if self.nearness is None else self.precedents
 
 
-@dataclass(frozen=True)
 class Retriever:
-    index: Index
-    encoders: "Encoders"
+    def __init__(
+        self,
+        index: Index,
+        encoders: Encoders,
+        vocabulary: Vocabulary,
+        calibrated: Mapping[str, float],
+    ) -> None:
+        self.baselines = SpeakerBaselines()
+        self._index, self._encoders, self._vocabulary = index, encoders, vocabulary
+        summary = index.summary
+        self._labels = list(summary.prior)
+        self._prior = vocabulary.prior(summary.prior)
+        self._breadth = _breadth(summary, vocabulary)
+        self._calibrated = calibrated
+        fitted = [channel for channel in VOTING_CHANNELS if channel in summary.channels]
+        reliable = [channel for channel in fitted if summary.channels[channel].weight]
+        self.channels = reliable or fitted
 
-    def fused(self, signals: "Signals") -> Retrieved:
+    def hear_speaker(self, speaker: str, source: Source) -> None:
+        for segment in source.segments:
+            if (voice := source.voice(segment)).size:
+                self.baselines.add(speaker, self._encoders.of("voice").encode(voice))
+
+    def fused(self, signals: Signals) -> Retrieved:
         """The paper's retrieval: its channels at equal weight, top five."""
-        query = self._query(signals)
-        found = self.index.search(query, signals.source.identity, SHOWN) if query else []
-        return Retrieved(_numbered([("fused", neighbour) for neighbour in found]))
+        channels = [one for one in PAPER_CHANNELS if one in self._index.summary.channels]
+        query = self._encoders.encode(signals, channels, signals.transcript)
+        copies = self._index.copies_of(signals.source.identity)
+        found = self._index.fused(query, copies, SHOWN) if query else []
+        precedents = self._numbered([("fused", neighbour) for neighbour in found])
+        return Retrieved(self._prior, precedents=precedents, in_index=bool(copies.size))
 
-    def by_channel(self, signals: "Signals", vocabulary: Vocabulary) -> Retrieved:
+    def by_channel(self, signals: Signals, speaker: str | None) -> Retrieved:
         """Each channel votes apart, and the precedents shown are each channel's best in turn."""
-        rankings, votes = [], []
-        for channel, vector in self._query(signals).items():
-            # In a small index, the many nearest would be most of it and only echo its label counts.
-            voters = min(
-                _MOST_VOTERS, max(SHOWN, round(self.index.summary.channels[channel] ** 0.5))
-            )
-            found = self.index.search({channel: vector}, signals.source.identity, voters)
-            rankings.append([(channel, neighbour) for neighbour in found])
-            counts: dict[str, float] = defaultdict(float)
-            for neighbour in found:
-                for label in neighbour.entry.labels:
-                    counts[label] += 1 / len(neighbour.entry.labels)
-            tally = vocabulary.tally(self.index.summary.labels[channel], counts)
-            if total := sum(tally.values()):
-                # One vote's worth is spread over all, so a label no neighbour has stays possible.
-                odds = {k: round((n + 1 / len(tally)) / (total + 1), 6) for k, n in tally.items()}
-                support = self.index.familiarity(channel, vector) * total / voters
-                votes.append(ChannelVote(channel, odds, support))
-        in_turn = (found for rank in zip_longest(*rankings) for found in rank if found)
-        distinct: dict[int, tuple[Channel, Neighbour]] = {}
-        for channel, neighbour in in_turn:
-            distinct.setdefault(neighbour.number, (channel, neighbour))
-        return Retrieved(_numbered(list(distinct.values())[:SHOWN]), tuple(votes))
-
-    def _query(self, signals: "Signals") -> Vectors:
-        voice = signals.source.voice(signals.segment)
-        return self.encoders.encode(voice, signals.transcript, signals.frames)
-
-
-def _numbered(
-    found: Sequence[tuple[Channel | Literal["fused"], Neighbour]],
-) -> tuple[Precedent, ...]:
-    return tuple(
-        Precedent(
-            id=f"P{rank}",
-            name=neighbour.entry.name,
-            labels=neighbour.entry.labels,
-            description=neighbour.entry.description,
-            channel=channel,
-            similarity=round(neighbour.similarity, 4),
+        copies = self._index.copies_of(signals.source.identity)
+        rankings: list[list[Found]] = []
+        votes, heeded, familiarities = [], [], []
+        for channel, vector in self._encoders.encode(signals, self.channels, "").items():
+            space: SpaceName = channel
+            if channel == "voice" and (baseline := self.baselines.of(speaker)) is not None:
+                space, vector = "speaker_voice", vector - baseline
+            reading = self._index.read(space, vector, copies, SHOWN)
+            rankings.append([(channel, neighbour) for neighbour in reading.neighbours])
+            own = self._index.summary.channels[space]
+            reliability = self._calibrated.get(source := f"precedent:{space}", own.weight)
+            if own.weight and (
+                vote := self._vote(source, reading, reliability, own.blank_discount)
+            ):
+                votes.append(vote)
+                if reliability:
+                    heeded.append(reliability * unless_blank(vote.odds, own.blank_discount) + 1e-9)
+                    familiarities.append(reading.familiarity)
+        distinct: dict[int, Found] = {}
+        for found in (one for rank in zip_longest(*rankings) for one in rank if one):
+            distinct.setdefault(found[1].number, found)
+        return Retrieved(
+            self._prior,
+            self._breadth,
+            self._numbered(list(distinct.values())[:SHOWN]),
+            tuple(votes),
+            float(np.average(familiarities, weights=heeded)) if heeded else None,
+            bool(copies.size),
+            self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
         )
-        for rank, (channel, neighbour) in enumerate(found, 1)
-    )
+
+    def _vote(
+        self, source: str, reading: Reading, reliability: float, blank_discount: float
+    ) -> Vote | None:
+        """None if the channel knows none of the closed labels."""
+        words = self._named(reading.shares, reading.base)
+        odds = self._vocabulary.tally(words)
+        usual = self._vocabulary.tally(self._named(reading.base, reading.base))
+        if not odds:
+            return None
+        support = reading.familiarity * unless_blank(odds, blank_discount)
+        more = {}
+        if not self._vocabulary.closed:
+            odds, more["words"] = _likeliest(odds), rounded(_likeliest(words))
+        usual = {label: usual[label] for label in odds}
+        return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
+
+    def _named(self, shares: Floats, base: Floats) -> Odds:
+        return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}
+
+    def _numbered(self, found: Sequence[Found]) -> tuple[Precedent, ...]:
+        return tuple(
+            Precedent(
+                id=f"P{rank}",
+                name=entry.name,
+                labels=entry.labels,
+                description=entry.description,
+                channel=channel,
+                similarity=round(neighbour.similarity, 4),
+            )
+            for rank, (channel, neighbour) in enumerate(found, 1)
+            for entry in [self._index.entry(neighbour.number)]
+        )
+
+
+def _breadth(summary: IndexSummary, vocabulary: Vocabulary) -> float:
+    """A closed set may merge a clip's labels, or leave some of them out."""
+    kept = {one: share for one, share in summary.prior.items() if vocabulary.candidates_for(one)}
+    merged = not vocabulary.closed or len(kept) > len(vocabulary.closed)
+    whole = summary.family_breadth if merged else summary.label_breadth
+    return round(max(1.0, whole * sum(kept.values())), 2)
+
+
+def _likeliest(odds: Odds) -> Odds:
+    return dict(sorted(odds.items(), key=lambda item: -item[1])[:_LISTED])

@@ -1,13 +1,18 @@
 """A long recording's own answer, made from its segments'."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cueboard.pipeline.prediction import Failure, Prediction
 
 
-def summarise(timeline: Sequence[Prediction | Failure], duration: float) -> Prediction | Failure:
-    """Labels by the time they come first. The evidence is the longest such segment's."""
+def summarise(
+    timeline: Sequence[Prediction | Failure], duration: float, kind: Callable[[str], str]
+) -> Prediction | Failure:
+    """Labels by the time they come first. The evidence is the longest such segment's.
+
+    Labels of one `kind` count together, under the word of their longest segment.
+    """
     malformed = tuple(one for entry in timeline for one in entry.malformed)
     read = [entry for entry in timeline if isinstance(entry, Prediction)]
     if failed := [entry for entry in timeline if isinstance(entry, Failure)]:
@@ -21,11 +26,12 @@ def summarise(timeline: Sequence[Prediction | Failure], duration: float) -> Pred
             timeline=tuple(timeline),
         )
     seconds: dict[str, float] = defaultdict(float)
-    for entry in read:
-        seconds[entry.labels[0]] += _length(entry)
+    names: dict[str, str] = {}
+    for entry in sorted(read, key=_length, reverse=True):
+        seconds[names.setdefault(kind(entry.labels[0]), entry.labels[0])] += _length(entry)
     ranked = sorted(seconds, key=lambda label: -seconds[label])
     labels = [label for label in ranked if seconds[label] >= seconds[ranked[0]] / 2]
-    holding = [entry for entry in read if entry.labels[0] == ranked[0]]
+    holding = [entry for entry in read if kind(entry.labels[0]) == kind(ranked[0])]
     example, total = max(holding, key=_length), sum(seconds.values())
     spread = ", ".join(f"{label} for {seconds[label]:.0f} s" for label in ranked[:5])
     return example.model_copy(
@@ -40,6 +46,7 @@ def summarise(timeline: Sequence[Prediction | Failure], duration: float) -> Pred
             ),
             "transcript": " ".join(entry.transcript for entry in read if entry.transcript),
             "malformed": malformed,
+            "weak_evidence": all(entry.weak_evidence for entry in holding),
             "timeline": tuple(timeline),
         }
     )

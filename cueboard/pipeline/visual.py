@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cueboard.backbone.protocol import Prose
 from cueboard.concurrency import both, together
-from cueboard.media.faces import crop_face
+from cueboard.index.entry import FACES_A_SEGMENT
 from cueboard.media.observations import Shot
 from cueboard.pipeline.agent import Agent, as_cue
 from cueboard.pipeline.asker import Asker
@@ -28,13 +28,14 @@ class VisualAgent(Agent):
         self._face_frames = face_frames
 
     async def read(self, options: Sequence[str]) -> list[Claim]:
-        claims = await together(self._read_face(shot, options) for shot in self._chosen_shots())
+        shots = self._signals.face_shots(self._face_frames)
+        claims = await together(self._read_face(shot, options) for shot in shots)
         return [claim for claim in claims if claim]
 
     async def reconsider(self, claim: Claim, question: str, options: Sequence[str]) -> Odds | None:
         assert isinstance(claim.citation, FrameCitation)
         return await self._weigh(
-            self._face(self._signals.shots[claim.citation.frame]), options, question
+            self._signals.face(self._signals.shots[claim.citation.frame]), options, question
         )
 
     async def report(self, question: str | None = None) -> list[Claim]:
@@ -52,13 +53,12 @@ class VisualAgent(Agent):
             for one in (seen.claims if seen else [])
         ]
 
-    def _chosen_shots(self) -> list[Shot]:
-        shots = [shot for shot in self._signals.shots if shot.faces]
-        count = min(self._face_frames, len(shots))
-        return [shots[(2 * part + 1) * len(shots) // (2 * count)] for part in range(count)]
+    def measure(self, reading: str) -> list[Claim]:
+        shots = self._signals.face_shots(FACES_A_SEGMENT)
+        return [self._claim("a face is in view", reading, self._cite(one.frame)) for one in shots]
 
     async def _read_face(self, shot: Shot, options: Sequence[str]) -> Claim | None:
-        face = self._face(shot)
+        face = self._signals.face(shot)
         smiling, odds = await both(self._is_smiling(face), self._weigh(face, options))
         prompt = self._asker.prompts.render("full/visual_cue", (face,), smiling=smiling)
         cue = await self._asker.prose(self.name, prompt, Prose(1, 60))
@@ -81,9 +81,6 @@ class VisualAgent(Agent):
             for picture in (face, *reference_faces())
         )
         return await self._asker.odds(self.name, prompt, options, references)
-
-    def _face(self, shot: Shot) -> Picture:
-        return crop_face(self._signals.frames[shot.frame], shot.faces[0])
 
     def _cite(self, frame: int) -> FrameCitation:
         if frame >= len(self._signals.shots):

@@ -38,7 +38,8 @@ def card(result: Prediction | Failure, width: int = 100) -> str:
             wrapped(text, f" {' *'[key in result.citations]}{key:<3} ") for key, text in evidence
         ]
         blocks.append(["Evidence (* cited by the description)", *lines])
-    notes = [f"Conflict: {result.conflict.summary}"] if result.conflict else []
+    notes = ["Weak evidence: no reliable precedent is like this clip."] * result.weak_evidence
+    notes += [f"Conflict: {result.conflict.summary}"] if result.conflict else []
     if result.review and result.review.verdict == "unresolved":
         notes.append(f"The critic still objects: {result.review.objection}")
     notes += [f"Malformed answer from the {one.role}: {one.fault}" for one in result.malformed[:5]]

@@ -7,6 +7,7 @@ from cueboard.cost import Cost, Meter
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import Record
 from cueboard.runs.store import EXPORTS, FORMAT, Provenance, RunStore
+from cueboard.table import as_text
 from cueboard.textfile import replacing
 
 _COLUMNS = (
@@ -17,9 +18,10 @@ _COLUMNS = (
     "description",
     "transcript",
     "citations",
+    "weak_evidence",
+    "in_index",
     "error",
 )
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 class Summary(Record):
@@ -41,7 +43,7 @@ def export(store: RunStore) -> Summary:
         tally = _Tally()
         for result in store.results():
             lines.write(_line(result))
-            rows.writerow({column: _as_text(cell) for column, cell in _cells(result).items()})
+            rows.writerow({column: as_text(cell) for column, cell in _cells(result).items()})
             tally.add(result)
     summary = tally.summary(store)
     with replacing(summary_path) as stream:
@@ -92,9 +94,6 @@ def _cells(result: Prediction | Failure) -> dict[str, str]:
         "description": result.description,
         "transcript": result.transcript,
         "citations": ",".join(result.citations),
+        "weak_evidence": str(result.weak_evidence).lower(),
+        "in_index": str(result.in_index).lower(),
     }
-
-
-def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell

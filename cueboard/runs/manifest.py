@@ -1,151 +1,94 @@
-"""Manifests: CSV, TSV or JSON Lines, as people and spreadsheets save them."""
+"""Manifests: a row for each clip, with its file or words and what is known of it."""
 
-import _csv
-import csv
-import io
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cueboard.errors import SetupError
-from cueboard.media.clip import Clip, printable
-from cueboard.scoring.labels import normalise, parse_labels
-from cueboard.textfile import read_text
+from cueboard.media.clip import Clip
+from cueboard.records import digest
+from cueboard.runs import meld
+from cueboard.scoring.labels import Cell, parse_labels
+from cueboard.table import Cells, Columns, parse_table
+from cueboard.textfile import printable, read_text
 
-MANIFEST_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".jsonl", ".ndjson"})
-
-# Each field's column names by preference: ours, then MER's and MELD's.
-_COLUMNS = {
-    "name": ("name",),
-    "path": ("path",),
-    "text": ("text", "english", "subtitle", "chinese", "utterance"),
-    "labels": ("labels", "label", "openset", "emotion"),
-    "description": ("description", "reason"),
-    "speaker": ("speaker",),
-}
-_KNOWN = frozenset(name for names in _COLUMNS.values() for name in names)
-_NEEDED = frozenset(_COLUMNS["path"] + _COLUMNS["text"])
-_HEADER_WITHIN_ROWS = 30
-
-csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))  # hours of transcript in one cell
+# Ours, then MER's and MELD's.
+COLUMNS = Columns(
+    {
+        "name": ("name",),
+        "path": ("path",),
+        "text": ("text", "english", "subtitle", "chinese", "utterance"),
+        "labels": ("labels", "label", "openset", "emotion"),
+        "description": ("description", "reason"),
+        "speaker": ("speaker",),
+        "dialogue": ("dialogue", "dialogue_id"),
+        "turn": ("turn", "utterance_id"),
+    },
+    needed=("path", "text"),
+)
+NAMED = Columns(COLUMNS.names, needed=("name", "path", "text"))
 
 
 @dataclass(frozen=True)
 class Row:
     clip: Clip
-    labels: tuple[str, ...] = ()
+    label_cell: Cell = ""
+    """As written, since the Emotion-Wheel metric has its own rules for reading it."""
     description: str = ""
+    alias: str | None = None
+    """A MELD row's other name: it is named after its video only where that is at hand."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return parse_labels(self.label_cell)
 
 
 def read_manifest(path: Path) -> list[Row]:
-    text = read_text(path)
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson")
-    records = _json_records(path, text) if is_json else _table_records(path, text)
-    rows = [_row(path, number, record) for number, record in enumerate(records, 1)]
-    if not rows:
-        raise SetupError(f"{path}: the manifest has no rows")
+    rows = read_rows(path, COLUMNS)
     if not any(row.clip.path or row.clip.text for row in rows):
         raise SetupError(f"{path}: no row has a `path` or `text`")
     return rows
 
 
-def _row(manifest: Path, number: int, record: Mapping[str, str]) -> Row:
-    cells = {
-        field: next(filter(None, (record.get(name, "").strip() for name in names)), "")
-        for field, names in _COLUMNS.items()
-    }
+def read_rows(path: Path, columns: Columns) -> list[Row]:
+    table = parse_table(path, read_text(path), columns)
+    if not table:
+        raise SetupError(f"{path}: the manifest has no rows")
+    table = meld.with_videos(path, table)
+    rows = [row_of(path, number, cells, columns) for number, cells in enumerate(table, 1)]
+    return _with_context(rows, table)
+
+
+def row_of(manifest: Path, number: int, cells: Cells, columns: Columns) -> Row:
+    name, written, text, speaker, description = (
+        columns.text(cells, field) for field in ("name", "path", "text", "speaker", "description")
+    )
     path = None
-    if written := cells["path"]:
+    if written:
         path = manifest.parent / written
         if "\\" in written and not path.exists():  # saved on Windows
             path = manifest.parent / written.replace("\\", "/")
-    name = cells["name"] or (path.stem if path else f"{manifest.stem}:{number}")
-    clip = Clip(printable(name), path, printable(cells["text"]) or None, cells["speaker"] or None)
-    return Row(clip, parse_labels(cells["labels"]), cells["description"])
+    name = name or (path.stem if path else f"{manifest.stem}:{number}")
+    clip = Clip(printable(name), path, printable(text) or None, speaker or None)
+    alias = meld.video_name(cells) if "name" not in cells else None
+    if alias == name:
+        alias = f"{manifest.stem}:{number}"
+    return Row(clip, columns.cell(cells, "labels"), description, alias)
 
 
-def _json_records(path: Path, text: str) -> Iterator[dict[str, str]]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError) as error:
-            raise SetupError(f"{path}, line {number}: not valid JSON ({error})") from error
-        if not isinstance(record, dict):
-            raise SetupError(f"{path}, line {number}: each line must be a JSON object")
-        yield {normalise(key): _cell(value) for key, value in record.items()}
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        return ",".join(map(_cell, value))
-    return "" if value is None else printable(str(value))
-
-
-def _table_records(path: Path, text: str) -> Iterator[dict[str, str]]:
-    separator, position, header = _find_header(path, text)
-    if twice := sorted(name for name in _KNOWN if header.count(name) > 1):
-        raise SetupError(f"{path}: the column `{twice[0]}` appears twice; remove one")
-    literal = separator == "\t" and _is_unquoted(text, position, len(header))
-    reader = _reader(text, separator, strict=True, literal=literal)
-    try:
-        for cells in islice(reader, position + 1, None):
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise SetupError(
-                    f"{path}, line {reader.line_num}: more cells than the header has; "
-                    f"put text that contains {separator!r} in double quotes"
-                )
-            repeats_header = list(map(normalise, cells)) == header
-            if any(cell.strip() for cell in cells) and not repeats_header:
-                yield dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise SetupError(
-            f"{path}, line {reader.line_num}: a double quote is not closed or not doubled ({error})"
-        ) from error
-
-
-def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
-    """The separator and row that give the most known column names."""
-    candidates = [
-        (separator, position, list(map(normalise, cells)))
-        for separator in ",\t;|"
-        for position, cells in enumerate(
-            islice(_reader(text[:100_000], separator, strict=False), _HEADER_WITHIN_ROWS)
-        )
-        if _NEEDED.intersection(map(normalise, cells))
-    ]
-    if not candidates:
-        raise SetupError(f"{path}: found no header with a `path` or `text` column")
-    return max(candidates, key=lambda found: (_known_names(found[2]), -found[1]))
-
-
-def _known_names(header: Sequence[str]) -> int:
-    return len(_KNOWN.intersection(header))
-
-
-def _is_unquoted(tsv: str, header_row: int, width: int) -> bool:
-    """Many programs write TSV in which a quotation mark is only text.
-
-    Then each line is one whole row, while reading the marks as CSV's fails or joins rows.
-    """
-    lines = islice(_reader(tsv, "\t", strict=False, literal=True), header_row, None)
-    if any(len(cells) not in (0, width) for cells in lines):
-        return False
-    try:
-        cells = (cell for row in _reader(tsv, "\t", strict=True) for cell in row)
-        return any("\t" in cell and "\n" in cell for cell in cells)
-    except csv.Error:
-        return True
-
-
-def _reader(text: str, separator: str, *, strict: bool, literal: bool = False) -> "_csv.Reader":
-    return csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=strict,
-    )
+def _with_context(rows: list[Row], table: Sequence[Cells]) -> list[Row]:
+    """Marks each turn with the words before it, which tell one "What?" from another."""
+    dialogues: dict[str, list[tuple[float, str, int]]] = defaultdict(list)
+    for position, cells in enumerate(table):
+        if dialogue := COLUMNS.text(cells, "dialogue"):
+            turn = COLUMNS.text(cells, "turn")
+            order = float(turn) if turn.replace(".", "", 1).isdecimal() else position
+            dialogues[dialogue].append((order, rows[position].clip.text or "", position))
+    for turns in dialogues.values():
+        context = ""
+        for _, words, position in sorted(turns):
+            row = rows[position]
+            rows[position] = replace(row, clip=replace(row.clip, context=context))
+            context = digest(context, words)
+    return rows

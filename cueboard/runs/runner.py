@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cueboard.concurrency import for_each
-from cueboard.errors import OutageError
-from cueboard.index.store import read_index
+from cueboard.errors import OutageError, SetupError
+from cueboard.index.contents import Contents
+from cueboard.index.entry import CLIPS_FOR_A_BASELINE
+from cueboard.index.store import STARTER, read_index
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.progress import Progress
+from cueboard.records import digest
 from cueboard.runs.export import Summary, export
 from cueboard.runs.store import Provenance, RunStore, writing_run
+from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Settings
+from cueboard.textfile import printable
 
 if TYPE_CHECKING:
     from cueboard.pipeline.pipeline import Pipeline
@@ -30,8 +35,10 @@ async def run_clips(
     clips: Sequence[Clip], out: Path, settings: Settings, *, show_progress: bool
 ) -> Summary:
     prompts = PromptSet(settings.prompts)
-    index = read_index(settings.index) if settings.index else None
+    index = _open_index(settings)
+    wheels = Wheels(settings.wheels) if settings.wheels else None
     keyed = {clip.key(): clip for clip in clips}
+    spoken = _for_baselines(keyed, index) if settings.speaker_baseline else {}
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_run(out))
         earlier = store.binding_provenance()
@@ -39,7 +46,12 @@ async def run_clips(
             settings=settings.shaping_answers(),
             prompts=prompts.hash,
             index=index.summary.hash if index else None,
+            channels=tuple(index.spaces) if index else (),
+            wheels=wheels.hash if wheels else None,
+            baseline=digest(*sorted(spoken)) if spoken else None,
             models=earlier.models if earlier else {},
+            calibrated=earlier.calibrated if earlier else True,
+            prompts_folder=printable(str(settings.prompts.resolve())) if settings.prompts else None,
         )
         store.refuse_if_other(provenance)
         waiting = _still_waiting(keyed, store)
@@ -49,9 +61,13 @@ async def run_clips(
 
             recordings = any(clip.path for clip in waiting.values())
             pipeline, used = await assemble(
-                settings, prompts, index, provenance.models, cleanup, recordings=recordings
+                settings, prompts, index, wheels, provenance.models, cleanup, recordings=recordings
             )
-            provenance = provenance.model_copy(update={"models": provenance.models | used})
+            provenance = provenance.model_copy(
+                update={"models": provenance.models | used, "calibrated": pipeline.calibrated}
+            )
+            if spoken:
+                await _hear_speakers(pipeline, list(spoken.values()), show=show_progress)
         store.begin(provenance, {key: clip.name for key, clip in keyed.items()})
         try:
             if pipeline:
@@ -64,6 +80,40 @@ async def run_clips(
         finally:
             summary = export(store)
     return summary
+
+
+def _open_index(settings: Settings) -> Contents | None:
+    if isinstance(settings.index, Path):
+        return read_index(settings.index)
+    used = settings.index == "starter" and settings.method in ("full", "quick")
+    return read_index(STARTER) if used else None
+
+
+def _for_baselines(keyed: Mapping[str, Clip], index: Contents | None) -> dict[str, Clip]:
+    if not (index and "speaker_voice" in index.spaces):
+        raise SetupError(
+            "--speaker-baseline needs `full` or `quick`, and an index of voices with a `speaker` "
+            f"column in which two or more have {CLIPS_FOR_A_BASELINE} clips each"
+        )
+    if not (spoken := {key: clip for key, clip in keyed.items() if clip.speaker and clip.path}):
+        raise SetupError(
+            "--speaker-baseline needs a manifest of recordings with a `speaker` column"
+        )
+    return spoken
+
+
+async def _hear_speakers(pipeline: "Pipeline", clips: Sequence[Clip], *, show: bool) -> None:
+    with Progress("Hearing speakers", len(clips), 0, show=show) as progress:
+        for clip in clips:
+            await pipeline.hear_speaker(clip)
+            progress.advance()
+    if pipeline.retriever and (brief := pipeline.retriever.baselines.too_brief()):
+        log.warning(
+            "%d speakers have under %d clips and are read without a baseline: %s",
+            len(brief),
+            CLIPS_FOR_A_BASELINE,
+            ", ".join(brief[:5]),
+        )
 
 
 def _still_waiting(keyed: Mapping[str, Clip], store: RunStore) -> dict[str, Clip]:

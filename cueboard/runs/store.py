@@ -28,7 +28,15 @@ class Provenance(Record):
     settings: dict[str, Any]
     prompts: str
     index: str | None
+    channels: tuple[str, ...] = ()
+    """Those that the index has."""
+    wheels: str | None = None
+    baseline: str | None = None
+    """Under `speaker_baseline`, a hash of the inputs whose voices make the baselines."""
     models: dict[str, ModelUsed]
+    calibrated: bool = True
+    """False if some model has only the prior weights, or states its own confidence."""
+    prompts_folder: str | None = None
 
     def differences(self, other: "Provenance") -> list[str]:
         found = [
@@ -38,6 +46,9 @@ class Provenance(Record):
         ]
         found += ["the prompts differ"] * (self.prompts != other.prompts)
         found += ["the index differs"] * (self.index != other.index)
+        found += ["the wheels differ"] * (self.wheels != other.wheels)
+        if self.baseline and other.baseline and self.baseline != other.baseline:
+            found.append("the speakers' baselines would come from other inputs")
         return found + [
             f"{role} was {was.name} at {was.revision[:8]}, now {now.name} at {now.revision[:8]}"
             for role, was in self.models.items()

@@ -3,9 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cueboard.scoring.labels import normalise
-
-NEUTRAL = "neutral"
+from cueboard.scoring.labels import NEUTRAL, normalise
 
 
 @dataclass(frozen=True)
@@ -26,18 +24,18 @@ FAMILIES = {
     "happy": Family(
         "happiness",
         1,
-        "affectionate amused cheerful delighted eager ecstatic elated enthusiastic excited glad "
-        "grateful hopeful joyful loving optimistic playful pleased proud relieved satisfied "
-        "thankful thrilled",
+        "admiring affectionate amused cheerful delighted eager ecstatic elated enthusiastic "
+        "excited glad grateful hopeful joyful loving optimistic playful pleased proud "
+        "relieved satisfied thankful thrilled",
         "admiration affection amusement contentment delight enjoyment enthusiasm excitement "
         "gratitude happily happiness joy love optimism pleasure pride relief satisfaction",
     ),
     "sad": Family(
         "sadness",
         -1,
-        "ashamed dejected depressed disappointed discouraged embarrassed gloomy guilty heartbroken "
-        "helpless hopeless hurt lonely melancholic miserable nostalgic regretful somber sorrowful "
-        "unhappy",
+        "ashamed dejected depressed disappointed discouraged embarrassed gloomy grieving guilty "
+        "heartbroken helpless hopeless hurt lonely melancholic miserable nostalgic regretful "
+        "remorseful somber sorrowful unhappy",
         "depression despair disappointment embarrassment grief guilt loneliness melancholy regret "
         "remorse sadly sadness shame sorrow",
     ),
@@ -96,6 +94,12 @@ def valence(label: str) -> int:
 def as_noun(label: str) -> str:
     family = FAMILIES.get(normalise(label))
     return family.noun if family else label
+
+
+def as_adjective(label: str) -> str:
+    """For "seems ...": `anger` becomes `angry`. A word the lexicon lacks stays as it is."""
+    word = normalise(label)
+    return label if word in ADJECTIVES or word not in _HEAD_OF else _HEAD_OF[word]
 
 
 def emotions_asserted(text: str) -> list[str]:

@@ -1,0 +1,98 @@
+"""A searchable index in memory."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cueboard.index.entry import Entry, SpaceName
+from cueboard.index.familiarity import Range
+from cueboard.index.metric import Metric
+from cueboard.index.summary import IndexSummary
+from cueboard.index.voting import Voting
+from cueboard.records import Floats, Integers
+
+_PAGE = 128
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The entries. What every search needs is in arrays; the rest is unpacked when it is shown."""
+
+    pages: NDArray[np.uint8]
+    page_ends: Integers
+    contents: NDArray[np.bytes_]
+    """Their hashes, by which the entries are sorted."""
+    sketches: NDArray[np.float16]
+    folds: NDArray[np.int8]
+    label_numbers: NDArray[np.int16]
+    """Each entry's labels by their place in the summary's `prior`, one entry after another."""
+    label_ends: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], labels: Sequence[str], folds: Integers) -> "Catalogue":
+        lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
+        pages = [
+            zlib.compress("\n".join(lines[first : first + _PAGE]).encode())
+            for first in range(0, len(lines), _PAGE)
+        ]
+        place = {label: number for number, label in enumerate(labels)}
+        own = [[place[label] for label in entry.labels if label in place] for entry in entries]
+        sketches = np.array([entry.identity.sketch() for entry in entries], np.float16)
+        return cls(
+            pages=np.frombuffer(b"".join(pages), np.uint8),
+            page_ends=np.cumsum([0, *map(len, pages)]),
+            contents=np.array([entry.identity.content for entry in entries], np.bytes_),
+            sketches=sketches if sketches.any() else sketches[:0],
+            folds=folds.astype(np.int8),
+            label_numbers=np.array([number for one in own for number in one], np.int16),
+            label_ends=np.cumsum([0, *map(len, own)], dtype=np.int32),
+        )
+
+    def entry(self, number: int) -> Entry:
+        page, line = divmod(number, _PAGE)
+        packed = self.pages[self.page_ends[page] : self.page_ends[page + 1]]
+        return Entry.model_validate_json(zlib.decompress(packed.tobytes()).split(b"\n")[line])
+
+    def tallies(self, numbers: Integers, labels: int) -> Floats:
+        """For each row of entry numbers, the sum of their labels. An entry's labels share 1."""
+        firsts = self.label_ends[numbers].ravel()
+        sizes = self.label_ends[numbers + 1].ravel() - firsts
+        owners = np.repeat(np.arange(numbers.size), sizes)
+        places = firsts[owners] + np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+        cells = owners // max(numbers.shape[1], 1) * labels + self.label_numbers[places]
+        sums = np.bincount(cells, 1 / sizes[owners], len(numbers) * labels)
+        return sums.reshape(len(numbers), labels).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Row i of `points` belongs to entry `numbers[i]`."""
+
+    numbers: Integers
+    points: NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class FittedSpace(Space):
+    metric: Metric
+    range: Range
+    voting: Voting
+
+    @property
+    def voters(self) -> int:
+        return count_voters(len(self.numbers))
+
+
+@dataclass(frozen=True)
+class Contents:
+    summary: IndexSummary
+    catalogue: Catalogue
+    spaces: Mapping[SpaceName, Space]
+
+
+def count_voters(entries: int) -> int:
+    """In a small index, many neighbours would be most of it and only echo its label counts."""
+    return min(100, max(3, round(1.5 * entries**0.5)))

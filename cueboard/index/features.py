@@ -1,0 +1,138 @@
+"""Vectors of how a voice sounds, a face looks and words read, from frozen encoders.
+
+A model's last layer keeps what it was trained for. The wide activations inside its feed-forward
+blocks keep more of everything else, so those are what is averaged.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+import transformers
+from torch import Tensor
+
+from cueboard.hardware import Hardware
+from cueboard.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.media.sound import RATE
+from cueboard.records import Floats, Picture
+
+_MOST_VOICE_LAYERS = 9
+_FACE_DETAIL = 48  # all faces are seen this coarsely and in grey, so that corpora compare
+_FACE_PATCHES = 12
+_FACE_BANDS = 3  # brows, cheeks and mouth
+_MOST_TOKENS = 256
+_TEXTS_RECALLED = 64  # acted corpora repeat a few sentences
+
+
+class _Tapped:
+    """A model whose feed-forward activations are collected, a layer at a time, as it runs."""
+
+    def __init__(self, model: Any, hardware: Hardware) -> None:
+        self.model = model.to(hardware.device)
+        self._activations: list[Tensor] = []
+        narrowing = [
+            module
+            for module in model.modules()
+            if isinstance(module, torch.nn.Linear) and module.in_features > module.out_features
+        ]
+        if not narrowing:
+            raise ValueError("it has no feed-forward blocks")
+        for module in narrowing:
+            module.register_forward_pre_hook(lambda _, given: self._activations.append(given[0]))
+
+    def take(self) -> list[Tensor]:
+        taken, self._activations = self._activations, []
+        return taken
+
+    def put(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.model.device, self.model.dtype)
+
+
+def _pretrained(files: ModelFiles, hardware: Hardware) -> Any:
+    return transformers.AutoModel.from_pretrained(
+        files.folder, dtype=hardware.dtype, **SAFE_LOADING
+    )
+
+
+def _vector(parts: Sequence[Tensor]) -> Floats:
+    """At the precision that an index stores."""
+    joined = torch.cat([part.flatten() for part in parts]).clamp(-6e4, 6e4)
+    return np.asarray(joined.half().cpu(), np.float32)
+
+
+class VoiceEncoder:
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        with loading(files, "a Whisper model"):
+            self._extractor: Any = transformers.WhisperFeatureExtractor.from_pretrained(
+                files.folder
+            )
+            encoder = _pretrained(files, hardware).encoder
+            self._layers = encoder.layers[:_MOST_VOICE_LAYERS]
+            self._tapped = _Tapped(encoder, hardware)
+
+    @torch.inference_mode()
+    def encode(self, speech: Floats) -> Floats:
+        # The encoder's own forward pass insists on 30 s of input, at many times the cost.
+        encoder, gelu = self._tapped.model, torch.nn.functional.gelu
+        padded = np.pad(speech, (0, max(0, RATE // 4 - len(speech))))
+        mel = self._extractor(padded, sampling_rate=RATE, padding="longest", return_tensors="pt")
+        states = gelu(encoder.conv2(gelu(encoder.conv1(self._tapped.put(mel.input_features)))))
+        states = states.transpose(1, 2) + encoder.embed_positions.weight[: states.shape[2]]
+        parts: list[Tensor] = []
+        for layer in self._layers:
+            states = layer(states, None)
+            parts += torch.std_mean(states[0].float(), dim=0)
+            parts.append(self._tapped.take()[-1][0].float().mean(dim=0))
+        return _vector(parts)
+
+
+class FaceEncoder:
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        with loading(files, "a DINOv2 model"):
+            processor: Any = transformers.AutoImageProcessor.from_pretrained(files.folder)
+            self._mean, self._spread = (
+                torch.tensor(values).view(3, 1, 1)
+                for values in (processor.image_mean, processor.image_std)
+            )
+            self._tapped = _Tapped(_pretrained(files, hardware), hardware)
+            self._side = _FACE_PATCHES * self._tapped.model.config.patch_size
+
+    @torch.inference_mode()
+    def encode(self, faces: Sequence[Picture]) -> Floats:
+        """The mean over the faces and their mirror images."""
+        grey = torch.from_numpy(np.stack([self._coarse(face) for face in faces]))[:, None] / 255
+        pixels = (torch.cat([grey, grey.flip(-1)]) - self._mean) / self._spread
+        self._tapped.model(self._tapped.put(pixels))
+        layers = self._tapped.take()
+        patches = (layer[:, -(_FACE_PATCHES**2) :].float() for layer in layers[len(layers) // 2 :])
+        return _vector([one.unflatten(1, (_FACE_BANDS, -1)).mean(dim=(0, 2)) for one in patches])
+
+    def _coarse(self, face: Picture) -> Picture:
+        grey = cv2.cvtColor(face, cv2.COLOR_RGB2GRAY)
+        small = cv2.resize(grey, (_FACE_DETAIL,) * 2, interpolation=cv2.INTER_AREA)
+        return np.asarray(cv2.resize(small, (self._side,) * 2, interpolation=cv2.INTER_CUBIC))
+
+
+class WordsEncoder:
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        with loading(files, "a text encoder"):
+            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
+            self._tapped = _Tapped(_pretrained(files, hardware), hardware)
+        self._recalled = lru_cache(_TEXTS_RECALLED)(self._encode)
+
+    def encode(self, text: str) -> Floats:
+        return self._recalled(text)
+
+    @torch.inference_mode()
+    def _encode(self, text: str) -> Floats:
+        tokens = self._tokenizer(
+            text, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+        )
+        model = self._tapped.model
+        states = model(**tokens.to(model.device), output_hidden_states=True).hidden_states[1:]
+        activations = self._tapped.take()
+        means = [layer[0].float().mean(dim=0) for layer in (*states[1::2], *activations[1::2])]
+        return _vector([*means, *(layer[0].float().amax(dim=0) for layer in activations[::2])])

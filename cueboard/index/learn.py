@@ -1,0 +1,177 @@
+"""From encoded entries to a searchable index: each channel's space, and how much each counts."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from cueboard.index.channel_fit import JUDGED_ON, ChannelFit, accuracy_of, fit_channel, shares_of
+from cueboard.index.contents import Catalogue, Contents, Space
+from cueboard.index.entry import (
+    CLIPS_FOR_A_BASELINE,
+    PAPER_CHANNELS,
+    VOTING_CHANNELS,
+    Channel,
+    EncoderUsed,
+    Entry,
+    SpaceName,
+)
+from cueboard.index.metric import FOLDS, Reader, unit
+from cueboard.index.summary import ChannelSummary, IndexSummary
+from cueboard.records import Floats, Integers, digest
+from cueboard.scoring.folds import assign_folds
+from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.weighing import Evidence, fit_breadth
+
+Encoded = Mapping[Channel, tuple[Integers, Reader]]  # the entries that have it, and their vectors
+
+MOST_LABELS = 2_000
+_TOO_FEW_TO_JUDGE = 60
+_PULL = 2.0
+_BOOSTS = (0.0, 0.25, 0.5)
+_LEAST_F1_GAIN, _LEAST_CLIPS_GAINED = 0.005, 10
+
+
+def learn(
+    entries: Sequence[Entry],
+    encoded: Encoded,
+    encoders: Mapping[Channel, EncoderUsed],
+    certainty: Callable[[Entry], float],
+) -> Contents:
+    """The entries come in the order of their hashes, so the first ones are a fair sample."""
+    counts = Counter(label for entry in entries for label in entry.labels)
+    labels = sorted(counts, key=lambda label: (-counts[label], label))[:MOST_LABELS]
+    speakers = [entry.speaker for entry in entries]
+    folds = assign_folds(speakers, [entry.identity.content for entry in entries], FOLDS)
+    catalogue = Catalogue.of(entries, labels, folds)
+    prior = shares_of(catalogue.tallies(np.arange(len(entries))[None], len(labels))[0])
+    sureness = np.array(list(map(certainty, entries)), np.float32)
+    fits = {
+        name: fit_channel(read, numbers, catalogue, labels, sureness)
+        for name, (numbers, read) in _to_fit(encoded, catalogue, speakers).items()
+    }
+    weights, together = _weigh(fits, catalogue, prior, labels)
+
+    spaces: dict[SpaceName, Space] = {name: fit.space for name, fit in fits.items()}
+    channels = {
+        name: ChannelSummary(
+            entries=len(fit.space.numbers),
+            accuracy=fit.accuracy,
+            constant=fit.constant,
+            weight=weights[name],
+        )
+        for name, fit in fits.items()
+    }
+    for channel in PAPER_CHANNELS:
+        if channel in encoded:
+            numbers, read = encoded[channel]
+            spaces[channel] = Space(numbers, unit(read(numbers)))
+            channels[channel] = ChannelSummary(entries=len(numbers))
+    known = len(set(speakers) - {None})
+    summary = IndexSummary(
+        hash=digest(catalogue.pages, *(space.points for space in spaces.values())),
+        entries=len(entries),
+        speakers=known if known > 1 else 0,
+        channels=channels,
+        prior=dict(zip(labels, prior.tolist(), strict=True)),
+        encoders={channel: used for channel, used in encoders.items() if channel in spaces},
+        **{"accuracy": None} | together,
+    )
+    return Contents(summary, catalogue, spaces)
+
+
+def _to_fit(
+    encoded: Encoded, catalogue: Catalogue, speakers: Sequence[str | None]
+) -> dict[SpaceName, tuple[Integers, Reader]]:
+    labelled = np.diff(catalogue.label_ends) > 0
+    chosen: dict[SpaceName, tuple[Integers, Reader]] = {
+        channel: (numbers[labelled[numbers]], read)
+        for channel, (numbers, read) in encoded.items()
+        if channel in VOTING_CHANNELS and labelled[numbers].any()
+    }
+    if "voice" in chosen and (centred := _less_speakers_means(*chosen["voice"], speakers)):
+        chosen["speaker_voice"] = centred
+    return chosen
+
+
+def _less_speakers_means(
+    numbers: Integers, read: Reader, speakers: Sequence[str | None]
+) -> tuple[Integers, Reader] | None:
+    spoken: dict[str | None, list[int]] = {}
+    for number in numbers.tolist():
+        spoken.setdefault(speakers[number], []).append(number)
+    means = {
+        speaker: read(np.array(own[:JUDGED_ON])).mean(axis=0)
+        for speaker, own in spoken.items()
+        if speaker and len(own) >= CLIPS_FOR_A_BASELINE
+    }
+
+    def centred(rows: Integers) -> Floats:
+        vectors = read(rows)
+        for vector, number in zip(vectors, rows, strict=True):
+            vector -= means[speakers[number] or ""]
+        return vectors
+
+    kept = numbers[[speakers[number] in means for number in numbers]]
+    return (kept, centred) if len(means) > 1 else None
+
+
+def _weigh(
+    fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Floats, labels: Sequence[str]
+) -> tuple[dict[SpaceName, float], dict[str, float]]:
+    """Weights are fitted together, so that two channels that say the same do not count twice."""
+    if not fits:
+        return {}, {}
+    judged = np.unique(np.concatenate([fit.space.numbers for fit in fits.values()]))[:JUDGED_ON]
+    truth = catalogue.tallies(judged[:, None], len(labels))
+    lifts = np.zeros((len(fits), *truth.shape), np.float32)
+    for own, fit in zip(lifts, fits.values(), strict=True):
+        numbers = fit.space.numbers[fit.space.numbers <= judged[-1]]
+        own[np.searchsorted(judged, numbers)] = fit.lifts[: len(numbers)]
+    evidence = Evidence(np.broadcast_to(np.log(prior), truth.shape), lifts, truth)
+
+    def fitted(without: SpaceName) -> dict[SpaceName, float]:
+        allowed = [name != without and _deserves_weight(name, fit) for name, fit in fits.items()]
+        found = evidence.fit(np.ones(len(fits)), _PULL, np.array(allowed))
+        return dict(zip(fits, found.tolist(), strict=True))
+
+    weights = fitted(without="speaker_voice")
+    odds = np.exp(evidence.log_odds(np.array(list(weights.values()))))
+    if "speaker_voice" in fits:
+        weights["speaker_voice"] = fitted(without="voice")["speaker_voice"]
+    _, families = np.unique([family_of(label) for label in labels], return_inverse=True)
+    grouping = np.eye(families.max() + 1, dtype=np.float32)[families]
+    return weights, {
+        "accuracy": accuracy_of(odds, truth),
+        "rarity_boost": _rarity_boost(odds, truth, prior),
+        "label_breadth": _breadth(odds, truth),
+        "family_breadth": _breadth(odds @ grouping, truth @ grouping),
+    }
+
+
+def _deserves_weight(name: SpaceName, fit: ChannelFit) -> bool:
+    """A few clips can neither prove nor disprove a channel. Voices and faces nearly always tell
+    something, so they get the benefit of the doubt; the words of acted corpora do not."""
+    unproven = name != "words" and len(fit.space.numbers) < _TOO_FEW_TO_JUDGE
+    return fit.informative or (unproven and fit.constant < 1)
+
+
+def _rarity_boost(odds: Floats, truth: Floats, prior: Floats) -> float:
+    """Where one label swamps the rest, the likeliest is nearly always that one, which loses F1."""
+    from sklearn.metrics import f1_score  # slow to import
+
+    def weighted_f1(boost: float) -> float:
+        said = (odds / prior**boost).argmax(axis=1)
+        actual = np.where(truth[np.arange(len(said)), said] > 0, said, truth.argmax(axis=1))
+        return float(f1_score(actual, said, average="weighted", zero_division=0))
+
+    scores = {boost: weighted_f1(boost) for boost in _BOOSTS}
+    best = max(scores, key=scores.__getitem__)
+    enough = max(_LEAST_F1_GAIN, _LEAST_CLIPS_GAINED / len(truth))
+    return best if scores[best] - scores[0.0] >= enough else 0.0
+
+
+def _breadth(odds: Floats, truth: Floats) -> float:
+    if np.count_nonzero(truth, axis=1).max() == 1:
+        return 1.0
+    return fit_breadth(odds.max(axis=1), truth[np.arange(len(truth)), odds.argmax(axis=1)] > 0)

@@ -1,0 +1,33 @@
+"""What an index says of itself."""
+
+from cueboard.index.entry import Channel, EncoderUsed, SpaceName
+from cueboard.records import Record
+
+
+class ChannelSummary(Record):
+    entries: int
+    accuracy: float | None = None
+    """Of this channel alone, on held-out clips. None for the paper's, which are not fitted."""
+    constant: float | None = None
+    """The accuracy of always giving the commonest label."""
+    weight: float = 0.0
+    blank_discount: float = 0.0
+    """The share of its weight that it loses when it reads no emotion."""
+
+
+class IndexSummary(Record):
+    hash: str
+    entries: int
+    speakers: int
+    """How many were kept apart in cross-validation; 0 where only clips were."""
+    channels: dict[SpaceName, ChannelSummary]
+    accuracy: float | None
+    """Of the channels together, on held-out clips."""
+    prior: dict[str, float]
+    """How often each label is expected, before any evidence."""
+    label_breadth: float = 1.0
+    """In effect, how many labels a clip has."""
+    family_breadth: float = 1.0
+    rarity_boost: float = 0.0
+    """In a closed set, labels are ranked by their probability over their prior to this power."""
+    encoders: dict[Channel, EncoderUsed]

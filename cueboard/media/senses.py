@@ -1,0 +1,56 @@
+"""The models that find speech, faces and words. Each loads when it is first needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cueboard.hub import ModelFiles, fetch
+from cueboard.media.activity import SpeechFinder
+from cueboard.media.faces import FaceDetector, open_detector
+from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
+from cueboard.records import ModelUsed
+
+
+@dataclass
+class Senses:
+    device: str
+    detector_name: str
+    transcriber_name: str
+    language: str | None = None
+    earlier: Mapping[str, ModelUsed] = field(default_factory=dict)
+    """A resumed run's models, which take the place of those named."""
+
+    @cached_property
+    def finder(self) -> SpeechFinder:
+        return SpeechFinder()
+
+    @cached_property
+    def detector(self) -> FaceDetector:
+        kept = self.earlier.get("faces")
+        return open_detector(kept.name if kept else self.detector_name)
+
+    @cached_property
+    def transcriber(self) -> Transcriber:
+        if self._whisper_files:
+            return Whisper(self._whisper_files, self.device, self.language)
+        checkpoint = self._wanted.name.removeprefix(OPENAI_WHISPER)
+        return OpenAIWhisper(checkpoint, self.device, self.language)
+
+    def load(self) -> dict[str, ModelUsed]:
+        """Loads them now, so that a fault shows before any clip is read."""
+        _ = self.transcriber
+        revision = self._whisper_files.revision if self._whisper_files else ""
+        return {
+            "faces": ModelUsed(name=self.detector.name, revision=self.detector.revision),
+            "transcriber": ModelUsed(name=self._wanted.name, revision=revision),
+        }
+
+    @property
+    def _wanted(self) -> ModelUsed:
+        return self.earlier.get("transcriber") or ModelUsed(name=self.transcriber_name, revision="")
+
+    @cached_property
+    def _whisper_files(self) -> ModelFiles | None:
+        if self._wanted.name.startswith(OPENAI_WHISPER):
+            return None
+        return fetch(self._wanted.name, self._wanted.revision or None)

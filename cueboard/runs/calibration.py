@@ -1,0 +1,135 @@
+"""`calibrate`: from a run and its gold labels to a prompt set with measured weights."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from cueboard.errors import SetupError
+from cueboard.pipeline.pooling import OTHER, with_other
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
+from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.pipeline.weights import ModelWeights, Voter, Weights, standing
+from cueboard.records import Floats, Record
+from cueboard.runs.store import Provenance, reading_run
+from cueboard.scoring.evaluation import Labelled
+from cueboard.scoring.folds import assign_folds
+from cueboard.scoring.labels import parse_labels
+from cueboard.scoring.metrics import calibration_scorer
+from cueboard.scoring.weighing import chance_of_any
+from cueboard.textfile import replacing
+
+log = logging.getLogger(__name__)
+
+_FOLDS = 5
+
+
+class Weighing(Record):
+    accuracy: float
+    ece: float
+    weights: dict[str, float]
+
+
+class Calibration(Record):
+    n: int
+    before: Weighing
+    after: Weighing
+    """Its scores are cross-validated, with speakers kept apart."""
+    unmeasured: tuple[str, ...]
+    """Sources that voted on too few clips, and keep their weights."""
+
+
+def calibrate_run(
+    folder: Path, gold: Mapping[str, Labelled], out: Path, prompts_folder: Path | None
+) -> Calibration:
+    with reading_run(folder) as store:
+        provenance = store.provenance()
+        if provenance is None or provenance.settings["method"] not in ("full", "quick"):
+            raise SetupError(f"{folder}: only a `full` or `quick` run has votes to calibrate")
+        answers, truth = _labelled(store.results(), gold, provenance)
+    if len(answers) < FEWEST_CLIPS:
+        raise SetupError(
+            f"{folder}: only {len(answers)} of its clips have votes and a gold label that they "
+            f"could give; calibrating needs {FEWEST_CLIPS}, and a few hundred are better"
+        )
+    prompts = _prompts_of(provenance, prompts_folder)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SetupError(f"{out} is not an empty folder; choose another --out")
+    if seen := sum(answer.in_index for answer in answers):
+        log.warning("%d of these clips are in the run's index, which may flatter it.", seen)
+
+    votes = Votes.of(answers, truth)
+    speakers = [gold[answer.name].speaker for answer in answers]
+    folds = assign_folds(speakers, [answer.name for answer in answers], _FOLDS)
+    fitted = votes.named(votes.fit())
+    weights = _updated(prompts.weights, provenance, votes, fitted)
+    texts = prompts.texts | {"weights.json": weights.model_dump_json(indent=2) + "\n"}
+    for name, text in texts.items():
+        with replacing(out / name) as stream:
+            stream.write(text)
+    before = np.exp(votes.evidence.log_odds(votes.weights))
+    return Calibration(
+        n=len(answers),
+        before=_scored(votes, before, answers[0], votes.named(votes.weights)),
+        after=_scored(votes, votes.held_out_odds(folds), answers[0], fitted),
+        unmeasured=tuple(source for source in votes.sources if source not in votes.measurable),
+    )
+
+
+def _labelled(
+    results: Iterable[Prediction | Failure], gold: Mapping[str, Labelled], provenance: Provenance
+) -> tuple[list[Prediction], list[list[str]]]:
+    """A long recording's label is not each segment's, so long recordings are left out."""
+    vocabulary = Vocabulary(tuple(provenance.settings["labels"] or ()) or None)
+    answers, truth = [], []
+    for result in results:
+        if isinstance(result, Failure) or result.timeline or result.name not in gold:
+            continue
+        labels = parse_labels(gold[result.name].cell)
+        right = [one for label in labels for one in vocabulary.candidates_for(label)]
+        prior = with_other(result.prior)
+        if result.votes and any(one in prior or OTHER in prior for one in right):
+            answers.append(result)
+            truth.append(right)
+    return answers, truth
+
+
+def _prompts_of(provenance: Provenance, given: Path | None) -> PromptSet:
+    folder = given or (Path(provenance.prompts_folder) if provenance.prompts_folder else None)
+    prompts = PromptSet(folder)
+    if prompts.hash != provenance.prompts:
+        raise SetupError(
+            f"{folder or 'the built-in prompt set'} is not as it was for this run, so the votes "
+            "are not its own; give the run's prompts as --prompts, or make the run again"
+        )
+    return prompts
+
+
+def _updated(
+    weights: Weights, provenance: Provenance, votes: Votes, fitted: Mapping[str, float]
+) -> Weights:
+    """The models are also weighed without the precedent, for runs with another index or none."""
+    alone = votes.named(votes.fit(only=get_args(Voter)))
+    models = {name: own.model_dump() for name, own in weights.models.items()}
+    for role in (one for one in get_args(Voter) if one in votes.measurable):
+        own = models.setdefault(provenance.models[role].name, ModelWeights().model_dump())
+        own["alone"][role] = alone[role]
+        own[standing(role, provenance.channels)][role] = fitted[role]
+    indexes = dict(weights.indexes)
+    channels = {one: fitted[one] for one in votes.measurable if one not in get_args(Voter)}
+    if provenance.index and channels:
+        indexes[provenance.index] = indexes.get(provenance.index, {}) | channels
+    return Weights.model_validate(weights.model_dump() | {"models": models, "indexes": indexes})
+
+
+def _scored(votes: Votes, odds: Floats, like: Prediction, weights: dict[str, float]) -> Weighing:
+    ranks = odds * votes.answerable / np.exp(like.rarity_boost * votes.evidence.prior)
+    firsts = np.arange(len(odds)), ranks.argmax(axis=1)
+    right = votes.evidence.truth[firsts] > 0
+    confidences = [chance_of_any(share, like.breadth) for share in odds[firsts]]
+    (error,) = calibration_scorer(right, confidences)(np.ones((1, len(odds))))["ece"]
+    return Weighing(accuracy=right.mean(), ece=error, weights=weights)

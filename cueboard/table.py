@@ -1,0 +1,146 @@
+"""Tables in CSV, TSV or JSON Lines, as people and spreadsheets save them."""
+
+import _csv
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cueboard.errors import SetupError
+from cueboard.scoring.labels import Cell, normalise
+from cueboard.textfile import printable
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".jsonl", ".ndjson"})
+Cells = Mapping[str, Cell]
+
+_HEADER_WITHIN_ROWS = 30
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+
+csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))  # hours of transcript in one cell
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: Mapping[str, Sequence[str]]
+    """Each field's column names, by preference."""
+    needed: Sequence[str]
+    """A header names at least one of these fields."""
+
+    def of(self, *fields: str) -> frozenset[str]:
+        return frozenset(name for field in fields or self.names for name in self.names[field])
+
+    def cell(self, cells: Cells, field: str) -> Cell:
+        """The first of the field's cells that is not blank, as it was written."""
+        for name in self.names[field]:
+            if isinstance(cell := cells.get(name, ""), list) or cell.strip():
+                return cell
+        return ""
+
+    def text(self, cells: Cells, field: str) -> str:
+        cell = self.cell(cells, field)
+        return (cell if isinstance(cell, str) else ",".join(cell)).strip()
+
+
+def parse_table(path: Path, text: str, columns: Columns) -> list[Cells]:
+    """Each row's cells, by normalised column name."""
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return list(_json_rows(path, text))
+    return list(_separated_rows(path, text, columns))
+
+
+def as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def as_written(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Cells]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line, parse_int=str, parse_float=str)
+        except (ValueError, RecursionError) as error:
+            raise SetupError(f"{path}, line {number}: not valid JSON ({error})") from error
+        if not isinstance(record, dict):
+            raise SetupError(f"{path}, line {number}: each line must be a JSON object")
+        yield {
+            normalise(key): list(map(_text, value)) if isinstance(value, list) else _text(value)
+            for key, value in record.items()
+        }
+
+
+def _text(value: object) -> str:
+    return "" if value is None else printable(str(value))
+
+
+def _separated_rows(path: Path, text: str, columns: Columns) -> Iterator[Cells]:
+    separator, position, header = _find_header(path, text, columns)
+    if twice := sorted(name for name in columns.of() if header.count(name) > 1):
+        raise SetupError(f"{path}: the column `{twice[0]}` appears twice; remove one")
+    literal = separator == "\t" and _is_unquoted(text, position, len(header))
+    reader = _reader(text, separator, strict=True, literal=literal)
+    try:
+        for cells in islice(reader, position + 1, None):
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise SetupError(
+                    f"{path}, line {reader.line_num}: more cells than the header has; "
+                    f"put text that contains {separator!r} in double quotes"
+                )
+            repeats_header = list(map(normalise, cells)) == header
+            if any(cell.strip() for cell in cells) and not repeats_header:
+                yield dict(zip(header, cells, strict=False))
+    except csv.Error as error:
+        raise SetupError(
+            f"{path}, line {reader.line_num}: a double quote is not closed or not doubled ({error})"
+        ) from error
+
+
+def _find_header(path: Path, text: str, columns: Columns) -> tuple[str, int, list[str]]:
+    """The separator and row that give the most known column names."""
+    needed, known = columns.of(*columns.needed), columns.of()
+    candidates = [
+        (separator, position, list(map(normalise, cells)))
+        for separator in ",\t;|"
+        for position, cells in enumerate(
+            islice(_reader(text[:100_000], separator, strict=False), _HEADER_WITHIN_ROWS)
+        )
+        if needed.intersection(map(normalise, cells))
+    ]
+    if not candidates:
+        wanted = " or ".join(f"`{field}`" for field in columns.needed)
+        raise SetupError(f"{path}: found no header with a {wanted} column")
+    return max(candidates, key=lambda found: (len(known.intersection(found[2])), -found[1]))
+
+
+def _is_unquoted(tsv: str, header_row: int, width: int) -> bool:
+    """Many programs write TSV in which a quotation mark is only text.
+
+    Then each line is one whole row, while reading the marks as CSV's fails or joins rows.
+    """
+    lines = islice(_reader(tsv, "\t", strict=False, literal=True), header_row, None)
+    if any(len(cells) not in (0, width) for cells in lines):
+        return False
+    try:
+        cells = (cell for row in _reader(tsv, "\t", strict=True) for cell in row)
+        return any("\t" in cell and "\n" in cell for cell in cells)
+    except csv.Error:
+        return True
+
+
+def _reader(text: str, separator: str, *, strict: bool, literal: bool = False) -> "_csv.Reader":
+    return csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=strict,
+    )

@@ -1,0 +1,137 @@
+"""Makes the tables of docs/accuracy.md: fit on train, scored on dev, with the default models."""
+
+import argparse
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cueboard
+from cueboard import Evaluation, Options, Run
+
+CREMA = "angry,disgusted,fearful,happy,neutral,sad"
+TRAIN = {
+    "crema-d": "crema-d/train.csv",
+    "ravdess": "ravdess/train.csv",
+    "fer2013": "fer2013/train.csv",
+    "meld": "meld/train_sent_emo.csv",
+    "goemotions": "goemotions/train.csv",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    title: str
+    manifests: Sequence[str]
+    index: str | None
+    """The corpus that is indexed; None for the starter index."""
+    options: Options = field(default_factory=Options)
+    score: str = "accuracy"
+    on_wheels: bool = False
+
+
+def _quick(labels: str | None = None) -> Options:
+    return Options(method="quick", labels=labels)
+
+
+_DEV, _DEV_240, _VIDEOS = ["crema-d/dev.csv"], ["crema-d/dev-240.csv"], ["video/clips.csv"]
+_RAVDESS, _EIGHT = ["ravdess/dev.csv", "ravdess/test.csv"], f"{CREMA},surprised,calm"
+_MELD = "anger,disgust,fear,joy,neutral,sadness,surprise"
+CHECKS = {
+    "crema": Check("CREMA-D", _DEV, "crema-d", _quick(CREMA)),
+    "crema-baseline": Check(
+        "CREMA-D, `--speaker-baseline`",
+        _DEV,
+        "crema-d",
+        _quick(CREMA) | Options(speaker_baseline=True),
+    ),
+    "ravdess": Check("RAVDESS", _RAVDESS, "ravdess", _quick(_EIGHT)),
+    "fer": Check("FER2013", ["fer2013/dev.csv"], "fer2013", _quick(f"{CREMA},surprised")),
+    "meld": Check(
+        "MELD text, weighted F1", ["meld/dev_sent_emo.csv"], "meld", _quick(_MELD), "weighted_f1"
+    ),
+    "goemotions": Check(
+        "GoEmotions, open, wheel level-1 F",
+        ["goemotions/dev.csv"],
+        "goemotions",
+        _quick(),
+        "level1_f",
+        on_wheels=True,
+    ),
+    "starter-librispeech": Check("Starter, LibriSpeech, `full`", ["librispeech/dev.csv"], None),
+    "starter-ravdess": Check("Starter, RAVDESS", _RAVDESS, None, _quick(_EIGHT)),
+    "240-quick": Check("CREMA-D 240, `quick`", _DEV_240, "crema-d", _quick(CREMA)),
+    "240-full": Check("CREMA-D 240, `full`", _DEV_240, "crema-d", Options(labels=CREMA)),
+    "240-direct": Check(
+        "CREMA-D 240, `direct`", _DEV_240, None, Options(method="direct", labels=CREMA)
+    ),
+    "videos-full": Check("Starter, 24 videos, `full`", _VIDEOS, None),
+    "videos-quick": Check("Starter, 24 videos, `quick`", _VIDEOS, None, _quick()),
+    "videos-no-sound": Check("- no sound", _VIDEOS, None, _quick() | Options(without=["sound"])),
+    "videos-no-picture": Check(
+        "- no picture", _VIDEOS, None, _quick() | Options(without=["picture"])
+    ),
+    "videos-no-words": Check("- no words", _VIDEOS, None, _quick() | Options(without=["words"])),
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Whatever `work` already holds is reused."""
+
+    shared: Path
+    work: Path
+
+    def index(self, corpus: str) -> Path:
+        out = self.work / f"index-{corpus}"
+        if not (done := out / "report.json").exists():
+            report = cueboard.build_index(self.shared / "data" / TRAIN[corpus], out)
+            done.write_text(report.model_dump_json(indent=2), encoding="utf-8")
+        return out
+
+    def run(self, name: str) -> Run:
+        check = CHECKS[name]
+        index = self.index(check.index) if check.index else None
+        options = check.options | Options(index=index, wheels=self._wheels(check))
+        return cueboard.run(self._manifests(check), self.work / name, **options)
+
+    def scores(self, name: str, against: str | None = None) -> Evaluation:
+        check, other = CHECKS[name], self.run(against) if against else None
+        gold, wheels = self._manifests(check), self._wheels(check)
+        return cueboard.evaluate(self.run(name), gold, against=other, wheels=wheels)
+
+    def table(self, names: Sequence[str]) -> Iterator[str]:
+        yield "| check | clips | score | 95% interval | constant | confidence | calibration error |"
+        yield "| --- | ---: | ---: | ---: | ---: | ---: | ---: |"
+        for name in names:
+            check, result = CHECKS[name], self.scores(name)
+            low, high = result.intervals[check.score]
+            yield (
+                f"| {check.title} | {result.n} | {100 * result.score(check.score):.1f} "
+                f"| {100 * low:.1f} to {100 * high:.1f} "
+                f"| {100 * result.constant[check.score].score:.1f} "
+                f"| {100 * result.score('mean_confidence'):.1f} | {result.score('ece'):.3f} |"
+            )
+
+    def _manifests(self, check: Check) -> list[Path]:
+        return [self.shared / "data" / manifest for manifest in check.manifests]
+
+    def _wheels(self, check: Check) -> Path | None:
+        return self.shared / "wheels/mer2026" if check.on_wheels else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"of {', '.join(CHECKS)}")
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.checks) - CHECKS.keys():
+        parser.error(f"no such check: {min(unknown)}")
+    logging.basicConfig(format="%(message)s")
+    for line in Figures(arguments.shared, arguments.work).table(arguments.checks or list(CHECKS)):
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
