@@ -5,15 +5,13 @@ cueboard/index/starter/CREDITS.md says what may be kept of each.
 
 import argparse
 import logging
-import wave
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from numpy.random import Generator
-from scipy import signal
+from alterations import cleaned, copies, roughened
 from sklearn.cluster import KMeans
 
 from cueboard import database
@@ -22,9 +20,7 @@ from cueboard.index.contents import Catalogue, Contents, FittedSpace
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.entry import Channel, Entry, SpaceName
 from cueboard.index.store import FORMAT, STARTER, IndexWriter
-from cueboard.media.container import probe
 from cueboard.media.identity import Identity
-from cueboard.media.sound import RATE, read_sound
 from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, scaled_to_one
 from cueboard.records import Floats, digest
 from cueboard.report.fits import index_text
@@ -32,15 +28,14 @@ from cueboard.runs.manifest import Row, read_manifest
 from cueboard.scoring.lexicon import family_of
 from cueboard.settings import Settings
 
-ALTERED_COPIES = 3
 # Nobody labelled the audiobooks neutral. At full certainty, any clean recording would sound so.
-READING_CERTAINTY = 0.6
-TEXTS_KEPT = 8_000
+READING_CERTAINTY = 0.3
+TEXTS_KEPT = 2_500
 FACES_A_CLUSTER = 12
 FEWEST_FACES_A_CLUSTER = 5
 UNCOMMON_FAMILY = 0.01
-# Cross-validation within a corpus cannot see what is lost in others, so these are set.
-TRAVEL: Mapping[SpaceName, float] = {"voice": 0.7, "speaker_voice": 0.7, "face": 0.5, "words": 0.8}
+# Set, since no clip has two channels, and cross-validation cannot see what other recordings lose.
+WEIGHTS: Mapping[SpaceName, float] = {"voice": 1.0, "speaker_voice": 0.8, "face": 0.5, "words": 0.7}
 BLANK_DISCOUNT: Mapping[SpaceName, float] = {"face": 0.8, "words": 1.0}
 _ADJECTIVES = (
     "admiration:admiring amusement:amused anger:angry annoyance:annoyed approval:approving "
@@ -60,7 +55,6 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     whole = fit_whole(arguments.data, arguments.work)
-    print(index_text(whole.summary))
     with TemporaryDirectory(dir=arguments.out) as folder:
         with database.writing(Path(folder), FORMAT) as connection:
             IndexWriter(connection).publish(slimmed(whole))
@@ -70,9 +64,11 @@ def main() -> None:
 def fit_whole(data: Path, work: Path) -> Contents:
     """Leaves the whole index in `work`. Unlike the slim one, it can hold its own clips out."""
     readings = read_manifest(data / "librispeech/train.csv")
-    readings += list(altered_copies(readings, work / "altered"))
+    readings += copies(readings, roughened, 3, work / "altered")
+    acted = read_manifest(data / "crema-d/train.csv")
+    acted += copies(acted, cleaned, 1, work / "altered")
     corpora: dict[Channel, list[Row]] = {
-        "voice": read_manifest(data / "crema-d/train.csv") + readings,
+        "voice": acted + readings,
         "face": read_manifest(data / "fer2013/train.csv"),
         "words": list(map(with_adjectives, read_manifest(data / "goemotions/train.csv"))),
     }
@@ -86,6 +82,7 @@ def fit_whole(data: Path, work: Path) -> Contents:
                 raise SystemExit(f"{len(failed)} rows of the {channel} corpora cannot be read")
         keys = [key for rows in corpora.values() for key in build.keyed(rows)]
         fitted = build.fit(keys, writer, lambda e: READING_CERTAINTY if e.name in assumed else 1.0)
+        print(index_text(fitted.summary))
         whole = for_everyday_use(fitted)
         writer.publish(whole)
     return whole
@@ -94,41 +91,6 @@ def fit_whole(data: Path, work: Path) -> Contents:
 def with_adjectives(row: Row) -> Row:
     adjectives = dict(pair.split(":") for pair in _ADJECTIVES.split())
     return replace(row, label_cell=[adjectives.get(label, label) for label in row.labels])
-
-
-def altered_copies(rows: list[Row], folder: Path) -> Iterator[Row]:
-    """Calm speech in other rooms, at other levels and through other microphones."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, row in enumerate(rows):
-        assert row.clip.path
-        for copy in range(ALTERED_COPIES):
-            name = f"{row.clip.name} altered {copy + 1}"
-            if not (path := folder / f"{name}.wav").exists():
-                rng = np.random.default_rng([number, copy])
-                sound = altered(read_sound(probe(row.clip.path)), rng)
-                with wave.open(str(path), "wb") as stream:
-                    stream.setparams((1, 2, RATE, 0, "NONE", ""))
-                    stream.writeframes((sound * 32767).astype("<i2").tobytes())
-            yield replace(row, clip=replace(row.clip, name=name, path=path))
-
-
-def altered(sound: Floats, rng: Generator) -> Floats:
-    length = int(rng.uniform(1.5, 4) * RATE)
-    start = rng.integers(max(1, len(sound) - length))
-    sound = signal.resample(sound[start : start + length], int(length * rng.uniform(0.9, 1.1)))
-    if rng.random() < 0.4:
-        decay = np.exp(-6.9 * np.arange(RATE // 2) / RATE / rng.uniform(0.1, 0.7))
-        echoes = rng.normal(size=len(decay)) * decay
-        echoes *= rng.uniform(0.2, 1) / np.linalg.norm(echoes)
-        sound = sound + signal.fftconvolve(sound, echoes)[: len(sound)]
-    hertz = np.fft.rfftfreq(len(sound), 1 / RATE) + 50
-    decibels = np.interp(np.log2(hertz), np.linspace(np.log2(50), 13, 7), rng.normal(0, 5, 7))
-    sound = np.fft.irfft(np.fft.rfft(sound) * 10 ** (decibels / 20), len(sound)).astype(np.float32)
-    if rng.random() < 0.5:
-        spectrum = np.fft.rfft(rng.normal(size=len(sound))) / hertz ** rng.uniform(0, 1)
-        noise = np.fft.irfft(spectrum, len(sound))
-        sound = sound + noise / noise.std() * sound.std() * 10 ** (-rng.uniform(10, 35) / 20)
-    return np.asarray(sound / np.abs(sound).max() * 10 ** (-rng.uniform(1, 32) / 20), np.float32)
 
 
 def for_everyday_use(fitted: Contents) -> Contents:
@@ -145,7 +107,7 @@ def for_everyday_use(fitted: Contents) -> Contents:
     channels = {
         name: own.model_copy(
             update={
-                "weight": round(own.weight * TRAVEL[name], 4),
+                "weight": WEIGHTS[name],
                 "blank_discount": BLANK_DISCOUNT.get(name, 0.0),
             }
         )
@@ -165,7 +127,8 @@ def slimmed(whole: Contents) -> Contents:
             (bare(whole.catalogue.entry(number)), point.astype(np.float32))
             for number, point in zip(space.numbers.tolist(), space.points, strict=True)
         ]
-        kept[name] = list(clusters(pairs)) if name == "face" else pairs[:TEXTS_KEPT]
+        kept[name] = list(clusters(pairs)) if name == "face" else pairs
+    kept["words"] = kept["words"][:TEXTS_KEPT]
     distinct = dict.fromkeys(entry for pairs in kept.values() for entry, _ in pairs)
     entries = sorted(distinct, key=lambda entry: entry.identity.content)
     place = {entry: number for number, entry in enumerate(entries)}

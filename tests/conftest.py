@@ -20,7 +20,8 @@ def shared() -> Path:
 
 @pytest.fixture(scope="session")
 def figures(shared, tmp_path_factory):
-    return Figures(shared, tmp_path_factory.mktemp("figures"))
+    """FIGURES names the folder of an earlier `make figures`, whose indexes and runs are reused."""
+    return Figures(shared, Path(os.environ.get("FIGURES") or tmp_path_factory.mktemp("figures")))
 
 
 @pytest.fixture(scope="session")

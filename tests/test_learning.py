@@ -49,7 +49,7 @@ def test_held_out_points_equal_a_fit_without_their_fold(rng, monkeypatch):
     vectors, targets = (rng.normal(size=(60, size)).astype(np.float32) for size in (30, 3))
     folds = np.arange(60) % 4
     fitted, points = metric.fit_metric(lambda rows: vectors[rows], targets, folds)
-    features = np.c_[(vectors - fitted.centre) / fitted.spread / 30**0.5, np.ones(60)]
+    features = np.c_[((vectors - fitted.centre) / fitted.spread).clip(-3, 3) / 30**0.5, np.ones(60)]
     known, held = features[folds != 2], features[folds == 2]
     direct = np.linalg.solve(known.T @ known + 0.8 * np.eye(31), known.T @ targets[folds != 2])
     assert points[folds == 2] == pytest.approx(held @ direct, abs=5e-3)

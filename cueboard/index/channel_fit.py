@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cueboard.index.contents import Catalogue, FittedSpace, count_voters
+from cueboard.index.entry import SpaceName
 from cueboard.index.familiarity import fit_range, sampled
 from cueboard.index.metric import Reader, fit_metric
 from cueboard.index.nearest import Nearest
@@ -40,7 +41,12 @@ def shares_of(counts: Floats) -> Floats:
 
 
 def fit_channel(
-    read: Reader, numbers: Integers, catalogue: Catalogue, names: Sequence[str], certainty: Floats
+    name: SpaceName,
+    read: Reader,
+    numbers: Integers,
+    catalogue: Catalogue,
+    names: Sequence[str],
+    certainty: Floats,
 ) -> ChannelFit:
     """`read` gives the vectors of entries. An uncertain label pulls its entry less far."""
     folds = catalogue.folds[numbers].astype(np.int64)
@@ -52,7 +58,9 @@ def fit_channel(
     targets = np.concatenate([catalogue.tallies(one[:, None], labels) @ axes for one in chunks])
     targets = (targets - base @ axes) * certainty[numbers, None]
     metric, points = fit_metric(lambda rows: read(numbers[rows]), targets, folds)
-    known, familiarity = fit_range(np.concatenate([sampled(read(one)) for one in chunks]), folds)
+    features = np.concatenate([sampled(read(one)) for one in chunks])
+    # A text lies far out mostly for being short, which makes "Oh no!" no less telling.
+    known, familiarity = fit_range(features, folds, strict=name != "words")
 
     truth = catalogue.tallies(numbers[:JUDGED_ON, None], labels)
     tallies = np.zeros_like(truth)

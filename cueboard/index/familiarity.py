@@ -10,7 +10,7 @@ import numpy as np
 from cueboard.records import Floats, Integers
 
 _FEATURES = 192
-_USUAL_PERCENTILE = 95
+_LIMIT_PERCENTILE = 95
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,26 @@ class Range:
     middle: Floats
     whitening: Floats
     usual: Floats
-    """The squared distance within which most held-out precedent lies."""
+    """The squared distance past which a vote starts to count less."""
+    limit: Floats
+    """The squared distance within which nearly all held-out precedent lies."""
 
-    def familiarity(self, vector: Floats) -> float:
-        """1 for a vector like the precedent's, falling towards 0 with its distance from them."""
-        return float(self._from_distance(self._distance(sampled(vector))))
+    def place(self, vector: Floats) -> tuple[float, float]:
+        """Its familiarity, which scales its vote, and its nearness, which is 1 within the limit.
+
+        Both fall towards 0 with distance.
+        """
+        distance = self._distance(sampled(vector))
+        return float(self._familiarity(distance)), float(self._nearness(distance))
 
     def _distance(self, features: Floats) -> Floats:
-        return np.asarray(np.mean(((features - self.middle) @ self.whitening) ** 2, axis=-1))
+        return np.asarray(np.mean(((features - self.middle) @ self.whitening) ** 2, axis=-1) + 1e-6)
 
-    def _from_distance(self, distance: Floats) -> Floats:
-        return np.asarray(np.minimum(1, (self.usual + 1e-6) / (distance + 1e-6)) ** 2, np.float32)
+    def _nearness(self, distance: Floats) -> Floats:
+        return np.asarray(np.minimum(1, self.limit / distance) ** 2, np.float32)
+
+    def _familiarity(self, distance: Floats) -> Floats:
+        return np.asarray(np.minimum(self.usual / distance, self._nearness(distance)), np.float32)
 
 
 def sampled(vectors: Floats) -> Floats:
@@ -38,17 +47,20 @@ def sampled(vectors: Floats) -> Floats:
     return vectors[..., np.linspace(0, size - 1, min(size, _FEATURES)).astype(int)]
 
 
-def fit_range(features: Floats, folds: Integers) -> tuple[Range, Floats]:
-    """From `sampled` features: the range, and each row's familiarity when its fold is held out."""
+def fit_range(features: Floats, folds: Integers, *, strict: bool) -> tuple[Range, Floats]:
+    """From `sampled` features: the range, and each row's familiarity when its fold is held out.
+
+    If `strict`, votes count less from the median distance on, and not only past the limit.
+    """
     distances = np.zeros(len(features), np.float32)
     for fold in np.unique(folds):
         held = folds == fold
         distances[held] = _around(features if held.all() else features[~held])._distance(
             features[held]
         )
-    usual = np.asarray(np.percentile(distances, _USUAL_PERCENTILE), np.float32)
-    fitted = replace(_around(features), usual=usual)
-    return fitted, fitted._from_distance(distances)
+    median, limit = (np.asarray(np.percentile(distances, at)) for at in (50, _LIMIT_PERCENTILE))
+    fitted = replace(_around(features), usual=median if strict else limit, limit=limit)
+    return fitted, fitted._familiarity(distances)
 
 
 def _around(features: Floats) -> Range:
@@ -59,4 +71,5 @@ def _around(features: Floats) -> Range:
     shrinkage = max(0.05, size / (size + rows))
     covariance = (1 - shrinkage) * standard.T @ standard / rows + shrinkage * np.eye(size)
     whitening = np.linalg.cholesky(np.linalg.inv(covariance)) / spread[:, None]
-    return Range(middle, whitening.astype(np.float32), np.ones((), np.float32))
+    unset = np.ones((), np.float32)
+    return Range(middle, whitening.astype(np.float32), unset, unset)

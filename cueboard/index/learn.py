@@ -47,7 +47,7 @@ def learn(
     prior = shares_of(catalogue.tallies(np.arange(len(entries))[None], len(labels))[0])
     sureness = np.array(list(map(certainty, entries)), np.float32)
     fits = {
-        name: fit_channel(read, numbers, catalogue, labels, sureness)
+        name: fit_channel(name, read, numbers, catalogue, labels, sureness)
         for name, (numbers, read) in _to_fit(encoded, catalogue, speakers).items()
     }
     weights, together = _weigh(fits, catalogue, prior, labels)

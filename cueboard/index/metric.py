@@ -20,6 +20,7 @@ FOLDS = 12
 _RIDGES = (0.25, 0.8, 2.5)  # against a mean squared length of 1
 _SHARD_ROWS = 10_000  # an exact fit takes cubic time, so larger sets average several fits
 _CHUNK_ROWS = 1_000
+_FARTHEST = 3  # spreads; a feature that rarely fires would otherwise decide alone
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def _standardise(vectors: Floats, centre: Floats, spread: Floats) -> Floats:
     """With a last feature of 1, for the intercept."""
     features = np.ones((*vectors.shape[:-1], len(centre) + 1), np.float32)
     np.subtract(vectors, centre, out=features[..., :-1])
-    features[..., :-1] /= spread * math.sqrt(len(centre))
+    scale = math.sqrt(len(centre))
+    features[..., :-1] /= spread * scale
+    np.clip(features[..., :-1], -_FARTHEST / scale, _FARTHEST / scale, out=features[..., :-1])
     return features
 
 

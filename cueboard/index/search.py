@@ -28,6 +28,7 @@ class Reading:
     shares: Floats
     base: Floats
     familiarity: float
+    nearness: float
     neighbours: list[Neighbour]
 
 
@@ -71,7 +72,7 @@ class Index:
         return Reading(
             base * np.exp(space.voting.lifts(point, tallies)),
             base,
-            space.range.familiarity(vector),
+            *space.range.place(vector),
             list(map(Neighbour, space.numbers[rows].tolist(), cosines.tolist())),
         )
 

@@ -80,7 +80,7 @@ class Retriever:
         """Each channel votes apart, and the precedents shown are each channel's best in turn."""
         copies = self._index.copies_of(signals.source.identity)
         rankings: list[list[Found]] = []
-        votes, heeded, familiarities = [], [], []
+        votes, heeded, nearnesses = [], [], []
         for channel, vector in self._encoders.encode(signals, self.channels, "").items():
             space: SpaceName = channel
             if channel == "voice" and (baseline := self.baselines.of(speaker)) is not None:
@@ -95,7 +95,7 @@ class Retriever:
                 votes.append(vote)
                 if reliability:
                     heeded.append(reliability * unless_blank(vote.odds, own.blank_discount) + 1e-9)
-                    familiarities.append(reading.familiarity)
+                    nearnesses.append(reading.nearness)
         distinct: dict[int, Found] = {}
         for found in (one for rank in zip_longest(*rankings) for one in rank if one):
             distinct.setdefault(found[1].number, found)
@@ -104,7 +104,7 @@ class Retriever:
             self._breadth,
             self._numbered(list(distinct.values())[:SHOWN]),
             tuple(votes),
-            float(np.average(familiarities, weights=heeded)) if heeded else None,
+            float(np.average(nearnesses, weights=heeded)) if heeded else None,
             bool(copies.size),
             self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
         )

@@ -13,10 +13,10 @@ from cueboard.scoring.wheels import Wheels
 
 # Set, not fitted: most real speech is calm.
 EVERYDAY_PRIOR = {
-    "neutral": 0.28,
-    "happy": 0.16,
-    "sad": 0.13,
-    "angry": 0.13,
+    "neutral": 0.25,
+    "happy": 0.17,
+    "sad": 0.14,
+    "angry": 0.14,
     "fearful": 0.10,
     "surprised": 0.10,
     "disgusted": 0.10,
