@@ -13,9 +13,11 @@ from tempfile import TemporaryDirectory
 import cueboard
 from cueboard.backbone.defaults import defaults_for
 from cueboard.pipeline.prompt_set import BUILT_IN, PromptSet
+from cueboard.pipeline.weights import Weights
 from cueboard.report.fits import calibration_text
 from cueboard.runs.manifest import read_manifest
 
+ACTED = "crema-d"
 CLIPS = {"crema-d": 70, "fer2013": 70, "goemotions": 100}
 
 
@@ -35,11 +37,18 @@ def main() -> None:
     run = cueboard.run(
         manifest, arguments.work / "run", model=model, index=arguments.starter, prompts=prompts
     )
-    with TemporaryDirectory() as fitted:
-        print(calibration_text(cueboard.calibrate(run, manifest, fitted)))
-        weights = PromptSet(Path(fitted)).weights
+    weights = measured(run, manifest)
+    # The acted clips' words carry nothing, so they show what the lexical agent is worth then.
+    acted = measured(run, arguments.data / ACTED / "train.csv").models[model].with_precedent
+    weights.models[model].with_idle_precedent["lexical"] = acted["lexical"]
     text = weights.model_dump_json(indent=2, exclude={"indexes"})
     (BUILT_IN / "weights.json").write_text(text + "\n", encoding="utf-8")
+
+
+def measured(run: cueboard.Run, gold: Path) -> Weights:
+    with TemporaryDirectory() as fitted:
+        print(calibration_text(cueboard.calibrate(run, gold, fitted)))
+        return PromptSet(Path(fitted)).weights
 
 
 def write_sample(data: Path, manifest: Path) -> None:

@@ -9,7 +9,9 @@ from mock_server import completion, prompt_of, schema_of
 from support import cli, text_rows, write_manifest
 
 import cueboard
+from cueboard.index.store import STARTER, read_index
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.weights import Weights, standings
 
 LABELS = ["neutral", "happy", "sad", "angry", "fearful", "disgusted"]
 
@@ -60,7 +62,7 @@ def test_a_strong_model_is_heard_and_then_calibrated(server, chance_index, tmp_p
     assert (done.returncode, "weight of integrator" in done.stdout) == (0, True)
     second = cueboard.run(dev, tmp_path / "second", prompts=tmp_path / "prompts", **options)
     after = cueboard.evaluate(second, dev)
-    print(before.accuracy, before.ece, after.accuracy, after.ece)
+    print(f"accuracy {before.accuracy} -> {after.accuracy}, error {before.ece} -> {after.ece}")
     assert second.summary.provenance.calibrated
     assert (before.accuracy >= 0.75, after.accuracy >= 0.83) == (True, True)
     assert after.ece < 0.05 < before.ece
@@ -80,6 +82,20 @@ def test_a_model_at_chance_loses_its_weight(server, chance_index, tmp_path):
     result = cueboard.calibrate(run, train, tmp_path / "prompts")
     assert sum(result.after.weights.values()) < 0.05
     assert result.after.ece < 0.2 < result.before.ece
+
+
+def test_a_models_weight_depends_on_what_precedent_made_of_its_signal(chance_index):
+    beside = [standings(one and read_index(one).summary) for one in (None, STARTER, chance_index)]
+    weights = Weights.model_validate(
+        {
+            "format": 1,
+            "prior": {},
+            "models": {"m": {"alone": {"lexical": 3}, "with_precedent": {"lexical": 2}}},
+        }
+    )
+    assert [own["lexical"] for own in beside] == ["alone", "with_precedent", "with_idle_precedent"]
+    assert [weights.measured("m", "lexical", own["lexical"]) for own in beside] == [3, 2, 2]
+    assert weights.measured("m", "visual", "with_precedent") is None
 
 
 def test_what_cannot_be_calibrated_is_refused(server, tmp_path):

@@ -196,7 +196,7 @@ def test_options_override_the_config_whose_paths_are_its_own(tmp_path):
         tmp_path / "ix",
     )
     assert settings.roles["critic"].model == "m"
-    assert load_settings(config=config, index="none").index is None
+    assert load_settings(config=config, index="none").index == "none"
 
 
 def test_every_setting_is_a_typed_keyword():

@@ -37,7 +37,7 @@ class Metric:
 
     @cached_property
     def _whole(self) -> Floats:
-        return self.maps[0].astype(np.float32)
+        return np.asarray(self.maps[0], np.float32)
 
 
 def fit_metric(read: Reader, targets: Floats, folds: Integers) -> tuple[Metric, Floats]:

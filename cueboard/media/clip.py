@@ -11,8 +11,9 @@ from cueboard.textfile import printable
 _AUDIO = "aac aif aiff amr caf flac m4a mka mp3 oga opus w64 wav wma"
 _VIDEO = "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogg ogv ts webm wmv"
 _STILLS = "bmp jpeg jpg png tif tiff webp"
+AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _AUDIO.split())
 STILL_SUFFIXES = frozenset(f".{suffix}" for suffix in _STILLS.split())
-MEDIA_SUFFIXES = STILL_SUFFIXES | {f".{suffix}" for suffix in f"{_AUDIO} {_VIDEO}".split()}
+MEDIA_SUFFIXES = AUDIO_SUFFIXES | STILL_SUFFIXES | {f".{suffix}" for suffix in _VIDEO.split()}
 
 
 @dataclass(frozen=True)

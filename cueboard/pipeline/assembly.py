@@ -1,9 +1,8 @@
 """Loading everything a run's pipeline needs, before any clip is read."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
-from typing import get_args
 
 from cueboard.backbone.cast import Cast, open_cast
 from cueboard.backbone.defaults import defaults_for
@@ -12,13 +11,14 @@ from cueboard.index.contents import Contents
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import PAPER_CHANNELS
 from cueboard.index.search import Index
+from cueboard.media.clip import AUDIO_SUFFIXES, STILL_SUFFIXES, Clip
 from cueboard.media.senses import Senses
 from cueboard.media.signals import SignalReader
 from cueboard.pipeline.pipeline import Pipeline
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.retrieval import Retriever
 from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.pipeline.weights import Voter, Weights
+from cueboard.pipeline.weights import Voter, Weights, standings
 from cueboard.records import ModelUsed
 from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Method, Role, Settings
@@ -42,8 +42,7 @@ async def assemble(
     wheels: Wheels | None,
     earlier: Mapping[str, ModelUsed],
     cleanup: AsyncExitStack,
-    *,
-    recordings: bool,
+    clips: Sequence[Clip],
 ) -> tuple[Pipeline, dict[str, ModelUsed]]:
     """Defaults depend on free memory and the network, so a resumed run keeps its `earlier` ones."""
     hardware = find_hardware(settings.device, settings.precision)
@@ -52,7 +51,7 @@ async def assemble(
     senses = Senses(
         hardware.device, settings.face_detector, transcriber, settings.language, earlier
     )
-    if recordings:
+    if any(clip.path for clip in clips):
         used |= await compute(senses.load)
     vocabulary = Vocabulary(settings.labels, wheels)
     retriever = await compute(
@@ -61,7 +60,7 @@ async def assemble(
     weights: dict[str, float] = {}
     calibrated = settings.method == "quick"
     if settings.method == "full":
-        weights, calibrated = _model_weights(prompts.weights, cast, index)
+        weights, calibrated = _model_weights(prompts.weights, cast, index, _likely_voters(clips))
     at_once = settings.concurrency or (8 if hardware.device == "cpu" else 32)
     reader = SignalReader(senses, settings.without)
     return Pipeline(
@@ -69,20 +68,37 @@ async def assemble(
     ), used
 
 
+def _likely_voters(clips: Sequence[Clip]) -> set[Voter]:
+    """It goes by suffixes, so it decides only what is said to be uncalibrated."""
+    suffixes = {clip.path.suffix.lower() for clip in clips if clip.path}
+    voters: set[Voter] = {"integrator"}
+    if suffixes - AUDIO_SUFFIXES:
+        voters.add("visual")
+    if suffixes - STILL_SUFFIXES:
+        voters |= {"acoustic", "lexical"}
+    if any(clip.text for clip in clips):
+        voters.add("lexical")
+    return voters
+
+
 def _model_weights(
-    weights: Weights, cast: Cast, index: Contents | None
+    weights: Weights, cast: Cast, index: Contents | None, voters: Collection[str]
 ) -> tuple[dict[str, float], bool]:
-    """Each voting role's weight, and whether all of them were measured."""
-    channels = index.spaces if index else {}
-    measured = {role: weights.measured(cast[role].name, role, channels) for role in get_args(Voter)}
-    if unmeasured := [role for role, weight in measured.items() if weight is None]:
+    """Each voting role's weight, and whether all the `voters` were measured."""
+    measured = {
+        role: weights.measured(cast[role].name, role, standing)
+        for role, standing in standings(index.summary if index else None).items()
+    }
+    if unmeasured := [role for role in measured if role in voters and measured[role] is None]:
         log.warning(
             "%s is uncalibrated (%s), so it is trusted by default and `confidence` is a guess. "
             "`cueboard calibrate` measures it on labelled clips.",
             " and ".join(dict.fromkeys(cast[role].name for role in unmeasured)),
             ", ".join(unmeasured),
         )
-    found = {role: weights.prior.get(role, 0.0) if w is None else w for role, w in measured.items()}
+    found: dict[str, float] = {
+        role: weights.prior.get(role, 0.0) if w is None else w for role, w in measured.items()
+    }
     return found, not unmeasured
 
 

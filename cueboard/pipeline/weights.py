@@ -1,10 +1,10 @@
 """How much each model's vote counts: a prompt set's `weights.json`."""
 
-from collections.abc import Collection, Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from cueboard.index.summary import IndexSummary
 from cueboard.pipeline.board import AgentName
 from cueboard.records import Record
 
@@ -18,8 +18,10 @@ AGENT_BEHIND: dict[str, AgentName] = {
     "precedent:words": "lexical",
 }
 Voter = Literal["visual", "acoustic", "lexical", "integrator"]
-Standing = Literal["alone", "with_precedent"]
+Standing = Literal["alone", "with_precedent", "with_idle_precedent"]
 Weight = Annotated[float, Field(ge=0, le=100)]
+
+_CLIPS_THAT_SHOW_IDLENESS = 200
 
 
 class ModelWeights(Record):
@@ -27,6 +29,8 @@ class ModelWeights(Record):
 
     alone: dict[Voter, Weight] = Field(default_factory=dict)
     with_precedent: dict[Voter, Weight] = Field(default_factory=dict)
+    with_idle_precedent: dict[Voter, Weight] = Field(default_factory=dict)
+    """Where the index found nothing in that signal, as in an acted corpus's words."""
 
 
 class Weights(Record):
@@ -37,15 +41,21 @@ class Weights(Record):
     indexes: dict[str, dict[str, Weight]] = Field(default_factory=dict)
     """By an index's hash: weights that replace its own, fitted on other recordings than its own."""
 
-    def measured(self, model: str, role: Voter, channels: Collection[str]) -> float | None:
+    def measured(self, model: str, role: Voter, standing: Standing) -> float | None:
+        """For want of a weight in this standing, that of the nearest one before it."""
         own = self.models.get(model, ModelWeights())
-        table: Mapping[Voter, float] = own.alone
-        if standing(role, channels) == "with_precedent":
-            table = own.alone | own.with_precedent
-        return table.get(role)
+        tables = [own.alone, own.with_precedent, own.with_idle_precedent]
+        nearest_first = tables[get_args(Standing).index(standing) :: -1]
+        return next((table[role] for table in nearest_first if role in table), None)
 
 
-def standing(role: Voter, channels: Collection[str]) -> Standing:
-    """`channels` are those the index has fitted, even ones that it found to carry nothing."""
-    covered = {AGENT_BEHIND.get(f"precedent:{channel}") for channel in channels} - {None}
-    return "with_precedent" if role in covered or (covered and role == "integrator") else "alone"
+def standings(index: IndexSummary | None) -> dict[Voter, Standing]:
+    found: dict[Voter, Standing] = dict.fromkeys(get_args(Voter), "alone")
+    for name, own in index.channels.items() if index else ():
+        if name == "speaker_voice" or not (agent := AGENT_BEHIND.get(f"precedent:{name}")):
+            continue
+        if own.weight:
+            found[agent] = found["integrator"] = "with_precedent"
+        elif own.entries >= _CLIPS_THAT_SHOW_IDLENESS:
+            found[agent] = "with_idle_precedent"
+    return found

@@ -13,7 +13,7 @@ from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
 from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.pipeline.weights import ModelWeights, Voter, Weights, standing
+from cueboard.pipeline.weights import ModelWeights, Voter, Weights
 from cueboard.records import Floats, Record
 from cueboard.runs.store import Provenance, reading_run
 from cueboard.scoring.evaluation import Labelled
@@ -118,7 +118,7 @@ def _updated(
     for role in (one for one in get_args(Voter) if one in votes.measurable):
         own = models.setdefault(provenance.models[role].name, ModelWeights().model_dump())
         own["alone"][role] = alone[role]
-        own[standing(role, provenance.channels)][role] = fitted[role]
+        own[provenance.standings[role]][role] = fitted[role]
     indexes = dict(weights.indexes)
     channels = {one: fitted[one] for one in votes.measurable if one not in get_args(Voter)}
     if provenance.index and channels:

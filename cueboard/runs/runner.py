@@ -15,6 +15,7 @@ from cueboard.index.store import STARTER, read_index
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.weights import standings
 from cueboard.progress import Progress
 from cueboard.records import digest
 from cueboard.runs.export import Summary, export
@@ -46,7 +47,7 @@ async def run_clips(
             settings=settings.shaping_answers(),
             prompts=prompts.hash,
             index=index.summary.hash if index else None,
-            channels=tuple(index.spaces) if index else (),
+            standings=standings(index.summary if index else None),
             wheels=wheels.hash if wheels else None,
             baseline=digest(*sorted(spoken)) if spoken else None,
             models=earlier.models if earlier else {},
@@ -59,9 +60,8 @@ async def run_clips(
         if waiting:
             from cueboard.pipeline.assembly import assemble  # imports torch, which takes seconds
 
-            recordings = any(clip.path for clip in waiting.values())
             pipeline, used = await assemble(
-                settings, prompts, index, wheels, provenance.models, cleanup, recordings=recordings
+                settings, prompts, index, wheels, provenance.models, cleanup, clips
             )
             provenance = provenance.model_copy(
                 update={"models": provenance.models | used, "calibrated": pipeline.calibrated}

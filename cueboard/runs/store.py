@@ -9,6 +9,7 @@ from typing import Any
 from cueboard import database
 from cueboard.errors import SetupError
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
+from cueboard.pipeline.weights import Standing, Voter
 from cueboard.records import ModelUsed, Record
 
 FORMAT = database.Format(
@@ -28,8 +29,8 @@ class Provenance(Record):
     settings: dict[str, Any]
     prompts: str
     index: str | None
-    channels: tuple[str, ...] = ()
-    """Those that the index has."""
+    standings: dict[Voter, Standing]
+    """Which of each model's weights applies beside that index."""
     wheels: str | None = None
     baseline: str | None = None
     """Under `speaker_baseline`, a hash of the inputs whose voices make the baselines."""
