@@ -8,7 +8,7 @@ import numpy as np
 from cueboard.index.contents import Catalogue, FittedSpace, count_voters
 from cueboard.index.entry import SpaceName
 from cueboard.index.familiarity import fit_range, sampled
-from cueboard.index.metric import Reader, fit_metric
+from cueboard.index.metric import TOO_FEW_TO_JUDGE, Reader, fit_metric
 from cueboard.index.nearest import Nearest
 from cueboard.index.voting import Voting, family_codes, label_codes
 from cueboard.records import Floats, Integers
@@ -19,6 +19,7 @@ _CHUNK_ROWS = 2_000
 _IMAGINED_CLIPS = 20  # spread evenly, since a few clips say little of how common a label is
 _SOFTNESSES = (0.03, 0.08, 0.2, 0.45)
 _USUAL_STRENGTH = 7  # of the point's reading, per unit of softness
+_PRESUMED_VOTE = (0.45, 3.5)  # about what large sets of voices are fitted to
 _PULL = 0.5
 _LEAST_GAIN = 0.025  # nats a clip; how often CREMA-D's sentences were acted is worth about 0.01
 _LEAST_NATS = 1.5
@@ -32,6 +33,8 @@ class ChannelFit:
     accuracy: float
     constant: float
     informative: bool
+    presumed: bool
+    """Too few clips to show either way, so its vote and weight are set, not fitted."""
 
 
 def shares_of(counts: Floats) -> Floats:
@@ -69,6 +72,11 @@ def fit_channel(
         rows = Nearest(points[others], "distance").rows(points[held], count_voters(len(numbers)))
         tallies[held] = catalogue.tallies(numbers[others][rows], labels)
     voting, informative = _fit_voting(base, codes, families, points[:JUDGED_ON], tallies, truth)
+    # Voices and faces nearly always tell something. The words of acted corpora do not.
+    unproven = not informative and len(numbers) < TOO_FEW_TO_JUDGE
+    if presumed := bool(unproven and name != "words" and np.count_nonzero(base) > 1):
+        softness, strength = _PRESUMED_VOTE
+        voting = Voting(base, codes, families, np.asarray(softness), np.array([strength, 0, 0]))
     lifts = voting.lifts(points[:JUDGED_ON], tallies)
     return ChannelFit(
         FittedSpace(numbers, points.astype(np.float16), metric, known, voting),
@@ -76,6 +84,7 @@ def fit_channel(
         accuracy=accuracy_of(base * np.exp(lifts), truth),
         constant=round(float((truth > 0).mean(axis=0).max()), 4),
         informative=informative,
+        presumed=presumed,
     )
 
 

@@ -26,7 +26,6 @@ from cueboard.scoring.weighing import Evidence, fit_breadth
 Encoded = Mapping[Channel, tuple[Integers, Reader]]  # the entries that have it, and their vectors
 
 MOST_LABELS = 2_000
-_TOO_FEW_TO_JUDGE = 60
 _PULL = 2.0
 _BOOSTS = (0.0, 0.25, 0.5)
 _LEAST_F1_GAIN, _LEAST_CLIPS_GAINED = 0.005, 10
@@ -131,8 +130,9 @@ def _weigh(
     evidence = Evidence(np.broadcast_to(np.log(prior), truth.shape), lifts, truth)
 
     def fitted(without: SpaceName) -> dict[SpaceName, float]:
-        allowed = [name != without and _deserves_weight(name, fit) for name, fit in fits.items()]
+        allowed = [name != without and fit.informative for name, fit in fits.items()]
         found = evidence.fit(np.ones(len(fits)), _PULL, np.array(allowed))
+        found += [name != without and fit.presumed for name, fit in fits.items()]
         return dict(zip(fits, found.tolist(), strict=True))
 
     weights = fitted(without="speaker_voice")
@@ -147,13 +147,6 @@ def _weigh(
         "label_breadth": _breadth(odds, truth),
         "family_breadth": _breadth(odds @ grouping, truth @ grouping),
     }
-
-
-def _deserves_weight(name: SpaceName, fit: ChannelFit) -> bool:
-    """A few clips can neither prove nor disprove a channel. Voices and faces nearly always tell
-    something, so they get the benefit of the doubt; the words of acted corpora do not."""
-    unproven = name != "words" and len(fit.space.numbers) < _TOO_FEW_TO_JUDGE
-    return fit.informative or (unproven and fit.constant < 1)
 
 
 def _rarity_boost(odds: Floats, truth: Floats, prior: Floats) -> float:

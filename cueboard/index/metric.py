@@ -17,6 +17,7 @@ from cueboard.records import Floats, Integers
 Reader = Callable[[Integers], Floats]  # rows -> their raw vectors
 
 FOLDS = 12
+TOO_FEW_TO_JUDGE = 60  # below this, leaving a clip out tilts the rest against its label
 _RIDGES = (0.25, 0.8, 2.5)  # against a mean squared length of 1
 _SHARD_ROWS = 10_000  # an exact fit takes cubic time, so larger sets average several fits
 _CHUNK_ROWS = 1_000
@@ -52,7 +53,7 @@ def fit_metric(read: Reader, targets: Floats, folds: Integers) -> tuple[Metric, 
     spread += max(0.05 * float(spread.mean()), 1e-3)
     del sample
     maps = np.zeros((1 + FOLDS, len(centre) + 1, targets.shape[1]), np.float32)
-    ridges: tuple[float, ...] = _RIDGES
+    ridges: tuple[float, ...] = _RIDGES[:1] if len(folds) < TOO_FEW_TO_JUDGE else _RIDGES
     for rows in shards:
         features = _standardise(read(rows), centre, spread)
         gram = features @ features.T
