@@ -77,7 +77,9 @@ class Encoders:
                 name=files.name, revision=files.revision, weights=files.weights_hash()
             )
             return files
-        if files.weights_hash() != pinned.weights and files.name == pinned.name:
+        if files.weights_hash() == pinned.weights:
+            return files
+        if files.name == pinned.name:
             files = fetch(pinned.name, pinned.revision)  # the hub's latest has moved on
         if files.weights_hash() != pinned.weights:
             raise SetupError(

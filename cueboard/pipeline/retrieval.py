@@ -58,9 +58,10 @@ class Retriever:
         self._prior = vocabulary.prior(summary.prior)
         self._breadth = _breadth(summary, vocabulary)
         self._calibrated = calibrated
+        self._usual: dict[str, Odds] = {}
         fitted = [channel for channel in VOTING_CHANNELS if channel in summary.channels]
         reliable = [channel for channel in fitted if summary.channels[channel].weight]
-        self.channels = reliable or fitted
+        self._channels = reliable or fitted
 
     def hear_speaker(self, speaker: str, source: Source) -> None:
         for segment in source.segments:
@@ -81,7 +82,7 @@ class Retriever:
         copies = self._index.copies_of(signals.source.identity)
         rankings: list[list[Found]] = []
         votes, heeded, nearnesses = [], [], []
-        for channel, vector in self._encoders.encode(signals, self.channels, "").items():
+        for channel, vector in self._encoders.encode(signals, self._channels, "").items():
             space: SpaceName = channel
             if channel == "voice" and (baseline := self.baselines.of(speaker)) is not None:
                 space, vector = "speaker_voice", vector - baseline
@@ -115,14 +116,15 @@ class Retriever:
         """None if the channel knows none of the closed labels."""
         words = self._named(reading.shares, reading.base)
         odds = self._vocabulary.tally(words)
-        usual = self._vocabulary.tally(self._named(reading.base, reading.base))
+        if source not in self._usual:
+            self._usual[source] = self._vocabulary.tally(self._named(reading.base, reading.base))
         if not odds:
             return None
         support = reading.familiarity * unless_blank(odds, blank_discount)
         more = {}
         if not self._vocabulary.closed:
             odds, more["words"] = _likeliest(odds), rounded(_likeliest(words))
-        usual = {label: usual[label] for label in odds}
+        usual = {label: self._usual[source][label] for label in odds}
         return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
 
     def _named(self, shares: Floats, base: Floats) -> Odds:
