@@ -8,6 +8,8 @@ from cueboard.api import (
     open_run,
     run,
     run_async,
+    verify,
+    write_report,
     write_submission,
 )
 from cueboard.errors import CueboardError, SetupError
@@ -19,13 +21,18 @@ from cueboard.report.card import card
 from cueboard.runs.calibration import Calibration
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.settings import Options
+from cueboard.verify.blame import Blame
+from cueboard.verify.findings import Audit, Finding
 
 __all__ = [
+    "Audit",
+    "Blame",
     "Calibration",
     "Claim",
     "CueboardError",
     "Evaluation",
     "Failure",
+    "Finding",
     "FrameCitation",
     "IndexReport",
     "Options",
@@ -42,5 +49,7 @@ __all__ = [
     "open_run",
     "run",
     "run_async",
+    "verify",
+    "write_report",
     "write_submission",
 ]

@@ -1,5 +1,6 @@
 """The Python API. The command line is a thin layer over it."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,8 +10,16 @@ from typing import Unpack
 from cueboard.concurrency import wait_for
 from cueboard.index.build import IndexReport, build
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.report.folder import Report
+from cueboard.report.scores import cautions
 from cueboard.runs import submission
-from cueboard.runs.answers import judge_for, read_answers, read_gold, warn_of_official_reading
+from cueboard.runs.answers import (
+    judge_for,
+    read_answers,
+    read_gold,
+    run_answers,
+    warn_of_official_reading,
+)
 from cueboard.runs.calibration import Calibration, calibrate_run
 from cueboard.runs.export import Summary, summarise
 from cueboard.runs.inputs import gather_clips, gather_rows
@@ -20,6 +29,10 @@ from cueboard.scoring import evaluation
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.scoring.wheels import Wheels
 from cueboard.settings import AnyPath, Options, load_settings
+from cueboard.verify.blame import Blame
+from cueboard.verify.findings import Audit
+
+log = logging.getLogger(__name__)
 
 Inputs = AnyPath | Iterable[AnyPath]
 
@@ -51,6 +64,22 @@ class Run:
     @property
     def failures(self) -> list[Failure]:
         return [result for result in self if isinstance(result, Failure)]
+
+    def blame(self) -> Blame | None:
+        """The last verification's findings, added up; None if there has been none."""
+        with reading_run(self.folder) as store:
+            return store.audits.blame()
+
+    def audits(self) -> Iterator[Audit]:
+        """Those of the clips that the last verification audited, in input order."""
+        with reading_run(self.folder) as store:
+            yield from (audit for audit in store.audits if audit.audited)
+
+    def audit(self, name: str) -> Audit | None:
+        with reading_run(self.folder) as store:
+            for stored in store.stored(name):
+                return store.audits.of(stored.key)
+        raise KeyError(name)
 
 
 def run(
@@ -129,6 +158,46 @@ def calibrate(
     """
     truth = read_gold(_paths(gold), read_answers(_folder(run)).by_name)
     return calibrate_run(_folder(run), truth, _folder(out), _folder(prompts) if prompts else None)
+
+
+def verify(
+    run: Run | AnyPath,
+    gold: Inputs | None = None,
+    *,
+    everything: bool = False,
+    moved_to: AnyPath | None = None,
+    progress: bool = True,
+    **options: Unpack[Options],
+) -> Blame:
+    """Check a run's citations and claims, and store the findings in it.
+
+    With `gold` only the wrong answers are audited, unless `everything` is set. `moved_to` is a
+    folder to search for recordings that are no longer where they were.
+    """
+    settings, answers = load_settings(**options), run_answers(_folder(run))
+    truth = None if gold is None else read_gold(_paths(gold), answers.by_name)
+    from cueboard.runs.verification import Request, verify_run  # imports torch
+
+    request = Request(answers, truth, everything, _folder(moved_to) if moved_to else None, settings)
+    blame, scores = wait_for(verify_run(_folder(run), request, show_progress=progress))
+    for caution in cautions(scores) if scores else ():
+        log.warning("%s", caution)
+    return blame
+
+
+def write_report(
+    run: Run | AnyPath,
+    out: AnyPath,
+    *,
+    media: bool = True,
+    moved_to: AnyPath | None = None,
+    progress: bool = True,
+) -> Report:
+    """Write static pages about a run. Without `media` they hold no sound or picture."""
+    from cueboard.report.site import write_site  # imports the media libraries
+
+    elsewhere = _folder(moved_to) if moved_to else None
+    return write_site(_folder(run), _folder(out), elsewhere, media=media, show_progress=progress)
 
 
 def write_submission(run: Run | AnyPath, out: AnyPath) -> None:

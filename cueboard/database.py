@@ -42,11 +42,11 @@ def writing(folder: Path, form: Format) -> Iterator[sqlite3.Connection]:
             stack.enter_context(FileLock(folder / ".lock", timeout=0))
         except Timeout as error:
             raise SetupError(
-                f"{folder} is in use by another process; wait for it, or choose another --out"
+                f"{folder} is in use by another process; wait for it, or name another folder"
             ) from error
         except OSError as error:
             raise SetupError(
-                f"{folder} cannot be used as a folder ({first_line(error)}); choose another --out"
+                f"{folder} cannot be used as a folder ({first_line(error)}); name another"
             ) from error
         database = stack.enter_context(_connected(folder, form, "rwc"))
         if _version(database) == 0:

@@ -43,8 +43,8 @@ class Progress:
         if self._show and self._live:
             self._bar.stop()
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
         now = time.monotonic()
         # Batched clips finish in bursts, so the rest of this one's burst counts as nearly done.
         bursts = math.ceil((self._done - self._done_before) / self._at_once)

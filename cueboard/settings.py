@@ -14,9 +14,10 @@ from cueboard.scoring.labels import MAX_LABELS, normalise
 from cueboard.textfile import read_text
 
 Method = Literal["full", "quick", "paper", "direct", "cot"]
-Role = Literal["visual", "acoustic", "lexical", "integrator", "critic", "baseline"]
+Role = Literal["visual", "acoustic", "lexical", "integrator", "critic", "baseline", "verifier"]
 SEEING_ROLES: tuple[Role, ...] = ("visual", "baseline")
 Modality = Literal["sound", "picture", "words"]
+Entailer = Literal["nli", "backbone"]
 AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
@@ -88,6 +89,9 @@ class Settings(Record):
     face_detector: Name = "auto"
     encoders: dict[Channel, Name] = Field(default_factory=dict)
 
+    entailment: Entailer = "nli"
+    entailment_model: Name | None = None
+
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: int | None = Field(None, ge=1)
@@ -98,7 +102,10 @@ class Settings(Record):
 
     def shaping_answers(self) -> dict[str, Any]:
         """The settings that answers depend on. Folders count by their hashes instead."""
-        return self.model_dump(mode="json", exclude=_PACE | {*_FOLDERS, "encoders"})
+        others = _PACE | {*_FOLDERS, "encoders", "entailment", "entailment_model"}
+        shaping = self.model_dump(mode="json", exclude=others)
+        shaping["roles"].pop("verifier", None)
+        return shaping
 
 
 class Options(TypedDict, total=False):
@@ -122,6 +129,8 @@ class Options(TypedDict, total=False):
     language: str | None
     face_detector: str | None
     encoders: dict[Channel, str] | None
+    entailment: Entailer | None
+    entailment_model: str | None
     device: Literal["auto", "cuda", "mps", "cpu"] | None
     precision: Literal["auto", "float32", "bfloat16", "float16"] | None
     batch_size: int | None

@@ -1,6 +1,7 @@
 """Makes the tables of docs/accuracy.md: fit on train, scored on dev, with the default models."""
 
 import argparse
+import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import cueboard
 from cueboard import Evaluation, Options, Run
+from cueboard.runs.manifest import read_manifest
 
 CREMA = "angry,disgusted,fearful,happy,neutral,sad"
 TRAIN = {
@@ -67,6 +69,7 @@ CHECKS = {
     ),
     "videos-full": Check("Starter, 24 videos, `full`", _VIDEOS, None),
     "videos-quick": Check("Starter, 24 videos, `quick`", _VIDEOS, None, _quick()),
+    "videos-paper": Check("24 videos, `paper`", _VIDEOS, "videos", Options(method="paper")),
     "videos-no-sound": Check("- no sound", _VIDEOS, None, _quick() | Options(without=["sound"])),
     "videos-no-picture": Check(
         "- no picture", _VIDEOS, None, _quick() | Options(without=["picture"])
@@ -85,7 +88,9 @@ class Figures:
     def index(self, corpus: str) -> Path:
         out = self.work / f"index-{corpus}"
         if not (done := out / "report.json").exists():
-            report = cueboard.build_index(self.shared / "data" / TRAIN[corpus], out)
+            known = corpus in TRAIN
+            rows = self.shared / "data" / TRAIN[corpus] if known else self._described_videos()
+            report = cueboard.build_index(rows, out)
             done.write_text(report.model_dump_json(indent=2), encoding="utf-8")
         return out
 
@@ -112,6 +117,25 @@ class Figures:
                 f"| {100 * result.constant[check.score].score:.1f} "
                 f"| {100 * result.score('mean_confidence'):.1f} | {result.score('ece'):.3f} |"
             )
+
+    def _described_videos(self) -> Path:
+        """The paper retrieves by descriptions, which no corpus here has, so `full` writes them."""
+        described = {one.name: one.description for one in self.run("videos-full").predictions}
+        lines = [
+            json.dumps(
+                {
+                    "name": row.clip.name,
+                    "path": str(row.clip.path.resolve()),
+                    "text": row.clip.text,
+                    "labels": row.labels,
+                    "description": described[row.clip.name],
+                }
+            )
+            for row in read_manifest(self.shared / "data" / _VIDEOS[0])
+            if row.clip.path
+        ]
+        (manifest := self.work / "described.jsonl").write_text("\n".join(lines), encoding="utf-8")
+        return manifest
 
     def _manifests(self, check: Check) -> list[Path]:
         return [self.shared / "data" / manifest for manifest in check.manifests]

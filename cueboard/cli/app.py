@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cueboard.cli import calibrate, evaluate, index, run, submission
+from cueboard.cli import calibrate, evaluate, index, inspect, report, run, submission, verify
 from cueboard.errors import CueboardError
 from cueboard.report.card import harmless
 
@@ -20,6 +20,9 @@ app = typer.Typer(
 app.command("run")(run.command)
 app.command("eval")(evaluate.command)
 app.command("calibrate")(calibrate.command)
+app.command("verify")(verify.command)
+app.command("inspect")(inspect.command)
+app.command("report")(report.command)
 app.command("submission")(submission.command)
 app.add_typer(index.app, name="index")
 

@@ -1,7 +1,6 @@
 """`cueboard run`."""
 
 import logging
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
-from cueboard.cli.options import Config, WheelsFolder
+from cueboard.cli.options import Config, Model, Server, TextModel, WheelsFolder, text_width
 from cueboard.report.card import card
 from cueboard.settings import Method
 
@@ -37,16 +36,9 @@ def command(
     ] = False,
     wheels: WheelsFolder = None,
     limit: Annotated[int | None, Option(metavar="N", help="Read the first N inputs.")] = None,
-    model: Annotated[
-        str | None, Option(metavar="ID", help="A model id or folder. Default: by free memory.")
-    ] = None,
-    text_model: Annotated[
-        str | None, Option(metavar="ID", help="The model for roles that see no pictures.")
-    ] = None,
-    server: Annotated[
-        str | None,
-        Option(metavar="URL", help="An OpenAI-compatible server; its key is CUEBOARD_API_KEY."),
-    ] = None,
+    model: Model = None,
+    text_model: TextModel = None,
+    server: Server = None,
     config: Config = None,
 ) -> None:
     """Label and describe each clip, with cited evidence."""
@@ -67,7 +59,7 @@ def command(
     )
     summary = run.summary
     if len(run) == 1 and summary.ok:
-        typer.echo(card(run.predictions[0], min(100, shutil.get_terminal_size((100, 0)).columns)))
+        typer.echo(card(run.predictions[0], text_width()))
     if summary.malformed:
         calls = sum(cost.calls for stage, cost in summary.cost.items() if stage != "bias")
         log.warning("%d of %d model answers were malformed.", summary.malformed, calls)

@@ -1,7 +1,7 @@
 """A searchable index in memory."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,15 @@ class Catalogue:
 
     def entry(self, number: int) -> Entry:
         page, line = divmod(number, _PAGE)
+        return Entry.model_validate_json(self._lines(page)[line])
+
+    def __iter__(self) -> Iterator[Entry]:
+        for page in range(len(self.page_ends) - 1):
+            yield from map(Entry.model_validate_json, self._lines(page))
+
+    def _lines(self, page: int) -> list[bytes]:
         packed = self.pages[self.page_ends[page] : self.page_ends[page + 1]]
-        return Entry.model_validate_json(zlib.decompress(packed.tobytes()).split(b"\n")[line])
+        return zlib.decompress(packed.tobytes()).split(b"\n")
 
     def tallies(self, numbers: Integers, labels: int) -> Floats:
         """For each row of entry numbers, the sum of their labels. An entry's labels share 1."""

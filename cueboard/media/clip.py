@@ -25,13 +25,19 @@ class Clip:
     context: str = ""
     """A hash of the dialogue's earlier words."""
 
+    def whereabouts(self) -> Path | None:
+        """The file's path from anywhere; None for a row of text, or a path that cannot exist."""
+        with suppress(OSError, ValueError):
+            return self.path.resolve() if self.path else None
+        return None
+
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
         file = ""
-        with suppress(OSError, ValueError):
-            if self.path:
-                file = str(self.path.resolve())
-                status = self.path.stat()
+        if path := self.whereabouts():
+            file = str(path)
+            with suppress(OSError):
+                status = path.stat()
                 file += f" {status.st_size} {status.st_mtime_ns}"
         return digest(self.name, file, self.text or "", self.speaker or "", self.context)
 

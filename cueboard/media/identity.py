@@ -1,11 +1,15 @@
 """Telling that two inputs are the same clip, whatever they are called."""
 
 import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
+from cueboard.errors import ClipError, first_line
 from cueboard.media.container import Recording
-from cueboard.media.frames import sample_frames
+from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.sound import RATE
 from cueboard.records import Floats, Picture, Record, digest
 
@@ -61,6 +65,18 @@ def identify_media(recording: Recording, sound: Floats) -> Identity:
         seconds=round(len(sound) / RATE, 2),
         contour=base64.b64encode(contour).decode(),
     )
+
+
+def file_hash(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise ClipError(f"the file cannot be read ({first_line(error)})") from error
+
+
+def decoded_hash(sound: Floats, frames: Sequence[Frame]) -> str:
+    return digest(sound, *(part for frame in frames for part in (str(frame.time), frame.pixels)))
 
 
 def _best_correlation(first: str, second: str) -> float:

@@ -24,6 +24,14 @@ class Speech(Record):
     prosody: Prosody
 
 
+class MediaHashes(Record):
+    """By these a later reader tells that it has the same recording, and decodes it alike."""
+
+    file: str
+    decoded: str
+    """Of the segment's sound and sampled frames."""
+
+
 class Shot(Record):
     """A sampled frame, and its faces from largest to smallest."""
 

@@ -9,6 +9,7 @@ from cueboard.media.observations import Prosody
 from cueboard.media.sound import RATE, excerpt
 from cueboard.records import Floats
 
+PITCH_HOP = 320
 _PITCH_RANGE = (60.0, 600.0)
 _OCTAVE_SLIP = 0.85  # octaves from the median; farther is the tracker's error
 _PITCH_BAND = butter(1, (70, 400), "bandpass", fs=RATE, output="sos")
@@ -18,7 +19,8 @@ _ENVELOPE_HOP = RATE // 100
 
 def measure_prosody(sound: Floats, start: float, end: float, previous_end: float) -> Prosody:
     speech = excerpt(sound, start, end)
-    pitch = _voiced_pitch(speech)
+    pitch = pitch_track(speech)
+    pitch = pitch[~np.isnan(pitch)]
     return Prosody(
         pitch_mean=round(float(pitch.mean()), 1) if pitch.size else None,
         pitch_variance=round(float(pitch.var()), 1) if pitch.size else None,
@@ -28,7 +30,8 @@ def measure_prosody(sound: Floats, start: float, end: float, previous_end: float
     )
 
 
-def _voiced_pitch(speech: Floats) -> Floats:
+def pitch_track(speech: Floats) -> Floats:
+    """In Hz, every PITCH_HOP samples; NaN where there is no voice."""
     low, high = _PITCH_RANGE
     # With its defaults pYIN finds no voice in half of all clips made in ordinary rooms, and
     # without the filter it takes a man's first formant for his pitch.
@@ -38,17 +41,17 @@ def _voiced_pitch(speech: Floats) -> Floats:
         fmax=high,
         sr=RATE,
         frame_length=640,
-        hop_length=320,
+        hop_length=PITCH_HOP,
         resolution=0.5,
         beta_parameters=(2, 4),
         boltzmann_parameter=0.3,
     )
     # Hum tracks along the lower edge of the range, and noise fills the quiet frames.
-    level = librosa.feature.rms(y=speech, frame_length=640, hop_length=320)[0]
-    pitch = pitch[voiced & (pitch > low * 1.1) & (level > level.max() / 6)]
-    if pitch.size:
-        pitch = pitch[np.abs(np.log2(pitch / np.median(pitch))) < _OCTAVE_SLIP]
-    return np.asarray(pitch, np.float32)
+    level = librosa.feature.rms(y=speech, frame_length=640, hop_length=PITCH_HOP)[0]
+    kept = voiced & (pitch > low * 1.1) & (level > level.max() / 6)
+    if kept.any():
+        kept &= np.abs(np.log2(pitch / np.median(pitch[kept]))) < _OCTAVE_SLIP
+    return np.asarray(np.where(kept, pitch, np.nan), np.float32)
 
 
 def _count_syllables(speech: Floats) -> int:

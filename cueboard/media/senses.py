@@ -1,5 +1,6 @@
 """The models that find speech, faces and words. Each loads when it is first needed."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,8 @@ from cueboard.media.activity import SpeechFinder
 from cueboard.media.faces import FaceDetector, open_detector
 from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
 from cueboard.records import ModelUsed
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -27,7 +30,12 @@ class Senses:
     @cached_property
     def detector(self) -> FaceDetector:
         kept = self.earlier.get("faces")
-        return open_detector(kept.name if kept else self.detector_name)
+        detector = open_detector(kept.name if kept else self.detector_name)
+        if kept and kept.revision != detector.revision:
+            log.warning(
+                "%s is another version than the run's, so it may find other faces.", kept.name
+            )
+        return detector
 
     @cached_property
     def transcriber(self) -> Transcriber:

@@ -8,7 +8,7 @@ from cueboard.errors import ClipError
 from cueboard.media.clip import Clip
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
-from cueboard.media.observations import Shot, Speech
+from cueboard.media.observations import Box, Shot, Speech
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.segments import Segment, share_text
 from cueboard.media.senses import Senses
@@ -47,17 +47,21 @@ class SignalReader:
         self._senses, self._without, self._prosody = senses, without, prosody
 
     def open(self, clip: Clip, meter: Meter) -> Source:
-        source = open_source(clip, lambda sound: self._senses.finder.find(sound), meter)
+        source = self.open_unshared(clip, meter)
         if not (source.is_long and clip.text):
             return source
         # A given transcript has no times, so recognition tells which words fall where.
         spoken = [segment for segment in source.segments if segment.speech]
         if not spoken:
             raise ClipError("no speech was found, so its text cannot be placed on the timeline")
-        heard = [self._hear(source, segment, meter) for segment in spoken]
+        heard = [self.hear(source, segment, meter) for segment in spoken]
         shares = dict(zip(spoken, share_text(clip.text, heard), strict=True))
         segments = (replace(segment, text=shares.get(segment)) for segment in source.segments)
         return replace(source, segments=tuple(segments))
+
+    def open_unshared(self, clip: Clip, meter: Meter) -> Source:
+        """A long recording's given text is not shared out, which would need it transcribed."""
+        return open_source(clip, lambda sound: self._senses.finder.find(sound), meter)
 
     def read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
@@ -66,16 +70,15 @@ class SignalReader:
                 "for one utterance; split it into rows"
             )
         with meter.timing("decode"):
-            frames = [] if "picture" in self._without else source.frames(segment)
+            frames = self.frames(source, segment)
         with meter.timing("faces"):
-            find = find_still_faces if source.still else find_faces
             shots = [
-                Shot(frame=number, time=frame.time, faces=tuple(find(self._senses.detector, frame)))
+                Shot(frame=number, time=frame.time, faces=tuple(self.faces(source, frame)))
                 for number, frame in enumerate(frames)
             ]
         transcript = "" if "words" in self._without else segment.text
         if transcript is None:
-            transcript = self._hear(source, segment, meter)
+            transcript = self.hear(source, segment, meter)
         if "sound" in self._without:
             segment = replace(segment, speech=())
         with meter.timing("prosody"):
@@ -86,7 +89,13 @@ class SignalReader:
                 previous_end = end
         return Signals(source, segment, tuple(frames), tuple(shots), tuple(speech), transcript)
 
-    def _hear(self, source: Source, segment: Segment, meter: Meter) -> str:
+    def frames(self, source: Source, segment: Segment) -> list[Frame]:
+        return [] if "picture" in self._without else source.frames(segment)
+
+    def faces(self, source: Source, frame: Frame) -> list[Box]:
+        return (find_still_faces if source.still else find_faces)(self._senses.detector, frame)
+
+    def hear(self, source: Source, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence
             return ""
         with meter.timing("transcript"):

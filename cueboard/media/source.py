@@ -1,6 +1,6 @@
 """A clip opened for reading: its sound, its identity and its segments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import librosa
@@ -11,7 +11,15 @@ from cueboard.errors import ClipError
 from cueboard.media.clip import Clip
 from cueboard.media.container import Recording, probe
 from cueboard.media.frames import Frame, sample_frames
-from cueboard.media.identity import Identity, identify_media, identify_still, identify_text
+from cueboard.media.identity import (
+    Identity,
+    decoded_hash,
+    file_hash,
+    identify_media,
+    identify_still,
+    identify_text,
+)
+from cueboard.media.observations import MediaHashes
 from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch, plan_segments
 from cueboard.media.sound import RATE, excerpt, read_sound
 from cueboard.media.still import read_still
@@ -25,6 +33,8 @@ class Source:
     recording: Recording | None = None
     sound: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     still: Frame | None = None
+    file: str | None = None
+    """A hash of the file's bytes; None for a row of text."""
 
     @property
     def is_long(self) -> bool:
@@ -34,6 +44,12 @@ class Source:
         if self.still:
             return [self.still]
         return sample_frames(self.recording, segment.start, segment.end) if self.recording else []
+
+    def hashes(self, segment: Segment, frames: Sequence[Frame]) -> MediaHashes | None:
+        if self.file is None:
+            return None
+        sound = excerpt(self.sound, segment.start, segment.end)
+        return MediaHashes(file=self.file, decoded=decoded_hash(sound, frames))
 
     def voice(self, segment: Segment) -> Floats:
         """The segment's sound from its first speech to its last; empty if no one speaks."""
@@ -52,10 +68,11 @@ def open_source(clip: Clip, find_speech: Callable[[Floats], list[Stretch]], mete
         return Source(identify_text(clip.text, clip.context), timeless)
     with meter.timing("decode"):
         if still := read_still(clip.path):
-            return Source(identify_still(still.pixels), timeless, still=still)
+            identity = identify_still(still.pixels)
+            return Source(identity, timeless, still=still, file=file_hash(clip.path))
         recording = probe(clip.path)
         sound = read_sound(recording)
-        identity = identify_media(recording, sound)
+        identity, file = identify_media(recording, sound), file_hash(clip.path)
     with meter.timing("speech"):
         speech = find_speech(sound)
     short = recording.duration <= LONGEST_SEGMENT
@@ -66,4 +83,4 @@ def open_source(clip: Clip, find_speech: Callable[[Floats], list[Stretch]], mete
     segments = plan_segments(recording.duration, speech, video=recording.video is not None)
     if short:
         segments = [replace(segments[0], text=clip.text)]
-    return Source(identity, tuple(segments), recording, sound)
+    return Source(identity, tuple(segments), recording, sound, file=file)

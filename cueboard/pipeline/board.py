@@ -5,11 +5,12 @@ from typing import Literal
 
 from cueboard.media.observations import Box, Prosody
 from cueboard.records import Record
+from cueboard.scoring.lexicon import emotion_meant
 
 AgentName = Literal["visual", "acoustic", "lexical"]
 Odds = dict[str, float]
 
-_ID_LETTERS: dict[AgentName, str] = {"visual": "V", "acoustic": "A", "lexical": "L"}
+ID_LETTERS: dict[AgentName, str] = {"visual": "V", "acoustic": "A", "lexical": "L"}
 
 
 class FrameCitation(Record):
@@ -29,6 +30,11 @@ class QuoteCitation(Record):
 
 
 Citation = FrameCitation | SpanCitation | QuoteCitation
+CITES: dict[AgentName, type[Citation]] = {
+    "visual": FrameCitation,
+    "acoustic": SpanCitation,
+    "lexical": QuoteCitation,
+}
 
 
 class ReportedProsody(Record):
@@ -52,6 +58,12 @@ class Claim(Record):
     question: str | None = None
     """The integrator's question, on the claim that answers it."""
 
+    @property
+    def emotion(self) -> str | None:
+        """The label that its reading names, if it names one."""
+        verb, _, named = self.reading.partition(" ")
+        return emotion_meant(named) if verb == "suggests" and named else None
+
 
 Board = tuple[Claim, ...]
 
@@ -60,7 +72,7 @@ def post(board: Board, claims: Iterable[Claim]) -> Board:
     """The board with the claims added, each under the next id of its agent."""
     for claim in claims:
         number = len(by_agent(board, claim.agent)) + 1
-        board += (claim.model_copy(update={"id": f"{_ID_LETTERS[claim.agent]}{number}"}),)
+        board += (claim.model_copy(update={"id": f"{ID_LETTERS[claim.agent]}{number}"}),)
     return board
 
 

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 
 from cueboard.backbone.protocol import Prompt
 from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import AgentName, by_agent
+from cueboard.pipeline.board import AgentName, Claim, by_agent
 from cueboard.pipeline.grounds import Grounds
 from cueboard.pipeline.integrator import Integrator, cues
 from cueboard.pipeline.prediction import Review
+from cueboard.quotations import QUOTATION, bare, is_from
 from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.sentences import split_sentences
 
-_QUOTATION = re.compile(r'"([^"]*)"|“([^”]*)”')
-_WORD = re.compile(r"\w+")
 _ENDING = re.compile(r"(?<=\w{4})(?:es?|ed|ing)\b|(?<=\w{3})s\b")
 _TELLS: dict[AgentName, re.Pattern[str]] = {
     "visual": re.compile(r"\b(fac(e|ial)|eyes?|(eye)?brows?|mouth|lips|smil(e|ing)|frown(ing)?)\b"),
@@ -54,11 +53,10 @@ async def review(
 
 def find_fault(text: str, grounds: Grounds) -> str | None:
     """What code can see to be wrong with a description, as an instruction to its writer."""
-    said = _bare(grounds.transcript)
-    for match in _QUOTATION.finditer(text):
-        if f" {_bare(match[0])} " not in f" {said} " and not _quotes_notes(match[0], grounds):
-            return f"Nobody said {match[0]}. Quote only the given words."
-    own_words = _QUOTATION.sub("", text).casefold()
+    said = bare(grounds.transcript)
+    if invented := invented_quotations(text, grounds.transcript, grounds.claims, grounds.labels):
+        return f"Nobody said {invented[0]}. Quote only the given words."
+    own_words = QUOTATION.sub("", text).casefold()
     named = emotions_asserted(own_words)
     families = set(map(family_of, grounds.labels))
     if stray := [
@@ -74,6 +72,18 @@ def find_fault(text: str, grounds: Grounds) -> str | None:
     if normalise(first) not in own_words and family_of(first) not in map(family_of, named):
         return f"Say that the speaker seems {first}."
     return None
+
+
+def invented_quotations(
+    text: str, transcript: str, claims: Sequence[Claim], labels: Sequence[str]
+) -> list[str]:
+    """A description may also put a label, or a cue of the face or voice, in quotation marks."""
+    notes = [bare(note) for note in (*labels, *(c.cue for c in claims if c.agent != "lexical"))]
+    return [
+        quotation
+        for quotation in QUOTATION.findall(text)
+        if not is_from(quotation, transcript) and not any(bare(quotation) in note for note in notes)
+    ]
 
 
 async def _second_opinion(draft: str, grounds: Grounds, asker: Asker) -> str | None:
@@ -104,21 +114,10 @@ def _sound_part(text: str, grounds: Grounds) -> str:
     return ""
 
 
-def _quotes_notes(quotation: str, grounds: Grounds) -> bool:
-    notes = [*grounds.labels, *(claim.cue for claim in grounds.claims if claim.agent != "lexical")]
-    return any(_bare(quotation) in _bare(note) for note in notes)
-
-
 def _invented(tell: re.Pattern[str], text: str, known: str) -> str | None:
     return next((match[0] for match in tell.finditer(text) if not _has(known, match[0])), None)
 
 
 def _has(text: str, phrase: str) -> bool:
     """By whole words less their endings: "smiling" has "smile", and "chair" has no "hair"."""
-    return _ENDING.sub("", f" {_bare(phrase)} ") in _ENDING.sub("", f" {_bare(text)} ")
-
-
-def _bare(text: str) -> str:
-    """Without case or punctuation, and with Chinese and Japanese characters as words."""
-    spaced = re.sub(r"([\u3040-\u9fff])", r" \1 ", text.casefold())
-    return " ".join(_WORD.findall(spaced))
+    return _ENDING.sub("", f" {bare(phrase)} ") in _ENDING.sub("", f" {bare(text)} ")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from cueboard.pipeline.board import Odds, likeliest
 from cueboard.pipeline.pooling import lifts, pool, rounded
@@ -42,9 +42,7 @@ def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Voca
     votes = (*model_votes, *retrieved.votes)
     prior = _prior(retrieved, votes, vocabulary)
     pooled = pool(votes, prior)
-    shares = pooled if vocabulary.closed else _by_word(pooled, votes)
-    handicaps = {label: share**retrieved.rarity_boost for label, share in prior.items()}
-    labels, share = choose_labels(shares, retrieved.breadth, vocabulary, handicaps)
+    labels, share = labels_for(pooled, votes, prior, retrieved, vocabulary)
     best = likeliest(pooled)
     told = sum(vote.weight * lifts(vote, [best])[best] for vote in model_votes) >= _TELLING_LIFT
     return Decision(
@@ -56,6 +54,24 @@ def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Voca
         breadth=retrieved.breadth,
         rarity_boost=retrieved.rarity_boost,
     )
+
+
+class Habits(Protocol):
+    """What the index knows of its labels. A stored answer keeps both, so it can be replayed."""
+
+    @property
+    def breadth(self) -> float: ...
+
+    @property
+    def rarity_boost(self) -> float: ...
+
+
+def labels_for(
+    pooled: Odds, votes: Sequence[Vote], prior: Odds, habits: Habits, vocabulary: Vocabulary
+) -> tuple[list[str], float]:
+    shares = pooled if vocabulary.closed else _by_word(pooled, votes)
+    handicaps = {label: share**habits.rarity_boost for label, share in prior.items()}
+    return choose_labels(shares, habits.breadth, vocabulary, handicaps)
 
 
 def choose_labels(

@@ -86,6 +86,8 @@ class Pipeline:
                 signals = await compute(self.reader.read, source, segment, meter)
                 if signals.is_empty:
                     return None
+                with meter.timing("decode"):
+                    media = source.hashes(segment, signals.frames)
                 answer = await self._answer(signals, clip.speaker, asker, meter)
         except ClipError as error:
             return Failure(
@@ -102,6 +104,7 @@ class Pipeline:
             end=end,
             speaker=clip.speaker,
             path=printable(str(clip.path.resolve())) if clip.path else None,
+            media=media,
             transcript=signals.transcript,
             frames=signals.shots,
             speech=signals.speech,

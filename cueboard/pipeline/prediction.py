@@ -6,8 +6,8 @@ from pydantic import Field, TypeAdapter
 
 from cueboard.cost import Cost
 from cueboard.index.entry import Precedent
-from cueboard.media.observations import Shot, Speech
-from cueboard.pipeline.board import AgentName, Board, Odds
+from cueboard.media.observations import MediaHashes, Shot, Speech
+from cueboard.pipeline.board import AgentName, Board, Claim, Odds
 from cueboard.records import Record
 
 
@@ -64,6 +64,11 @@ class Answer(Record):
     review: Review | None = None
     reasoning: str | None = None
 
+    @property
+    def evidence(self) -> dict[str, Claim | Precedent]:
+        """All that a description can cite, by id."""
+        return {claim.id: claim for claim in self.board} | {one.id: one for one in self.precedents}
+
 
 class _Named(Record):
     name: str
@@ -77,11 +82,17 @@ class Prediction(Answer, _Named):
     status: Literal["ok"] = "ok"
     transcript: str
     path: str | None = None
+    media: MediaHashes | None = None
     frames: tuple[Shot, ...] = ()
     speech: tuple[Speech, ...] = ()
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+
+    @property
+    def answers(self) -> list["Prediction"]:
+        """One for each segment that was read."""
+        return [one for one in self.timeline or [self] if isinstance(one, Prediction)]
 
 
 class Failure(_Named):
@@ -90,6 +101,10 @@ class Failure(_Named):
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+
+    @property
+    def answers(self) -> list[Prediction]:
+        return [one for one in self.timeline if isinstance(one, Prediction)]
 
 
 Result = Annotated[Prediction | Failure, Field(discriminator="status")]

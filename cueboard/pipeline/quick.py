@@ -1,5 +1,6 @@
 """The `quick` method: the same decision from precedent alone, with no language model."""
 
+import re
 from collections.abc import Mapping
 
 from cueboard.pipeline.agent import Agent, suggests
@@ -42,11 +43,11 @@ def _describe(grounds: Grounds, decision: Decision) -> str:
     sentences += [f"{claim.cue.capitalize()}." for claim in by_agent(grounds.claims, "acoustic")]
     if by_agent(grounds.claims, "visual"):
         sentences.append("A face is in view.")
-    if said := grounds.transcript:
+    if said := re.sub("[“”]", '"', grounds.transcript):  # its own must not close the quotation
         if len(said) > _QUOTED_CHARACTERS:
             sentences.append(f"The words begin “{said[:_QUOTED_CHARACTERS].rsplit(' ', 1)[0]}”.")
         else:
             sentences.append(f"The words are “{said}”")
     if ways := [_LIKENESS[one] for one in dict.fromkeys(p.channel for p in grounds.precedents)]:
-        sentences.append(f"Precedents that {' or '.join(ways)} were labelled so too.")
+        sentences.append(f"Precedents that {' or '.join(ways)} were labelled {label} too.")
     return " ".join(sentences)

@@ -3,39 +3,33 @@
 import re
 import textwrap
 
-from cueboard.pipeline.board import Claim, FrameCitation, SpanCitation
+from cueboard.pipeline.board import Citation, Claim, FrameCitation, SpanCitation
 from cueboard.pipeline.prediction import Failure, Prediction
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def card(result: Prediction | Failure, width: int = 100) -> str:
-    def wrapped(text: str, lead: str = "") -> str:
-        return textwrap.fill(
-            harmless(text), max(width, 40), initial_indent=lead, subsequent_indent=" " * len(lead)
-        )
+def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = True) -> str:
+    def filled(text: str, lead: str = "") -> str:
+        return wrapped(text, width, lead)
 
     if isinstance(result, Failure):
-        return wrapped(f"{result.name} failed: {result.error}")
+        return filled(f"{result.name} failed: {result.error}")
     blocks = [
-        [
-            wrapped(
-                f"{result.name}: {', '.join(result.labels)} (confidence {result.confidence:.2f})"
-            )
-        ],
-        [wrapped(result.description)],
+        [filled(f"{result.name}: {', '.join(result.labels)} (confidence {result.confidence:.2f})")],
+        [filled(result.description)],
     ]
     if result.timeline:
-        blocks.append(["Timeline", *(wrapped(_moment(entry), "  ") for entry in result.timeline)])
+        blocks.append(["Timeline", *(filled(_moment(entry), "  ") for entry in result.timeline)])
     elif result.transcript:
-        blocks.append([wrapped(result.transcript, "Transcript  ")])
-    evidence = [(claim.id, _claim(claim)) for claim in result.board] + [
+        blocks.append([filled(result.transcript, "Transcript  ")])
+    entries = [(claim.id, _claim(claim)) for claim in result.board] + [
         (one.id, f"{one.name}, labelled {', '.join(one.labels) or 'nothing'} ({one.channel} match)")
         for one in result.precedents
     ]
-    if evidence:
+    if evidence and entries:
         lines = [
-            wrapped(text, f" {' *'[key in result.citations]}{key:<3} ") for key, text in evidence
+            filled(text, f" {' *'[key in result.citations]}{key:<3} ") for key, text in entries
         ]
         blocks.append(["Evidence (* cited by the description)", *lines])
     notes = ["Weak evidence: no reliable precedent is like this clip."] * result.weak_evidence
@@ -43,8 +37,15 @@ def card(result: Prediction | Failure, width: int = 100) -> str:
     if result.review and result.review.verdict == "unresolved":
         notes.append(f"The critic still objects: {result.review.objection}")
     notes += [f"Malformed answer from the {one.role}: {one.fault}" for one in result.malformed[:5]]
-    blocks.append([wrapped(note) for note in notes])
+    blocks.append([filled(note) for note in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def wrapped(text: str, width: int, lead: str = "", indent: str | None = None) -> str:
+    indent = " " * len(lead) if indent is None else indent
+    return textwrap.fill(
+        harmless(text), max(width, 40), initial_indent=lead, subsequent_indent=indent
+    )
 
 
 def harmless(text: str) -> str:
@@ -52,15 +53,17 @@ def harmless(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def _claim(claim: Claim) -> str:
-    citation = claim.citation
+def citation_text(citation: Citation) -> str:
     if isinstance(citation, FrameCitation):
         when = "(no such frame)" if citation.time is None else f"at {citation.time:.2f} s"
-        where = f"frame {citation.frame} {when}"
-    elif isinstance(citation, SpanCitation):
-        where = f"{citation.start:.2f}-{citation.end:.2f} s"
-    else:
-        where = f'"{citation.quote}"'
+        return f"frame {citation.frame} {when}"
+    if isinstance(citation, SpanCitation):
+        return f"{citation.start:.2f}-{citation.end:.2f} s"
+    return f'"{citation.quote}"'
+
+
+def _claim(claim: Claim) -> str:
+    where = citation_text(claim.citation)
     return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
 
 

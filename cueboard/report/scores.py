@@ -29,18 +29,25 @@ _FEW_SPEAKERS = 10
 
 
 def scores_text(result: Evaluation) -> str:
+    header = ["", "score", "interval", "best constant answer"]
+    header += ["other", "difference", "interval"] * bool(result.against)
+    table = aligned([header, *score_rows(result)], left={0, 3})
+    return "\n\n".join([how_scored(result), table, _confusion(result.confusion)])
+
+
+def how_scored(result: Evaluation) -> str:
     drawn = f"{result.speakers} speakers" if result.speakers else "clips"
     rough = ", too few to trust them" if 0 < result.speakers < _FEW_SPEAKERS else ""
     head = f"{result.n} clips, in percent. The 95% intervals resample {drawn}{rough}."
-    header = ["", "score", "interval", "best constant answer"]
-    header += ["other", "difference", "interval"] * bool(result.against)
-    rows = [_score_row(result, name) for name in _TITLES if name in result.intervals]
-    blocks = [
-        f"{head}\n{_MATCHING[result.matching]}",
-        aligned([header, *rows], left={0, 3}),
-        _confusion(result.confusion),
-    ]
-    return "\n\n".join(blocks)
+    return f"{head}\n{_MATCHING[result.matching]}"
+
+
+def score_rows(result: Evaluation) -> list[list[str]]:
+    return [_score_row(result, name) for name in _TITLES if name in result.intervals]
+
+
+def commonest_classes(table: dict[str, dict[str, int]]) -> list[str]:
+    return sorted(sorted(table, key=lambda truth: -sum(table[truth].values()))[:_MOST_CLASSES])
 
 
 def cautions(result: Evaluation) -> list[str]:
@@ -89,8 +96,7 @@ def _span(interval: tuple[float, float]) -> str:
 
 def _confusion(table: dict[str, dict[str, int]]) -> str:
     """The commonest classes; the rest are in the JSON."""
-    by_size = sorted(table, key=lambda truth: -sum(table[truth].values()))
-    shown = sorted(by_size[:_MOST_CLASSES])
+    shown = commonest_classes(table)
     rows = [["gold \\ answer", *(label[:9] for label in shown), "other"]]
     for truth in shown:
         counts = [table[truth].get(said, 0) for said in shown]

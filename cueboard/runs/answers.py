@@ -66,7 +66,7 @@ def read_gold(paths: Sequence[Path], answered: Container[str] = ()) -> dict[str,
 
 def read_answers(path: Path) -> Answers:
     if path.is_dir():
-        return _from_run(path)
+        return run_answers(path)
     if path.suffix.lower() in SUBMISSION_SUFFIXES:
         table = read_submission(path, _ANSWERS)
     else:
@@ -107,7 +107,7 @@ def warn_of_official_reading(*systems: Mapping[str, Labelled]) -> None:
         )
 
 
-def _from_run(folder: Path) -> Answers:
+def run_answers(folder: Path) -> Answers:
     with reading_run(folder) as store:
         provenance = store.provenance()
         by_name = {

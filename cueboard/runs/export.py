@@ -40,9 +40,9 @@ def export(store: RunStore) -> Summary:
     with replacing(lines_path) as lines, replacing(table_path, "utf-8-sig") as table:
         rows = csv.DictWriter(table, _COLUMNS)
         rows.writeheader()
-        tally = _Tally()
+        tally = Tally()
         for result in store.results():
-            lines.write(_line(result))
+            lines.write(json_line(result))
             rows.writerow({column: as_text(cell) for column, cell in _cells(result).items()})
             tally.add(result)
     summary = tally.summary(store)
@@ -52,13 +52,13 @@ def export(store: RunStore) -> Summary:
 
 
 def summarise(store: RunStore) -> Summary:
-    tally = _Tally()
+    tally = Tally()
     for result in store.results():
         tally.add(result)
     return tally.summary(store)
 
 
-class _Tally:
+class Tally:
     def __init__(self) -> None:
         self._counts = {"ok": 0, "failed": 0, "malformed": 0}
         self._meter = Meter()
@@ -78,9 +78,13 @@ class _Tally:
         )
 
 
-def _line(result: Prediction | Failure) -> str:
-    # JSON allows these raw, but many readers split lines at them.
-    line = re.sub("[\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", result.model_dump_json())
+def json_line(record: Record) -> str:
+    # JSON allows these raw, but readers split lines at some, and terminals obey others.
+    line = re.sub(
+        "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]",
+        lambda m: f"\\u{ord(m[0]):04x}",
+        record.model_dump_json(),
+    )
     return line + "\n"
 
 

@@ -52,7 +52,9 @@ async def run_clips(
             baseline=digest(*sorted(spoken)) if spoken else None,
             models=earlier.models if earlier else {},
             calibrated=earlier.calibrated if earlier else True,
-            prompts_folder=printable(str(settings.prompts.resolve())) if settings.prompts else None,
+            prompts_folder=_whereabouts(settings.prompts),
+            index_folder=_whereabouts(settings.index),
+            wheels_folder=_whereabouts(settings.wheels),
         )
         store.refuse_if_other(provenance)
         waiting = _still_waiting(keyed, store)
@@ -68,7 +70,7 @@ async def run_clips(
             )
             if spoken:
                 await _hear_speakers(pipeline, list(spoken.values()), show=show_progress)
-        store.begin(provenance, {key: clip.name for key, clip in keyed.items()})
+        store.begin(provenance, keyed, list(index.summary.prior) if index else None)
         try:
             if pipeline:
                 done = len(keyed) - len(waiting)
@@ -80,6 +82,10 @@ async def run_clips(
         finally:
             summary = export(store)
     return summary
+
+
+def _whereabouts(folder: Path | str | None) -> str | None:
+    return printable(str(folder.resolve())) if isinstance(folder, Path) else None
 
 
 def _open_index(settings: Settings) -> Contents | None:

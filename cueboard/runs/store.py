@@ -1,23 +1,31 @@
 """A run folder: one database, written a clip at a time."""
 
+import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cueboard import database
 from cueboard.errors import SetupError
+from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
 from cueboard.pipeline.weights import Standing, Voter
 from cueboard.records import ModelUsed, Record
+from cueboard.runs.audits import Audits
 
 FORMAT = database.Format(
     "run",
     1,
     """
-    CREATE TABLE inputs (position INTEGER PRIMARY KEY, key TEXT NOT NULL, name TEXT UNIQUE);
-    CREATE TABLE results (key TEXT PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL)
+    CREATE TABLE inputs (
+        position INTEGER PRIMARY KEY, key TEXT NOT NULL, name TEXT UNIQUE, path BLOB, text TEXT
+    );
+    CREATE TABLE results (key TEXT PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE TABLE audits (key TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE unfinished_audits (key TEXT PRIMARY KEY, basis TEXT NOT NULL, record TEXT NOT NULL)
     """,
 )
 EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
@@ -38,6 +46,9 @@ class Provenance(Record):
     calibrated: bool = True
     """False if some model has only the prior weights, or states its own confidence."""
     prompts_folder: str | None = None
+    index_folder: str | None = None
+    """None for the starter index, which moves with the package."""
+    wheels_folder: str | None = None
 
     def differences(self, other: "Provenance") -> list[str]:
         found = [
@@ -57,9 +68,20 @@ class Provenance(Record):
         ]
 
 
+@dataclass(frozen=True)
+class Stored:
+    """One input as it was given, and what the run made of it."""
+
+    position: int
+    key: str
+    clip: Clip
+    result: Prediction | Failure
+
+
 class RunStore:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
+        self.audits = Audits(connection)
         self._db = connection
 
     def provenance(self) -> Provenance | None:
@@ -79,13 +101,27 @@ class RunStore:
                 "repeat those, or choose another --out"
             )
 
-    def begin(self, provenance: Provenance, inputs: Mapping[str, str]) -> None:
-        """`inputs` maps each clip's key to its name. Results of earlier inputs are kept."""
+    def begin(
+        self, provenance: Provenance, inputs: Mapping[str, Clip], index_labels: Sequence[str] | None
+    ) -> None:
+        """`inputs` are by key. Results of earlier inputs are kept."""
         self.refuse_if_other(provenance)
+        rows = (
+            (key, clip.name, os.fsencode(clip.whereabouts() or ""), clip.text)
+            for key, clip in inputs.items()
+        )
         with self._db:
             database.set_fact(self._db, "provenance", provenance.model_dump())
+            database.set_fact(self._db, "index_labels", index_labels)
             self._db.execute("DELETE FROM inputs")
-            self._db.executemany("INSERT INTO inputs (key, name) VALUES (?, ?)", inputs.items())
+            self._db.executemany("INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?)", rows)
+
+    def index_labels(self) -> list[str] | None:
+        labels: list[str] | None = database.get_fact(self._db, "index_labels")
+        return labels
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM inputs").fetchone()[0])
 
     def answered(self) -> set[str]:
         return {key for (key,) in self._db.execute("SELECT key FROM results WHERE status = 'ok'")}
@@ -94,11 +130,16 @@ class RunStore:
         row = (key, result.status, result.model_dump_json())
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row)
+            self._db.execute("DELETE FROM audits WHERE key = ?", (key,))
 
     def results(self, only: str | None = None) -> Iterator[Prediction | Failure]:
+        return (one.result for one in self.stored(only))
+
+    def stored(self, only: str | None = None) -> Iterator[Stored]:
         """One for each input, in input order; or `only` that of one name."""
         query = (
-            "SELECT position, name, record FROM inputs LEFT JOIN results USING (key) "
+            "SELECT position, key, name, path, text, record "
+            "FROM inputs LEFT JOIN results USING (key) "
             f"WHERE position > ? {'' if only is None else 'AND name = ?'} "
             "ORDER BY position LIMIT 256"
         )
@@ -106,9 +147,13 @@ class RunStore:
         # A page at a time, so that a slow reader never holds up a run that is still writing.
         while page := self._db.execute(query, [position, *named]).fetchall():
             position = page[-1][0]
-            for _, name, record in page:
+            for number, key, name, path, text, record in page:
                 unread = f"{name}: not read yet; run the same command again"
-                yield RESULT.validate_json(record) if record else Failure(name=name, error=unread)
+                result = (
+                    RESULT.validate_json(record) if record else Failure(name=name, error=unread)
+                )
+                clip = Clip(name, Path(os.fsdecode(path)) if path else None, text)
+                yield Stored(number, key, clip, result)
 
 
 @contextmanager

@@ -76,6 +76,7 @@ _HEAD_OF = {
     for head, family in FAMILIES.items()
     for word in (head, *family.adjectives.split(), *family.other_forms.split())
 }
+_HEAD_OF_NOUN = {family.noun: head for head, family in FAMILIES.items()}
 _DENIAL = re.compile(r"not|no|never|neither|nor|without|lacks?|lacking|than|\w+n['’]t")
 _CLAUSE_END = re.compile(r"[.;:!?]|\bbut\b|\bbecause\b|\bwhich\b")
 
@@ -96,10 +97,20 @@ def as_noun(label: str) -> str:
     return family.noun if family else label
 
 
+def emotion_meant(noun: str) -> str:
+    """The reverse of `as_noun`."""
+    return _HEAD_OF_NOUN.get(normalise(noun), noun)
+
+
 def as_adjective(label: str) -> str:
     """For "seems ...": `anger` becomes `angry`. A word the lexicon lacks stays as it is."""
     word = normalise(label)
     return label if word in ADJECTIVES or word not in _HEAD_OF else _HEAD_OF[word]
+
+
+def denies(text: str) -> bool:
+    words = re.findall(r"[\w'’]+", text.casefold())
+    return any(_DENIAL.fullmatch(word) for word in words if word != "than")
 
 
 def emotions_asserted(text: str) -> list[str]:

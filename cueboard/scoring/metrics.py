@@ -17,7 +17,7 @@ Scorer = Callable[[Numbers], dict[str, Numbers]]  # draws x clips -> each score 
 LabelLists = Sequence[Sequence[str]]
 
 NO_ANSWER = "(none)"
-_BINS = 10
+BINS = 10
 _CONSTANTS_TRIED = 20
 
 
@@ -76,11 +76,11 @@ def calibration_scorer(right: NDArray[np.bool_], confidences: Sequence[float | N
     """Over the clips that state a confidence, in ten bins of equal width."""
     stated = np.array([confidence is not None for confidence in confidences])
     confidence = np.array([confidence or 0.0 for confidence in confidences])
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
 
     def score(draws: Numbers) -> dict[str, Numbers]:
         total = draws @ stated
-        gaps = _sums(draws * (stated * (confidence - right)), bins, _BINS)
+        gaps = _sums(draws * (stated * (confidence - right)), bins, BINS)
         return {
             "ece": _ratio(np.abs(gaps).sum(axis=1), total),
             "mean_confidence": _ratio(draws @ confidence, total),

@@ -1,0 +1,47 @@
+"""`cueboard inspect`."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cueboard import api
+from cueboard.cli.options import text_width
+from cueboard.errors import SetupError
+from cueboard.pipeline.prediction import Failure
+from cueboard.report.card import card
+from cueboard.report.inspection import blame_text, clip_text, finding_lines
+from cueboard.report.terms import UNVERIFIED
+from cueboard.verify.findings import Component, Defect
+
+
+def command(
+    folder: Annotated[Path, Argument(metavar="RUN", help="A run, best after `verify`.")],
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="One clip of it.")] = None,
+    component: Annotated[
+        Component | None, Option(metavar="NAME", help="List the findings against it.")
+    ] = None,
+    defect: Annotated[
+        Defect | None, Option(metavar="NAME", help="List the findings of this kind.")
+    ] = None,
+) -> None:
+    """Show a run's failures by component and defect, or all that is known of one clip."""
+    run = api.open_run(folder)
+    if name is not None:
+        try:
+            typer.echo(clip_text(run[name], run.audit(name), text_width()))
+        except KeyError:
+            near = get_close_matches(name, [result.name for result in run], cutoff=0.4)
+            hint = f"; the nearest are {', '.join(near)}" if near else ""
+            raise SetupError(f"{folder} has no clip named {name}{hint}") from None
+    elif (blame := run.blame()) is None:
+        typer.echo(f"{run.summary.ok} ok, {run.summary.failed} failed.\n{UNVERIFIED}")
+        for failure in (result for result in run if isinstance(result, Failure)):
+            typer.echo(card(failure, text_width()))
+    elif component or defect:
+        for line in finding_lines(run.audits(), component, defect, text_width()):
+            typer.echo(line)
+    else:
+        typer.echo(blame_text(blame))

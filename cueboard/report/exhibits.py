@@ -1,0 +1,92 @@
+"""The files that a clip's page shows: something to play, its frames, and its plots."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cueboard.media.container import Recording, probe
+from cueboard.media.frames import Frame, sample_frames
+from cueboard.media.observations import Box
+from cueboard.media.playable import write_sound, write_video
+from cueboard.media.sound import read_sound
+from cueboard.media.still import read_still
+from cueboard.pipeline.board import FrameCitation
+from cueboard.pipeline.prediction import Prediction
+from cueboard.records import Floats
+from cueboard.report.plot import Plot, plot
+
+_LONGEST_SIDE = 480
+
+
+@dataclass(frozen=True)
+class ShownFrame:
+    number: int
+    time: float
+    file: str
+    size: tuple[int, int]
+    """Of the full-size frame, in which the boxes are measured."""
+    boxes: list[Box]
+    cited_by: list[str]
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    video: str | None = None
+    sound: str | None = None
+    unplayable: bool = False
+    """True if it has a picture that browsers cannot play."""
+    frames: list[list[ShownFrame]] = field(default_factory=list)
+    plots: list[Plot | None] = field(default_factory=list)
+    """Like `frames`, one for each segment."""
+
+
+def write_exhibits(path: Path, answers: list[Prediction], stem: Path) -> Exhibits:
+    if still := read_still(path):
+        return Exhibits(frames=[_shown([still], answers[0], stem, every=True)], plots=[None])
+    recording = probe(path)
+    sound = read_sound(recording)
+    video = write_video(recording, sound, stem)
+    return Exhibits(
+        video=video.name if video else None,
+        sound=write_sound(sound, stem).name if sound.size else None,
+        unplayable=recording.video is not None and video is None,
+        frames=[
+            _frames(recording, answer, stem.with_name(f"{stem.name}-{part}"), every=video is None)
+            for part, answer in enumerate(answers)
+        ],
+        plots=[_plot(sound, answer) for answer in answers],
+    )
+
+
+def _frames(
+    recording: Recording, answer: Prediction, stem: Path, *, every: bool
+) -> list[ShownFrame]:
+    if not (every or any(isinstance(claim.citation, FrameCitation) for claim in answer.board)):
+        return []
+    frames = sample_frames(recording, answer.start or 0.0, answer.end or 0.0)
+    return _shown(frames, answer, stem, every=every)
+
+
+def _shown(frames: list[Frame], answer: Prediction, stem: Path, *, every: bool) -> list[ShownFrame]:
+    shown = []
+    for number, frame in enumerate(frames):
+        cited = {
+            claim.id: claim.citation.box
+            for claim in answer.board
+            if isinstance(claim.citation, FrameCitation) and claim.citation.frame == number
+        }
+        if not (cited or every):
+            continue
+        image = Image.fromarray(frame.pixels)
+        width, height = np.multiply(image.size, frame.scale).round().astype(int).tolist()
+        image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        image.save(target := stem.with_name(f"{stem.name}-{number}.jpg"), quality=80)
+        boxes = list(dict.fromkeys(box for box in cited.values() if box))
+        shown.append(ShownFrame(number, frame.time, target.name, (width, height), boxes, [*cited]))
+    return shown
+
+
+def _plot(sound: Floats, answer: Prediction) -> Plot | None:
+    return plot(sound, answer.start or 0.0, answer.end or 0.0, answer.speech)

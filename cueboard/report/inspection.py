@@ -1,0 +1,107 @@
+"""What `verify` and `inspect` print: a run's failures, and all that is known of one clip."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cueboard.pipeline.board import Odds
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.report.card import card, wrapped
+from cueboard.report.scores import aligned
+from cueboard.report.terms import MEANINGS, STALE, share
+from cueboard.verify.blame import Blame
+from cueboard.verify.entailment import THRESHOLD
+from cueboard.verify.findings import Audit, Finding
+
+_LABELS_SHOWN = 3
+_NAME_CHARACTERS = 32
+
+
+def blame_text(blame: Blame) -> str:
+    verification = blame.verification
+    blocks = [
+        f"{blame.audited} of {verification.inputs} clips were audited, and the checks find a fault "
+        f"in {blame.faulted}.\n{blame.claims} claims were tested by {verification.scorer.name}."
+    ]
+    if blame.clusters:
+        rows = [["component", "defect", "clips", "findings", "such as"]]
+        rows += [
+            [one.component, one.defect, str(one.clips), str(one.findings), _names(one.examples)]
+            for one in blame.clusters
+        ]
+        blocks.append(aligned(rows, left={0, 1, 4}))
+    if wrong := blame.wrong:
+        rows = [["cause", "errors", "share", "faulted by the checks", ""]]
+        rows += [
+            [name, str(n.errors), share(n.errors, wrong), str(n.also_by_checks), MEANINGS[name]]
+            for name, n in blame.errors.items()
+        ]
+        checks, both = blame.blamed_by_checks, blame.blamed_with_replay
+        blocks.append(aligned(rows, left={0, 4}))
+        blocks.append(
+            f"Of {wrong} wrong answers, {checks} ({share(checks, wrong)}) get a culprit from the "
+            f"checks alone, and {both} ({share(both, wrong)}) with replay."
+        )
+    if blame.lost:
+        blocks.append(
+            f"{blame.lost} recordings have moved or changed, so their signals were not checked. "
+            "`verify --moved-to DIR` looks for them there."
+        )
+    return "\n\n".join([*blocks, *[STALE] * blame.stale])
+
+
+def finding_lines(
+    audits: Iterable[Audit], component: str | None, defect: str | None, width: int
+) -> Iterator[str]:
+    for audit in audits:
+        for finding in audit.findings:
+            if component in (None, finding.component) and defect in (None, finding.defect):
+                yield wrapped(f"{audit.name}: {_finding(finding)}", width, "", "    ")
+
+
+def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 100) -> str:
+    """A long recording gets its own card, and then one for each segment."""
+    blocks = [card(result, width, evidence=not result.timeline)]
+    for answer in result.answers:
+        if result.timeline:
+            part = answer.model_copy(update={"name": f"{answer.start:.1f}-{answer.end:.1f} s"})
+            blocks.append(card(part, width))
+        blocks += [_votes(answer)] * bool(answer.votes)
+    if audit and audit.gold:
+        verdict = "right" if audit.correct else "wrong"
+        blocks.append(wrapped(f"Gold: {', '.join(audit.gold)}. The answer is {verdict}.", width))
+    if not (audit and audit.audited):
+        return "\n\n".join([*blocks, "Not audited; `cueboard verify RUN` audits every clip."])
+    claims = [
+        wrapped(one.claim, width, f" {' !'[one.score < THRESHOLD]}{one.score:.2f}  ")
+        for one in audit.claims
+    ]
+    replays = [["Without", "answer", ""]]
+    replays += [[f"  {one.without}", one.label, "right" * one.right] for one in audit.replays]
+    findings = [wrapped(_finding(one), width, "  ", "      ") for one in audit.findings]
+    blocks += ["\n".join(["Claims (! not supported by what is cited)", *claims])] * bool(claims)
+    blocks += [aligned(replays, left={0, 1, 2})] * bool(audit.replays)
+    return "\n\n".join(
+        [*blocks, "\n".join(["Findings", *findings]) if findings else "No findings."]
+    )
+
+
+def likeliest_few(odds: Odds) -> Sequence[tuple[str, float]]:
+    return sorted(odds.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]
+
+
+def _votes(answer: Prediction) -> str:
+    def told(odds: Odds) -> str:
+        return ", ".join(f"{label} {chance:.2f}" for label, chance in likeliest_few(odds))
+
+    rows = [["Votes", "weight", "likeliest"], ["  prior", "", told(answer.prior)]]
+    rows += [[f"  {one.source}", f"{one.weight:.2f}", told(one.odds)] for one in answer.votes]
+    return aligned(rows, left={0, 2})
+
+
+def _finding(finding: Finding) -> str:
+    return f"{finding.component}, {finding.defect}: {finding.detail}"
+
+
+def _names(names: Sequence[str]) -> str:
+    """As many as fit a narrow column, and always one."""
+    fitting = [", ".join(names[:count]) for count in range(1, len(names) + 1)]
+    return max((one for one in fitting if len(one) <= _NAME_CHARACTERS), key=len, default=names[0])

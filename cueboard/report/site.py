@@ -1,0 +1,145 @@
+"""`report`: static pages about a run, written a clip at a time."""
+
+import json
+import logging
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+import jinja2
+
+from cueboard.errors import ClipError, SetupError
+from cueboard.media.finder import Lost, MediaFinder
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.progress import Progress
+from cueboard.report import scores, terms
+from cueboard.report.card import citation_text
+from cueboard.report.exhibits import Exhibits, write_exhibits
+from cueboard.report.folder import Report, building
+from cueboard.report.inspection import likeliest_few
+from cueboard.report.marks import marked
+from cueboard.report.overview import Overview
+from cueboard.runs.store import Stored, reading_run
+from cueboard.textfile import printable
+from cueboard.verify.entailment import THRESHOLD
+from cueboard.verify.findings import Audit, ClaimScore, Finding
+
+log = logging.getLogger(__name__)
+
+_HERE = Path(__file__).parent
+_PAGES_A_FOLDER = 1000
+
+
+def write_site(
+    run: Path, out: Path, moved_to: Path | None, *, media: bool, show_progress: bool
+) -> Report:
+    finder, overview, lost = MediaFinder(moved_to), Overview(), 0
+    with reading_run(run) as store:
+        if not (total := len(store)):
+            raise SetupError(f"{run} has no answers yet; run `cueboard run` again")
+        pages = _Pages(printable(run.name), total)
+        with (
+            building(out) as site,
+            (site / "clips.js").open("w", encoding="utf-8") as rows,
+            Progress("Writing", total, 0, show=show_progress) as progress,
+        ):
+            rows.write("const CLIPS = [\n")
+            for number, stored in enumerate(store.stored(), 1):
+                page, audit = site / page_of(number), store.audits.of(stored.key)
+                page.parent.mkdir(parents=True, exist_ok=True)
+                shown = _exhibits(stored, finder, page.with_suffix("")) if media else Exhibits()
+                if isinstance(shown, Lost):
+                    lost += 1
+                    log.warning("%s", shown.why)
+                pages.write_clip(page, number, stored.result, audit, shown)
+                rows.write(json.dumps(_row(number, stored.result, audit)) + ",\n")
+                overview.add(stored.result, audit)
+                progress.advance()
+            rows.write("];\n")
+            rows.close()
+            summary, blame = overview.tally.summary(store), store.audits.blame()
+            pages.write(site / "index.html", overview=overview, summary=summary, blame=blame)
+            pages.write(site / "clips.html")
+            for asset in (_HERE / "static").iterdir():
+                shutil.copyfile(asset, site / asset.name)
+    return Report(index=out / "index.html", clips=total, lost=lost)
+
+
+def page_of(number: int) -> str:
+    """By its place in the run, as a clip's name may hold anything."""
+    return f"clips/{number // _PAGES_A_FOLDER}/{number}.html"
+
+
+class _Pages:
+    def __init__(self, run: str, total: int) -> None:
+        self._jinja = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(_HERE / "pages"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        helpers = (marked, citation_text, likeliest_few, page_of, _model_name)
+        self._jinja.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
+        self._jinja.globals |= {"run": run, "total": total, "threshold": THRESHOLD}
+        self._jinja.filters["by_segment"] = _by_segment
+        self._jinja.globals |= {"terms": terms, "scoring": scores}
+
+    def write(self, target: Path, template: str | None = None, **values: object) -> None:
+        with target.open("w", encoding="utf-8") as stream:
+            stream.writelines(self._jinja.get_template(template or target.name).generate(values))
+
+    def write_clip(
+        self,
+        target: Path,
+        number: int,
+        result: Prediction | Failure,
+        audit: Audit | None,
+        shown: Exhibits | Lost,
+    ) -> None:
+        lost, exhibits = (shown, Exhibits()) if isinstance(shown, Lost) else (None, shown)
+        values = {"number": number, "result": result, "audit": audit, "exhibits": exhibits}
+        self.write(target, "clip.html", lost=lost, **values)
+
+
+def _exhibits(stored: Stored, finder: MediaFinder, stem: Path) -> Exhibits | Lost:
+    if not (stored.clip.path and (answers := stored.result.answers)):
+        return Exhibits()
+    if isinstance(clip := finder.find(stored.clip, answers[0].media), Lost):
+        return clip
+    assert clip.path
+    try:
+        return write_exhibits(clip.path, answers, stem)
+    except ClipError as error:
+        return Lost("changed", clip.blame(error))
+
+
+def _row(number: int, result: Prediction | Failure, audit: Audit | None) -> dict[str, object]:
+    row: dict[str, object] = {"page": page_of(number), "name": result.name}
+    if isinstance(result, Failure):
+        row |= {"outcome": "failed", "text": result.error}
+    else:
+        row |= {"labels": result.labels, "confidence": result.confidence, "text": result.transcript}
+        if audit and audit.correct is not None:
+            row["outcome"] = "right" if audit.correct else "wrong"
+    if audit and audit.classes:
+        row |= {"gold": audit.gold, "classes": audit.classes}
+    if audit and audit.findings:
+        row["findings"] = list(dict.fromkeys((one.component, one.defect) for one in audit.findings))
+    return row
+
+
+def _by_segment(
+    records: Iterable[Finding | ClaimScore],
+) -> dict[float | None, list[Finding | ClaimScore]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.start].append(record)
+    return grouped
+
+
+def _model_name(name: str) -> str:
+    """A folder's path says nothing to a colleague, and may say too much."""
+    return PurePath(name).name if PurePath(name).is_absolute() else name

@@ -1,0 +1,100 @@
+"""What a verification stores: for each clip, its findings and the score of each claim."""
+
+from typing import Literal, get_args
+
+from pydantic import computed_field
+
+from cueboard.records import ModelUsed, Record
+from cueboard.scoring.evaluation import Evaluation
+
+Component = Literal[
+    "visual",
+    "acoustic",
+    "lexical",
+    "integrator",
+    "critic",
+    "baseline",
+    "retrieval",
+    "decision",
+    "transcriber",
+    "media",
+    "none",
+]
+CitationDefect = Literal[
+    "no_such_frame",
+    "no_face",
+    "span_outside",
+    "wrong_pitch",
+    "wrong_energy",
+    "wrong_rate",
+    "not_verbatim",
+    "hash_mismatch",
+    "invalid_reference",
+    "unresolved_citation",
+]
+Cause = Literal[
+    "misled", "outvoted", "no_source_had_it", "not_in_index", "not_offered", "no_votes", "failed"
+]
+CheckDefect = Literal[CitationDefect, "opposite_precedents", "unsupported_claim"]  # the paper's
+Defect = Literal[CheckDefect, Cause, "not_from_votes", "other_transcript", "moved", "changed"]
+
+
+class Finding(Record):
+    component: Component
+    defect: Defect
+    claim: str | None = None
+    """The id of a claim or precedent, a sentence of the description, or a source of votes."""
+    expected: str
+    found: str
+    start: float | None = None
+    """In a long recording, where its segment starts."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def detail(self) -> str:
+        subject = f"{self.claim}: " if self.claim else ""
+        when = "" if self.start is None else f"at {self.start:.1f} s, "
+        return f"{when}{subject}expected {self.expected}; found {self.found}"
+
+
+class ClaimScore(Record):
+    claim: str
+    score: float
+    against: str | None
+    """The cited id that settled the score, or `transcript`; None if nothing cited bears on it."""
+    start: float | None = None
+
+
+class Replayed(Record):
+    without: str
+    label: str
+    right: bool
+
+
+class Audit(Record):
+    name: str
+    correct: bool | None
+    gold: tuple[str, ...] = ()
+    classes: tuple[str, str] | None = None
+    """Its row and its column in the confusion table."""
+    audited: bool = True
+    """False for an answer that was passed over: a right one, or one with no gold label."""
+    findings: tuple[Finding, ...] = ()
+    claims: tuple[ClaimScore, ...] = ()
+    cause: Cause | None = None
+    """What replay made of a wrong answer."""
+    replays: tuple[Replayed, ...] = ()
+
+    @property
+    def faulted(self) -> bool:
+        """Whether the paper's checks, without replay, find a fault."""
+        return any(finding.defect in get_args(CheckDefect) for finding in self.findings)
+
+
+class Verification(Record):
+    """How a run was last verified."""
+
+    scorer: ModelUsed
+    inputs: int
+    scores: Evaluation | None
+    """With gold labels. Its lists of names are left empty."""

@@ -1,0 +1,89 @@
+"""Cited evidence put into words, and which of it bears on a claim.
+
+Entailment models read neither pictures nor numbers, and do not take lowered brows for anger. So
+a claim is held against the cue and the reading that an agent posted, and the signal checks hold
+those against the recording.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cueboard.index.entry import Precedent
+from cueboard.pipeline.board import AgentName, Claim, QuoteCitation
+from cueboard.pipeline.weights import AGENT_BEHIND
+from cueboard.scoring.lexicon import as_adjective, as_noun, family_of
+
+_NAMED: dict[AgentName, re.Pattern[str]] = {
+    "visual": re.compile(r"\b(fac(es?|ial)|eyes?|(eye)?brows?|mouth|lips|smil\w+|frown\w*)\b"),
+    "acoustic": re.compile(r"\b(voices?|vocal|pitch(ed)?|volume|loud(ly)?|pace)\b"),
+    "lexical": re.compile(r"\b(words?|worded|phrase|statement|transcript|says?|saying)\b"),
+}
+# These are often meant loosely, so they choose among the evidence but never rule all of it out.
+_HINTED: dict[AgentName, re.Pattern[str]] = {
+    "visual": re.compile(r"\blooks?\b"),
+    "acoustic": re.compile(r"\bsounds?\b"),
+}
+_SIGNAL = {
+    "visual": ("The face suggests", "looks"),
+    "acoustic": ("The voice suggests", "sounds"),
+    "lexical": ("The words suggest", "seems"),
+}
+_LIKENESS = {
+    "visual": "The face is like the faces of other {0} people. Precedents that look alike",
+    "acoustic": "The voice is like the voices of other {0} speakers. Precedents that sound alike",
+    "lexical": "The words are like those of other {0} speakers. Precedents that are worded alike",
+    None: "The recording is like those of other {0} speakers. Similar precedents",
+}
+
+
+@dataclass(frozen=True)
+class Premise:
+    id: str
+    about: AgentName | None
+    text: str
+
+
+def premises_of(evidence: Claim | Precedent) -> list[Premise]:
+    if isinstance(evidence, Precedent):
+        # Its description is of another recording, so only its labels say anything of this one.
+        about = AGENT_BEHIND.get(f"precedent:{evidence.channel}")
+        return [
+            Premise(evidence.id, about, text)
+            for label in evidence.labels
+            for word in dict.fromkeys([as_adjective(label), family_of(label)])
+            for text in (
+                f"{_LIKENESS[about].format(word)} were labelled {word}.",
+                _reading(about, as_noun(word), word),
+            )
+        ]
+    texts = [_cue(evidence)]
+    if evidence.emotion:
+        named = evidence.reading.removeprefix("suggests ")
+        texts.append(_reading(evidence.agent, named, as_adjective(evidence.emotion)))
+    return [Premise(evidence.id, evidence.agent, text) for text in texts]
+
+
+def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
+    """So that an angry voice cannot vouch for an angry face."""
+    words = claim.casefold()
+    if named := {agent for agent, tell in _NAMED.items() if tell.search(words)}:
+        return [one for one in premises if one.about in named]
+    hinted = {agent for agent, tell in _HINTED.items() if tell.search(words)}
+    if any(one.about in hinted for one in premises):
+        return [one for one in premises if one.about in (*hinted, None)]
+    return list(premises)
+
+
+def _cue(claim: Claim) -> str:
+    cue = f"{claim.cue[:1].upper()}{claim.cue[1:].rstrip('.')}."
+    if isinstance(claim.citation, QuoteCitation):
+        return f'The speaker says the words "{claim.citation.quote}". {cue}'
+    return f"The speaker's face is in view. {cue}" if claim.agent == "visual" else cue
+
+
+def _reading(about: AgentName | None, noun: str, adjective: str) -> str:
+    if about is None:
+        return f"The speaker seems {adjective}."
+    suggests, verb = _SIGNAL[about]
+    return f"{suggests} {noun}. The speaker {verb} {adjective}."

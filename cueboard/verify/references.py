@@ -1,0 +1,99 @@
+"""The deterministic checks that need no media: do the answer's parts refer to real things?"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from cueboard.index.entry import Precedent
+from cueboard.pipeline.board import CITES, ID_LETTERS
+from cueboard.pipeline.critic import invented_quotations
+from cueboard.pipeline.prediction import Prediction
+from cueboard.quotations import QUOTATION
+from cueboard.scoring.lexicon import emotions_asserted, valence
+from cueboard.verify.findings import Finding
+
+INLINE_IDS = re.compile(r"\s*[(\[]\s*[VALP]\d+(?:\s*(?:,|;|and)\s*[VALP]\d+)*\s*[)\]]")
+_VALENCES = {1: "positive", -1: "negative"}
+
+
+def inline_ids(text: str) -> list[str]:
+    groups = INLINE_IDS.findall(QUOTATION.sub("", text))
+    return [key for group in groups for key in re.findall(r"[VALP]\d+", group)]
+
+
+def check_board(answer: Prediction) -> Iterator[Finding]:
+    uses = Counter(claim.id for claim in answer.board)
+    for claim in answer.board:
+        letter, kind = ID_LETTERS[claim.agent], CITES[claim.agent]
+        if not isinstance(claim.citation, kind):
+            expected = f"a citation of {', '.join(kind.model_fields)}"
+            found = f"one of {', '.join(type(claim.citation).model_fields)}"
+        elif uses[claim.id] > 1 or not re.fullmatch(rf"{letter}\d+", claim.id):
+            expected, found = f"an id of its own that starts with {letter}", repr(claim.id)
+        else:
+            continue
+        yield Finding(
+            component=claim.agent,
+            defect="invalid_reference",
+            claim=claim.id,
+            expected=expected,
+            found=found,
+        )
+
+
+def check_citations(answer: Prediction) -> Iterator[Finding]:
+    if not answer.board:  # the baselines cite nothing
+        return
+    ids = answer.evidence
+    cited = list(dict.fromkeys([*answer.citations, *inline_ids(answer.description)]))
+    for key in [one for one in cited if one not in ids] if cited else [None]:
+        yield Finding(
+            component="integrator",
+            defect="unresolved_citation",
+            claim=key,
+            expected=f"one of {', '.join(ids)}",
+            found=f"a citation of {key}" if key else "no citation",
+        )
+
+
+def check_description(answer: Prediction, transcript: str) -> Iterator[Finding]:
+    for quotation in invented_quotations(
+        answer.description, transcript, answer.board, answer.labels
+    ):
+        yield Finding(
+            component="integrator" if answer.board else "baseline",
+            defect="not_verbatim",
+            claim="description",
+            expected="words from the transcript",
+            found=quotation,
+        )
+
+
+def check_precedents(
+    answer: Prediction, is_indexed: Callable[[Precedent], bool]
+) -> Iterator[Finding]:
+    for precedent in answer.precedents:
+        if not is_indexed(precedent):
+            yield Finding(
+                component="retrieval",
+                defect="invalid_reference",
+                claim=precedent.id,
+                expected="an entry of the run's index",
+                found=f"{precedent.name}, labelled {', '.join(precedent.labels) or 'nothing'}",
+            )
+    board = _lean(claim.emotion for claim in answer.board if claim.emotion)
+    leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
+    if board and leans == {-board}:
+        yield Finding(
+            component="retrieval",
+            defect="opposite_precedents",
+            claim=", ".join(one.id for one in answer.precedents),
+            expected=f"some precedent that is not {_VALENCES[-board]}, "
+            f"as the board is {_VALENCES[board]}",
+            found=f"all {len(answer.precedents)} {_VALENCES[-board]}",
+        )
+
+
+def _lean(emotions: Iterable[str]) -> int:
+    total = sum(map(valence, emotions))
+    return (total > 0) - (total < 0)

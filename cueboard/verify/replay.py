@@ -1,0 +1,137 @@
+"""Why an answer is wrong: its stored decision, made again without each source in turn."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.timeline import summarise
+from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.scoring.correct import Judge
+from cueboard.verify.ballots import PRIOR, Ballot, CountedBallot, PooledBallot
+from cueboard.verify.findings import Cause, Component, Finding, Replayed
+
+_COMPONENTS: dict[str, Component] = {
+    "visual": "visual",
+    "acoustic": "acoustic",
+    "lexical": "lexical",
+    "integrator": "integrator",
+    "precedent": "retrieval",
+    PRIOR: "decision",
+}
+_TRACE = 1e-9
+
+
+@dataclass(frozen=True)
+class Explanation:
+    cause: Cause
+    finding: Finding
+    replays: tuple[Replayed, ...] = ()
+
+
+@dataclass(frozen=True)
+class Replay:
+    vocabulary: Vocabulary
+    judge: Judge
+    index_labels: Sequence[str] | None
+    _indexed: dict[tuple[str, ...], bool] = field(default_factory=dict)
+
+    def check_decision(self, answer: Prediction) -> Iterator[Finding]:
+        if not answer.prior:
+            return
+        label, _ = PooledBallot(answer, self.vocabulary).outcome(None)
+        if label != answer.labels[0]:
+            yield Finding(
+                component="decision",
+                defect="not_from_votes",
+                expected=f"{label}, which the stored votes give",
+                found=answer.labels[0],
+            )
+
+    def explain(self, answer: Prediction, gold: tuple[str, ...]) -> Explanation:
+        wrong, replays = answer.labels[0], list[Replayed]()
+
+        def because(
+            cause: Cause, why: str, source: str | None, otherwise: Component
+        ) -> Explanation:
+            finding = Finding(
+                component=_COMPONENTS[source.partition(":")[0]] if source else otherwise,
+                defect=cause,
+                claim=source,
+                expected=" or ".join(gold),
+                found=f"{wrong}. {why}",
+            )
+            return Explanation(cause, finding, tuple(replays))
+
+        closed = self.vocabulary.closed
+        if closed and not any(self.judge.matched(label, gold) for label in closed):
+            return because("not_offered", "The run's --labels lack the gold label.", None, "none")
+        if not (answer.board or answer.prior):
+            return because("no_votes", "A single call has no sources to replay.", None, "none")
+
+        kind = PooledBallot if answer.prior else CountedBallot
+        ballots: list[Ballot] = [kind(part, self.vocabulary) for part in answer.answers]
+        replays += self._replays(answer, ballots, gold)
+        if fixers := [one for one in replays if one.right]:
+            # The prior only tips a balance, so it is blamed only where no voter can be.
+            culprit = min(fixers, key=lambda one: one.without == PRIOR)
+            others = ", ".join(one.without for one in fixers if one is not culprit)
+            why = f"Without this source the answer is {culprit.label}"
+            why += f", as it is without any one of: {others}." if others else "."
+            return because("misled", why, culprit.without, "none")
+
+        # No absence makes it right, but the wrong label may still be one source's doing.
+        voters = [one for one in replays if one.without != PRIOR]
+        decisive = voters[0].without if voters and not self._same(voters[0].label, wrong) else None
+        blame = " The wrong label came from this source." if decisive else ""
+        choices = [choice for ballot in ballots for choice in ballot.choices.items()]
+        if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
+            why = f"The right answer was outweighed; it came from {', '.join(knew)}.{blame}"
+            return because("outvoted", why, decisive, "decision" if answer.prior else "integrator")
+        if self.index_labels is not None and not self._index_has(gold):
+            why = "No source had the right answer, and the index has no such label."
+            return because("not_in_index", why, None, "retrieval")
+        index = "the run had no index" if self.index_labels is None else "the index has that label"
+        why = f"No source had the right answer; {index}.{blame}"
+        return because("no_source_had_it", why, decisive, "none")
+
+    def _replays(
+        self, answer: Prediction, ballots: Sequence[Ballot], gold: tuple[str, ...]
+    ) -> list[Replayed]:
+        """First comes the source whose absence does most for the gold label over the wrong one."""
+        sides = [
+            {one for label in labels for one in self.vocabulary.candidates_for(label)}
+            for labels in (gold, answer.labels[:1])
+        ]
+        replays, margins = [], {}
+        for source in dict.fromkeys(one for ballot in ballots for one in ballot.heeded):
+            outcomes = [ballot.outcome(source) for ballot in ballots]
+            label = self._over_time(answer, [first for first, _ in outcomes])
+            right = self.judge.matched(label, gold) is not None
+            replays.append(Replayed(without=source, label=label, right=right))
+            true, false = (
+                sum(shares.get(one, 0.0) for _, shares in outcomes for one in side)
+                for side in sides
+            )
+            margins[source] = math.log((true + _TRACE) / (false + _TRACE))
+        return sorted(replays, key=lambda one: -margins[one.without])
+
+    def _over_time(self, answer: Prediction, firsts: Sequence[str]) -> str:
+        if not answer.timeline:
+            return firsts[0]
+        parts = zip(answer.answers, firsts, strict=True)
+        changed = [part.model_copy(update={"labels": (first,)}) for part, first in parts]
+        whole = summarise(changed, answer.end or 0.0, self.vocabulary.judge.class_of)
+        assert isinstance(whole, Prediction)
+        return whole.labels[0]
+
+    def _same(self, one: str, other: str) -> bool:
+        return self.judge.class_of(one) == self.judge.class_of(other)
+
+    def _index_has(self, gold: tuple[str, ...]) -> bool:
+        if gold not in self._indexed:
+            known = self.index_labels or ()
+            if self.vocabulary.closed:
+                known = [one for label in known for one in self.vocabulary.candidates_for(label)]
+            self._indexed[gold] = any(self.judge.matched(label, gold) for label in known)
+        return self._indexed[gold]

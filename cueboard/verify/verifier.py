@@ -1,0 +1,140 @@
+"""The audit of one clip: deterministic checks, entailment, and replay if it is wrong."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar, get_args
+
+from cueboard.concurrency import together
+from cueboard.cost import Meter
+from cueboard.errors import ClipError
+from cueboard.hardware import compute
+from cueboard.index.entry import Precedent
+from cueboard.media.clip import Clip
+from cueboard.media.finder import Lost, MediaFinder
+from cueboard.media.signals import SignalReader
+from cueboard.media.source import Source
+from cueboard.pipeline.board import CITES, QuoteCitation
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.verify import references
+from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
+from cueboard.verify.findings import Audit, ClaimScore, Component, Finding
+from cueboard.verify.replay import Replay
+from cueboard.verify.signal_checks import check_signal
+from cueboard.verify.witness import Witness
+
+log = logging.getLogger(__name__)
+
+Placed = TypeVar("Placed", Finding, ClaimScore)
+
+
+@dataclass(frozen=True)
+class Case:
+    clip: Clip
+    result: Prediction | Failure
+    judged: Audit
+    """Its name, and how it stands with the gold labels; as yet without findings."""
+
+
+@dataclass
+class Verifier:
+    reader: SignalReader
+    finder: MediaFinder
+    entailment: Entailment
+    replay: Replay
+    is_indexed: Callable[[Precedent], bool]
+    unlike_decodings: int = field(default=0, init=False)
+
+    async def audit(self, cases: Sequence[Case]) -> list[Audit]:
+        """Several clips at once, so that the entailment scorer gets full batches."""
+        checked = await together(compute(self._check, case) for case in cases)
+        drafts = [draft for _, own in checked for draft in own]
+        scores = iter(await self.entailment.score(drafts))
+        return [
+            self._conclude(case, findings, [next(scores) for _ in own])
+            for case, (findings, own) in zip(cases, checked, strict=True)
+        ]
+
+    def _check(self, case: Case) -> tuple[list[Finding], list[list[Trial]]]:
+        source, findings = self._open(case)
+        drafts = []
+        for answer in case.result.answers:
+            witness = Witness(self.reader, source, answer) if source else None
+            # The description's writer may repeat what the board quotes; an agent answers for that.
+            quotes = (
+                c.citation.quote for c in answer.board if isinstance(c.citation, QuoteCitation)
+            )
+            said = " … ".join([case.clip.text or answer.transcript, *quotes])
+            found = [
+                finding
+                for claim in answer.board
+                if isinstance(claim.citation, CITES[claim.agent])
+                for finding in check_signal(claim, witness, case.clip.text, answer.transcript)
+            ]
+            found += references.check_board(answer)
+            found += references.check_citations(answer)
+            found += references.check_description(answer, said)
+            found += references.check_precedents(answer, self.is_indexed)
+            found += self.replay.check_decision(answer)
+            findings += _placed(found, answer, case)
+            drafts.append(trials_of(answer, said) if answer.board else [])
+            self.unlike_decodings += bool(witness and not witness.decodes_alike)
+        return findings, drafts
+
+    def _open(self, case: Case) -> tuple[Source | None, list[Finding]]:
+        answers = [answer for answer in case.result.answers if answer.board]
+        if not (case.clip.path and answers):
+            return None, []
+        clip = self.finder.find(case.clip, answers[0].media)
+        if not isinstance(clip, Lost):
+            try:
+                return self.reader.open_unshared(clip, Meter()), []
+            except ClipError as error:
+                clip = Lost("changed", clip.blame(error))
+        expected = "the recording that the run read"
+        return None, [
+            Finding(component="media", defect=clip.how, expected=expected, found=clip.why)
+        ]
+
+    def _conclude(
+        self, case: Case, findings: list[Finding], scores: Sequence[Sequence[ClaimScore]]
+    ) -> Audit:
+        result, claims = case.result, []
+        for answer, own in zip(result.answers, scores, strict=True):
+            claims += _placed(own, answer, case)
+        findings += [_unsupported(claim) for claim in claims if claim.score < THRESHOLD]
+        more: dict[str, object] = {}
+        if isinstance(result, Failure):
+            findings.append(_failed(result))
+            more = {"cause": "failed"}
+        elif case.judged.correct is False:
+            explained = self.replay.explain(result, case.judged.gold)
+            findings.append(explained.finding)
+            more = {"cause": explained.cause, "replays": explained.replays}
+        more |= {"findings": tuple(findings), "claims": tuple(claims)}
+        return case.judged.model_copy(update=more)
+
+
+def _placed(records: Sequence[Placed], answer: Prediction, case: Case) -> list[Placed]:
+    start = answer.start if case.result.timeline else None
+    return [record.model_copy(update={"start": start}) for record in records]
+
+
+def _unsupported(claim: ClaimScore) -> Finding:
+    against = f"{claim.score:.2f}, against {claim.against}"
+    return Finding(
+        component="integrator",
+        defect="unsupported_claim",
+        claim=claim.claim,
+        expected=f"support of at least {THRESHOLD} from what is cited",
+        found=against if claim.against else "nothing cited that bears on it",
+        start=claim.start,
+    )
+
+
+def _failed(result: Failure) -> Finding:
+    """A clip fails for want of a usable answer, for its file, or because it was never read."""
+    roles = (one.role for one in reversed(result.malformed) if one.fault in result.error)
+    known = {name: name for name in get_args(Component)}
+    component = known.get(next(roles, "none"), "none")
+    return Finding(component=component, defect="failed", expected="an answer", found=result.error)

@@ -1,0 +1,42 @@
+"""A segment's signals, worked out afresh from its media by the run's own detector and rules."""
+
+from functools import cached_property
+
+from cueboard.cost import Meter
+from cueboard.media.frames import Frame
+from cueboard.media.observations import Box
+from cueboard.media.segments import Segment
+from cueboard.media.signals import SignalReader
+from cueboard.media.source import Source
+from cueboard.pipeline.prediction import Prediction
+
+
+class Witness:
+    """Of the stored answer it takes only where the segment lies, never what was found in it."""
+
+    def __init__(self, reader: SignalReader, source: Source, answer: Prediction) -> None:
+        self.source, self._reader, self._hashes = source, reader, answer.media
+        duration = round(source.recording.duration, 3) if source.recording else 0.0
+        start, end = (answer.start or 0.0, answer.end or 0.0) if source.is_long else (0.0, duration)
+        stretches = (stretch for planned in source.segments for stretch in planned.speech)
+        speech = tuple(stretch for stretch in stretches if start <= stretch[0] < end)
+        self.segment = Segment(start, min(end, duration), speech)
+        self._faces: dict[int, list[Box]] = {}
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        return self._reader.frames(self.source, self.segment)
+
+    def faces(self, frame: int) -> list[Box]:
+        if frame not in self._faces:
+            self._faces[frame] = self._reader.faces(self.source, self.frames[frame])
+        return self._faces[frame]
+
+    @cached_property
+    def heard(self) -> str:
+        return self._reader.hear(self.source, self.segment, Meter())
+
+    @cached_property
+    def decodes_alike(self) -> bool:
+        """Another FFmpeg or processor may round otherwise, and then no hash can be compared."""
+        return self.source.hashes(self.segment, self.frames) == self._hashes
