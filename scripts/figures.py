@@ -98,11 +98,11 @@ class Figures:
         check = CHECKS[name]
         index = self.index(check.index) if check.index else None
         options = check.options | Options(index=index, wheels=self._wheels(check))
-        return cueboard.run(self._manifests(check), self.work / name, **options)
+        return cueboard.run(self.manifests(check), self.work / name, **options)
 
     def scores(self, name: str, against: str | None = None) -> Evaluation:
         check, other = CHECKS[name], self.run(against) if against else None
-        gold, wheels = self._manifests(check), self._wheels(check)
+        gold, wheels = self.manifests(check), self._wheels(check)
         return cueboard.evaluate(self.run(name), gold, against=other, wheels=wheels)
 
     def table(self, names: Sequence[str]) -> Iterator[str]:
@@ -137,7 +137,7 @@ class Figures:
         (manifest := self.work / "described.jsonl").write_text("\n".join(lines), encoding="utf-8")
         return manifest
 
-    def _manifests(self, check: Check) -> list[Path]:
+    def manifests(self, check: Check) -> list[Path]:
         return [self.shared / "data" / manifest for manifest in check.manifests]
 
     def _wheels(self, check: Check) -> Path | None:

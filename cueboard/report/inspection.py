@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.report.card import card, wrapped
+from cueboard.report.card import card, harmless, wrapped
 from cueboard.report.scores import aligned
 from cueboard.report.terms import MEANINGS, STALE, share
 from cueboard.verify.blame import Blame
@@ -16,10 +16,10 @@ _NAME_CHARACTERS = 32
 
 
 def blame_text(blame: Blame) -> str:
-    verification = blame.verification
+    verification, scorer = blame.verification, harmless(blame.verification.scorer.name)
     blocks = [
         f"{blame.audited} of {verification.inputs} clips were audited, and the checks find a fault "
-        f"in {blame.faulted}.\n{blame.claims} claims were tested by {verification.scorer.name}."
+        f"in {blame.faulted}.\nTheir {blame.claims} claims were tested by {scorer}."
     ]
     if blame.clusters:
         rows = [["component", "defect", "clips", "findings", "such as"]]
@@ -29,7 +29,7 @@ def blame_text(blame: Blame) -> str:
         ]
         blocks.append(aligned(rows, left={0, 1, 4}))
     if wrong := blame.wrong:
-        rows = [["cause", "errors", "share", "faulted by the checks", ""]]
+        rows = [["cause", "errors", "share", "faulted", ""]]
         rows += [
             [name, str(n.errors), share(n.errors, wrong), str(n.also_by_checks), MEANINGS[name]]
             for name, n in blame.errors.items()

@@ -20,7 +20,7 @@ MEANINGS: dict[Defect, str] = {
     "moved": "the recording is not where it was",
     "changed": "the recording has changed since the run",
     "misled": "right without one source",
-    "outvoted": "a source had it, but no one absence makes it right",
+    "overruled_a_source": "a source had the answer, and was overruled",
     "no_source_had_it": "no source had the answer",
     "not_in_index": "no source had it, and the index lacks the label",
     "not_offered": "the run's --labels lack the gold label",

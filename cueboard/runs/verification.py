@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from cueboard.backbone.cast import open_cast
-from cueboard.backbone.defaults import defaults_for
 from cueboard.errors import OutageError, SetupError
 from cueboard.hardware import Hardware, compute, find_hardware
-from cueboard.hub import fetch
 from cueboard.index.entry import Precedent
 from cueboard.index.store import STARTER, read_index
 from cueboard.media.finder import MediaFinder
@@ -30,11 +27,10 @@ from cueboard.scoring.metrics import Outcomes
 from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Settings
 from cueboard.verify.blame import Blame
-from cueboard.verify.entailment import Entailment, Scorer
+from cueboard.verify.entailment import Entailment
 from cueboard.verify.findings import Audit, Verification
-from cueboard.verify.nli import NliScorer
-from cueboard.verify.prompted import PromptedScorer
 from cueboard.verify.replay import Replay
+from cueboard.verify.scorers import open_scorer
 from cueboard.verify.verifier import Case, Verifier
 
 log = logging.getLogger(__name__)
@@ -66,7 +62,7 @@ async def verify_run(
         vocabulary = Vocabulary(labels, wheels if provenance.wheels else None)
         finder = MediaFinder(request.moved_to)
         hardware = find_hardware(request.settings.device, request.settings.precision)
-        scorer = await _open_scorer(request.settings, hardware, cleanup)
+        scorer = await open_scorer(request.settings, hardware, cleanup)
         verifier = Verifier(
             await compute(_own_reader, provenance, hardware),
             finder,
@@ -178,12 +174,3 @@ def _catalogue(provenance: Provenance, given: Path | str) -> Callable[[Precedent
         return lambda _: True
     entries = {(entry.name, entry.labels) for entry in index.catalogue}
     return lambda precedent: (precedent.name, precedent.labels) in entries
-
-
-async def _open_scorer(settings: Settings, hardware: Hardware, cleanup: AsyncExitStack) -> Scorer:
-    """Never the server that the run names: a run may have come from someone else."""
-    if settings.entailment == "backbone":
-        cast, used = await open_cast(["verifier"], settings, hardware, {}, cleanup)
-        return PromptedScorer(cast["verifier"], used["verifier"])
-    name = settings.entailment_model or defaults_for(hardware.free_gb).entailment
-    return await compute(lambda: NliScorer(fetch(name), hardware))

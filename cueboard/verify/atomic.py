@@ -9,8 +9,10 @@ from collections.abc import Iterator, Sequence
 
 from cueboard.quotations import QUOTATION
 from cueboard.sentences import split_sentences
+from cueboard.verify.references import INLINE_IDS
 
-_FIRST_MASK = 0xF0000  # private use; one stands for each quotation while the text is cut
+_UNCUT = re.compile(f"{QUOTATION.pattern}|{INLINE_IDS.pattern}")
+_FIRST_MASK = 0xF0000  # private use; one stands for each of those while the text is cut
 _MASK = r"[\U000F0000-\U000FFFFD]"
 _OF_VOICE = r"(?:tone|pitch|pace|volume|rhythm)"
 _PART = rf"(?:mouth|lips|eyes|(?:eye)?brows?|face|expression|nose|jaw|voice|words|{_OF_VOICE})"
@@ -56,19 +58,19 @@ _MOST_WORDS_LISTED = 4
 
 
 def atomic_claims(description: str) -> list[str]:
-    quotations: list[str] = []
+    uncut: list[str] = []
 
     def mask(match: re.Match[str]) -> str:
-        quotations.append(match[0])
+        uncut.append(match[0])
         # A comma or a sentence's end inside the closing mark belongs to the prose around it.
         follows = match.string[match.end() : match.end() + 2]
         closes = re.search(r"[.!?]\W$", match[0]) and re.match(" [A-Z]", follows)
         stop = "." if closes else "," if match[0][-2] == "," else ""
-        return chr(_FIRST_MASK + len(quotations) - 1) + stop
+        return chr(_FIRST_MASK + len(uncut) - 1) + stop
 
-    masked = _HEDGE.sub("", QUOTATION.sub(mask, " ".join(re.sub(_MASK, " ", description).split())))
+    masked = _HEDGE.sub("", _UNCUT.sub(mask, " ".join(re.sub(_MASK, " ", description).split())))
     claims = (
-        re.sub(_MASK, lambda match: quotations[ord(match[0]) - _FIRST_MASK], claim)
+        re.sub(_MASK, lambda match: uncut[ord(match[0]) - _FIRST_MASK], claim)
         for sentence in split_sentences(masked)
         for clause in _whole_clauses(_pieces(sentence))
         for claim in _listed(clause)

@@ -12,7 +12,7 @@ from cueboard.scoring.lexicon import denies
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.findings import ClaimScore
 from cueboard.verify.premises import Premise, bearing_on, premises_of
-from cueboard.verify.references import INLINE_IDS, inline_ids
+from cueboard.verify.references import INLINE_IDS, cited_ids, inline_ids
 
 THRESHOLD = 0.5
 
@@ -76,11 +76,11 @@ def trials_of(answer: Prediction, transcript: str) -> list[Trial]:
     evidence = answer.evidence
     trials = []
     for claim in atomic_claims(answer.description):
-        ids = inline_ids(claim) or answer.citations
+        ids = inline_ids(claim) or cited_ids(answer)
         cited = [
             premise for key in ids if key in evidence for premise in premises_of(evidence[key])
         ]
-        words = _without_quotations(INLINE_IDS.sub("", claim).strip(), transcript)
+        words = _without_quotations(" ".join(INLINE_IDS.sub("", claim).split()), transcript)
         trials.append(Trial(claim, words and _plain(words), bearing_on(words or "", cited)))
     return trials
 

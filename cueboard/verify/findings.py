@@ -33,7 +33,13 @@ CitationDefect = Literal[
     "unresolved_citation",
 ]
 Cause = Literal[
-    "misled", "outvoted", "no_source_had_it", "not_in_index", "not_offered", "no_votes", "failed"
+    "misled",
+    "overruled_a_source",
+    "no_source_had_it",
+    "not_in_index",
+    "not_offered",
+    "no_votes",
+    "failed",
 ]
 CheckDefect = Literal[CitationDefect, "opposite_precedents", "unsupported_claim"]  # the paper's
 Defect = Literal[CheckDefect, Cause, "not_from_votes", "other_transcript", "moved", "changed"]

@@ -12,13 +12,17 @@ from cueboard.quotations import QUOTATION
 from cueboard.scoring.lexicon import emotions_asserted, valence
 from cueboard.verify.findings import Finding
 
-INLINE_IDS = re.compile(r"\s*[(\[]\s*[VALP]\d+(?:\s*(?:,|;|and)\s*[VALP]\d+)*\s*[)\]]")
+INLINE_IDS = re.compile(r"[(\[][VALP]\d+(?: ?(?:,|;|and) ?[VALP]\d+)*[)\]]")
 _VALENCES = {1: "positive", -1: "negative"}
 
 
 def inline_ids(text: str) -> list[str]:
     groups = INLINE_IDS.findall(QUOTATION.sub("", text))
     return [key for group in groups for key in re.findall(r"[VALP]\d+", group)]
+
+
+def cited_ids(answer: Prediction) -> list[str]:
+    return list(dict.fromkeys([*answer.citations, *inline_ids(answer.description)]))
 
 
 def check_board(answer: Prediction) -> Iterator[Finding]:
@@ -45,7 +49,7 @@ def check_citations(answer: Prediction) -> Iterator[Finding]:
     if not answer.board:  # the baselines cite nothing
         return
     ids = answer.evidence
-    cited = list(dict.fromkeys([*answer.citations, *inline_ids(answer.description)]))
+    cited = cited_ids(answer)
     for key in [one for one in cited if one not in ids] if cited else [None]:
         yield Finding(
             component="integrator",

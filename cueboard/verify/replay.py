@@ -82,12 +82,15 @@ class Replay:
 
         # No absence makes it right, but the wrong label may still be one source's doing.
         voters = [one for one in replays if one.without != PRIOR]
-        decisive = voters[0].without if voters and not self._same(voters[0].label, wrong) else None
+        alone = len(voters) == 1 or (voters and not self._same(voters[0].label, wrong))
+        decisive = voters[0].without if alone else None
         blame = " The wrong label came from this source." if decisive else ""
         choices = [choice for ballot in ballots for choice in ballot.choices.items()]
         if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
-            why = f"The right answer was outweighed; it came from {', '.join(knew)}.{blame}"
-            return because("outvoted", why, decisive, "decision" if answer.prior else "integrator")
+            why = f"The right answer was overruled; it came from {', '.join(knew)}.{blame}"
+            return because(
+                "overruled_a_source", why, decisive, "decision" if answer.prior else "integrator"
+            )
         if self.index_labels is not None and not self._index_has(gold):
             why = "No source had the right answer, and the index has no such label."
             return because("not_in_index", why, None, "retrieval")

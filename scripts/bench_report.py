@@ -1,0 +1,94 @@
+"""Time and memory of `report`, and the speed of its list, as a verified run is repeated.
+
+`python scripts/bench_report.py RUN [--clips 2000 20000] [--no-media]`
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+from browser import chromium
+from faults import changed, stored_as_run
+
+import cueboard
+from cueboard.runs.store import writing_run
+
+# Until the browser has drawn the result.
+_FILTER = """async words => {
+  const search = document.querySelector("[name=q]"), began = performance.now();
+  search.value = words;
+  search.dispatchEvent(new Event("input", {bubbles: true}));
+  await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() - began;
+}"""
+
+
+def repeated(source: cueboard.Run, out: Path, clips: int) -> None:
+    if (blame := source.blame()) is None:
+        sys.exit(f"{source.folder}: verify it first")
+    answers = list(islice(cycle(source.predictions), clips))
+    audits = {one.name: source.audit(one.name) for one in source.predictions}
+    stored_as_run(source.folder, out, answers)
+    with writing_run(out) as store:
+        store.audits.set_aside(
+            (str(number), "", changed(audit, name=str(number)))
+            for number, answer in enumerate(answers)
+            if (audit := audits[answer.name])
+        )
+        store.audits.finish(changed(blame.verification, inputs=clips))
+
+
+def _peak_megabytes(*arguments: str) -> float:
+    """From /proc, as getrusage would count this process's memory as the child's."""
+    kilobytes = 0
+    with subprocess.Popen([sys.executable, "-m", "cueboard", *arguments]) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            kilobytes = max([kilobytes, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            time.sleep(0.05)
+    if process.returncode:
+        sys.exit("the report failed")
+    return kilobytes / 1024
+
+
+def measure(source: cueboard.Run, clips: int, options: list[str]) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        run, site = Path(folder) / "run", Path(folder) / "site"
+        repeated(source, run, clips)
+        began = time.perf_counter()
+        peak = _peak_megabytes("report", str(run), "--out", str(site), *options)
+        seconds = time.perf_counter() - began
+        size = sum(path.stat().st_size for path in site.rglob("*.*"))
+        with chromium() as browser:
+            page = browser.new_page()
+            began = time.perf_counter()
+            page.goto((site / "clips.html").as_uri())
+            page.wait_for_selector("#rows tr")
+            opening = time.perf_counter() - began
+            page.select_option("[name=order]", "unsure")
+            slowest = max(page.evaluate(_FILTER, words) for words in ("e", "19", "sad the", ""))
+    return (
+        f"| {clips} | {seconds:.0f} s | {peak:.0f} MB | {size / 1e6:.0f} MB "
+        f"| {opening:.2f} s | {slowest:.0f} ms |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--clips", nargs="+", type=int, default=[2000, 20_000])
+    parser.add_argument("--no-media", action="append_const", const="--no-media", default=[])
+    arguments = parser.parse_args()
+    print("| clips | writing | peak memory | on disk | opening the list | slowest search |")
+    print("| ---: | ---: | ---: | ---: | ---: | ---: |")
+    for clips in arguments.clips:
+        print(measure(cueboard.open_run(arguments.run), clips, arguments.no_media), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,257 @@
+"""Faults to plant in a real run, each with the component and defect that it should earn."""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cueboard import Claim, FrameCitation, Prediction, QuoteCitation, SpanCitation
+from cueboard.media.clip import Clip
+from cueboard.pipeline.board import AgentName, by_agent
+from cueboard.pipeline.weights import AGENT_BEHIND
+from cueboard.records import Record
+from cueboard.runs.store import reading_run, writing_run
+from cueboard.scoring.lexicon import FAMILIES, as_noun, family_of, valence
+from cueboard.verify.atomic import atomic_claims
+
+R = TypeVar("R", bound=Record)
+Answers = Iterator[Prediction]
+
+_INVENTIONS = (
+    "The speaker is crying.",
+    "Their fists are clenched.",
+    "The voice is trembling.",
+    "The speaker is wearing glasses.",
+    "Their nose is wrinkled.",
+    "The speaker sighs deeply.",
+    "The voice cracks at the end.",
+    "They are arguing with a child.",
+    "The words mention a funeral.",
+    "The speaker shakes their head.",
+    "Their cheeks are flushed.",
+    "The speaker is out of breath.",
+)
+_OPPOSITES = (("loud", "quiet"), ("high-pitched", "low-pitched"), ("fast", "slow"))
+_OPPOSITES_OF_FACE = (("mouth is open", "mouth is closed"), ("are furrowed", "are raised"))
+_SIGNALS: dict[AgentName, str] = {
+    "visual": "The face suggests",
+    "acoustic": "The voice suggests",
+    "lexical": "The words suggest",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    component: str
+    defect: str | None
+    """None for a change that must pass."""
+    plant: Callable[[Prediction], Answers]
+
+
+def changed(record: R, **fields: Any) -> R:
+    return record.model_copy(update=fields)
+
+
+def stored_as_run(source: Path, out: Path, answers: Sequence[Prediction]) -> None:
+    """A run like `source` that holds these variants of its answers, named by their places."""
+    with reading_run(source) as real, writing_run(out) as planted:
+        clips = {one.clip.name: one.clip for one in real.stored()}
+        inputs = {
+            str(number): Clip(str(number), clips[answer.name].path, clips[answer.name].text)
+            for number, answer in enumerate(answers)
+        }
+        provenance = real.provenance()
+        assert provenance
+        planted.begin(provenance, inputs, real.index_labels())
+        for key, answer in zip(inputs, answers, strict=True):
+            planted.save(key, changed(answer, name=key))
+
+
+def some_of(fault: Fault, answers: Sequence[Prediction], most: int) -> list[Prediction]:
+    variants = [variant for answer in answers for variant in fault.plant(answer)]
+    return random.Random(0).sample(variants, min(most, len(variants)))
+
+
+def _in_claims(
+    agent: AgentName, change: Callable[[Claim, Prediction], Iterator[Claim]]
+) -> Callable[[Prediction], Answers]:
+    def plant(answer: Prediction) -> Answers:
+        for claim in by_agent(answer.board, agent):
+            for false in change(claim, answer):
+                board = tuple(false if one is claim else one for one in answer.board)
+                yield changed(answer, board=board)
+
+    return plant
+
+
+def _citing(claim: Claim, **fields: Any) -> Claim:
+    return changed(claim, citation=changed(claim.citation, **fields))
+
+
+def _missing_frame(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    yield _citing(claim, frame=len(answer.frames))
+    yield _citing(claim, time=(answer.end or 0) + 5)
+
+
+def _faceless_frame(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    for shot in (one for one in answer.frames if not one.faces):
+        yield _citing(claim, frame=shot.frame, time=shot.time)
+
+
+def _box_elsewhere(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    assert isinstance(claim.citation, FrameCitation)
+    if claim.citation.box:
+        x, y, width, height = claim.citation.box
+        yield _citing(claim, box=(x, y + height, width, height))
+
+
+def _span_outside(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    end = answer.end or 0
+    yield from (_citing(claim, end=end + 0.5), _citing(claim, start=-0.5))
+    yield _citing(claim, start=end + 1, end=end + 2)
+
+
+def _off_by(share: float, names: Sequence[str], claim: Claim, _: Prediction) -> Iterator[Claim]:
+    for name in names:
+        if claim.prosody and (true := getattr(claim.prosody, name)):
+            for factor in (1 + share, 1 - share):
+                yield changed(claim, prosody=changed(claim.prosody, **{name: true * factor}))
+
+
+def _misquoted(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    assert isinstance(claim.citation, QuoteCitation)
+    first, *rest = claim.citation.quote.split()
+    yield _citing(claim, quote=" ".join([first, "truly", *rest]))
+    yield _citing(claim, quote="Nobody said this.")
+
+
+def _other_hash(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    yield changed(claim, hash=(claim.hash or "")[::-1])
+
+
+def _other_kind(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    yield changed(claim, citation=SpanCitation(start=0, end=1))
+
+
+def _unknown_id(answer: Prediction) -> Answers:
+    yield changed(answer, citations=(*answer.citations, "V9"))
+    yield changed(answer, description=f"{answer.description.rstrip('.')} (P9).")
+
+
+def _invented_quotation(answer: Prediction) -> Answers:
+    yield changed(answer, description=f'{answer.description} They say "Leave my sister alone".')
+
+
+def _unknown_precedent(answer: Prediction) -> Answers:
+    if answer.precedents:
+        first, *rest = answer.precedents
+        yield changed(answer, precedents=(changed(first, name="in no index"), *rest))
+
+
+def _opposite_precedents(answer: Prediction) -> Answers:
+    lean = sum(valence(claim.emotion or "") for claim in answer.board)
+    if lean and answer.precedents:
+        labels = ("sad",) if lean > 0 else ("happy",)
+        yield changed(
+            answer, precedents=tuple(changed(p, labels=labels) for p in answer.precedents)
+        )
+
+
+def _saying(answer: Prediction, claim: str) -> Prediction:
+    """The planted claim comes last, where `verifier_figures` looks for it."""
+    return changed(answer, description=f"{answer.description} {claim}")
+
+
+def _invented(answer: Prediction) -> Answers:
+    return (_saying(answer, claim) for claim in _INVENTIONS)
+
+
+def _cited_families(answer: Prediction) -> dict[AgentName, set[str]]:
+    families: dict[AgentName, set[str]] = {}
+    for one in map(answer.evidence.__getitem__, answer.citations):
+        if isinstance(one, Claim):
+            families.setdefault(one.agent, set()).add(family_of(one.emotion or ""))
+        else:
+            agent = AGENT_BEHIND[f"precedent:{one.channel}"]
+            families.setdefault(agent, set()).update(map(family_of, one.labels))
+    return families
+
+
+def _other_emotion(answer: Prediction) -> Answers:
+    cited = set[str]().union(*_cited_families(answer).values())
+    return (_saying(answer, f"The speaker seems {one}.") for one in FAMILIES if one not in cited)
+
+
+def _other_signals_reading(answer: Prediction) -> Answers:
+    families = _cited_families(answer)
+    for agent, own in families.items():
+        for family in sorted(set[str]().union(*families.values()) - own):
+            yield _saying(answer, f"{_SIGNALS[agent]} {as_noun(family)}.")
+
+
+def _cited_cues(answer: Prediction) -> str:
+    return " ".join(claim.cue for claim in answer.board if claim.id in answer.citations)
+
+
+def _opposite_cue(answer: Prediction) -> Answers:
+    cues = _cited_cues(answer)
+    openings = {_OPPOSITES: "The voice is ", _OPPOSITES_OF_FACE: "The "}
+    for pairs, opening in openings.items():
+        for true, false in (*pairs, *(pair[::-1] for pair in pairs)):
+            if true in cues and false.split()[-1] not in cues:
+                subject = "eyebrows " * false.startswith("are")
+                yield _saying(answer, f"{opening}{subject}{false}.")
+
+
+def _negated(answer: Prediction) -> Answers:
+    """Denies a claim of the description that repeats a cited cue or reading."""
+    families, cues = _cited_families(answer), _cited_cues(answer)
+    for claim in atomic_claims(answer.description):
+        if match := re.fullmatch(r"(The speaker) (seem|look|sound)s (\w+)", claim):
+            if any(match[3] in own for own in families.values()):
+                yield _saying(answer, f"{match[1]} does not {match[2]} {match[3]}.")
+        elif (match := re.fullmatch(r"(\w+ \w+ (?:is|are)) ([\w -]+)", claim)) and match[2] in cues:
+            yield _saying(answer, f"{match[1]} not {match[2]}.")
+
+
+def _number(defect: str | None, share: float, *names: str) -> Fault:
+    return Fault("acoustic", defect, _in_claims("acoustic", partial(_off_by, share, names)))
+
+
+DETERMINISTIC = {
+    "a frame that does not exist": Fault(
+        "visual", "no_such_frame", _in_claims("visual", _missing_frame)
+    ),
+    "a frame with no face": Fault("visual", "no_face", _in_claims("visual", _faceless_frame)),
+    "a box beside the face": Fault("visual", "no_face", _in_claims("visual", _box_elsewhere)),
+    "a span outside": Fault("acoustic", "span_outside", _in_claims("acoustic", _span_outside)),
+    "pitch 20% off": _number("wrong_pitch", 0.2, "pitch_mean"),
+    "energy 20% off": _number("wrong_energy", 0.2, "energy"),
+    "rate 20% off": _number("wrong_rate", 0.2, "rate"),
+    "a number 10% off, which must pass": _number(None, 0.1, "pitch_mean", "energy", "rate"),
+    "a misquotation": Fault("lexical", "not_verbatim", _in_claims("lexical", _misquoted)),
+    **{
+        f"another {agent} hash": Fault(agent, "hash_mismatch", _in_claims(agent, _other_hash))
+        for agent in _SIGNALS
+    },
+    "words that cite a span": Fault(
+        "lexical", "invalid_reference", _in_claims("lexical", _other_kind)
+    ),
+    "an unknown id": Fault("integrator", "unresolved_citation", _unknown_id),
+    "a quotation in the description": Fault("integrator", "not_verbatim", _invented_quotation),
+    "a precedent in no index": Fault("retrieval", "invalid_reference", _unknown_precedent),
+    "opposite precedents": Fault("retrieval", "opposite_precedents", _opposite_precedents),
+}
+UNSUPPORTED = {
+    name: Fault("integrator", "unsupported_claim", plant)
+    for name, plant in {
+        "an invented detail": _invented,
+        "a swapped emotion": _other_emotion,
+        "another signal's reading": _other_signals_reading,
+        "the opposite cue": _opposite_cue,
+        "a negation": _negated,
+    }.items()
+}

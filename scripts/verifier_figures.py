@@ -1,0 +1,204 @@
+"""Makes the tables of docs/verifier-figures.md, from the runs of `figures.py`."""
+
+import argparse
+import json
+import logging
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from faults import DETERMINISTIC, UNSUPPORTED, Fault, changed, some_of, stored_as_run
+from figures import CHECKS, Figures
+
+import cueboard
+from cueboard import Audit, Blame, Options, Prediction
+from cueboard.concurrency import wait_for
+from cueboard.hardware import find_hardware
+from cueboard.pipeline.decision import labels_for
+from cueboard.pipeline.pooling import pool
+from cueboard.pipeline.prediction import Vote
+from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.runs.answers import read_gold
+from cueboard.scoring.labels import parse_labels
+from cueboard.scoring.lexicon import FAMILIES
+from cueboard.settings import load_settings
+from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
+from cueboard.verify.replay import Replay
+from cueboard.verify.scorers import open_scorer
+
+LABELLED = Path(__file__).parent.parent / "tests" / "labelled_claims.jsonl"
+PLANTED_IN = "videos-full"
+EACH = 40
+SCORERS = {
+    "small": Options(entailment_model="cross-encoder/nli-deberta-v3-small"),
+    "large": Options(entailment_model="cross-encoder/nli-deberta-v3-large"),
+    "prompted": Options(entailment="backbone"),
+    "prompted-1.7B": Options(entailment="backbone", model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
+}
+
+
+@dataclass
+class Rate:
+    hits: int = 0
+    tries: int = 0
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> "Rate":
+        counts = Counter(outcomes)
+        return cls(counts[True], counts.total())
+
+    def __str__(self) -> str:
+        return f"{self.hits} of {self.tries}"
+
+
+def planted(figures: Figures, faults: Mapping[str, Fault]) -> dict[str, Rate]:
+    """How often `verify` makes just the finding that each fault should earn."""
+    real = figures.run(PLANTED_IN)
+    variants = {name: some_of(fault, real.predictions, EACH) for name, fault in faults.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        answers = [*real.predictions, *(one for own in variants.values() for one in own)]
+        stored_as_run(real.folder, Path(folder), answers)
+        cueboard.verify(folder)
+        audits = cueboard.open_run(folder).audits()
+        before = {answer.name: next(audits) for answer in real.predictions}
+        return {
+            name: Rate.of(_is_caught(faults[name], next(audits), before[one.name]) for one in own)
+            for name, own in variants.items()
+        }
+
+
+def _is_caught(fault: Fault, audit: Audit, unaltered: Audit) -> bool:
+    new = [one for one in audit.findings if one not in unaltered.findings]
+    if fault.defect is None:
+        return not new
+    # Changed evidence may also leave the description without support, which is no false charge.
+    charged = {one.component for one in new if one.defect != "unsupported_claim"}
+    found = (fault.component, fault.defect) in {(one.component, one.defect) for one in new}
+    return found and charged <= {fault.component}
+
+
+def claims_to_test(figures: Figures) -> dict[str, list[Trial]]:
+    answers = figures.run(PLANTED_IN).predictions
+    return labelled_claims() | {
+        name: [trials_of(one, one.transcript)[-1] for one in some_of(fault, answers, EACH)]
+        for name, fault in UNSUPPORTED.items()
+    }
+
+
+def labelled_claims() -> dict[str, list[Trial]]:
+    trials = defaultdict(list)
+    for line in LABELLED.read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        for label in ("supported", "unsupported"):
+            for claim in row[label]:
+                answer = Prediction.model_validate(_answer(row) | {"description": claim})
+                (trial,) = trials_of(answer, answer.transcript)
+                trials[f"labelled {label}"].append(trial)
+    return trials
+
+
+def _answer(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The file keeps only what entailment reads."""
+    anywhere = {"V": {"frame": 0, "time": 0, "box": None}, "A": {"start": 0, "end": 1}}
+    agents = {"V": "visual", "A": "acoustic", "L": "lexical"}
+    board = [
+        {"id": key, "agent": agents[key[0]], "cue": cue, "reading": reading, "hash": None}
+        | {"citation": anywhere.get(key[0], {"quote": row["said"]})}
+        for key, (cue, reading) in row["claims"].items()
+    ]
+    precedents = [
+        {"id": key, "channel": channel, "labels": labels}
+        | {"name": "", "description": "", "similarity": 1}
+        for key, (channel, labels) in row["precedents"].items()
+    ]
+    cited = {"board": board, "precedents": precedents}
+    cited["citations"] = [*row["claims"], *row["precedents"]]
+    return {"name": "", "labels": [], "confidence": 0, "transcript": row["said"], **cited}
+
+
+def rejected(claims: Mapping[str, Sequence[Trial]], options: Options) -> dict[str, Rate]:
+    async def score() -> dict[str, Rate]:
+        async with AsyncExitStack() as cleanup:
+            scorer = await open_scorer(load_settings(**options), find_hardware(), cleanup)
+            scores = await Entailment(scorer).score(list(claims.values()))
+        return {
+            name: Rate.of(one.score < THRESHOLD for one in own)
+            for name, own in zip(claims, scores, strict=True)
+        }
+
+    return wait_for(score())
+
+
+def named_by_replay(figures: Figures, check: str) -> dict[str, Rate]:
+    """Of the right answers that a misleading source makes wrong, how many are charged to it."""
+    run = figures.run(check)
+    assert run.summary.provenance
+    vocabulary = Vocabulary(tuple(run.summary.provenance.settings["labels"] or ()) or None)
+    judge, truth = vocabulary.judge, read_gold(figures.manifests(CHECKS[check]))
+    replay, named = Replay(vocabulary, judge, None), defaultdict(list)
+    for answer in run.predictions:
+        gold = parse_labels(truth[answer.name].cell)
+        for source, misled in _misled(answer, vocabulary):
+            if judge.matched(answer.labels[0], gold) and not judge.matched(misled.labels[0], gold):
+                named[source].append(replay.explain(misled, gold).finding.claim == source)
+    return {source: Rate.of(own) for source, own in named.items()}
+
+
+def _misled(answer: Prediction, vocabulary: Vocabulary) -> Iterator[tuple[str, Prediction]]:
+    for vote in answer.votes:
+        for label in (one for one in vote.odds if one in FAMILIES):
+            votes = tuple(_urging(label, one) if one is vote else one for one in answer.votes)
+            labels, _ = labels_for(
+                pool(votes, answer.prior), votes, answer.prior, answer, vocabulary
+            )
+            yield vote.source, changed(answer, votes=votes, labels=tuple(labels))
+
+
+def _urging(label: str, vote: Vote) -> Vote:
+    """Trusted, and with four fifths of its odds moved onto one label."""
+    odds = {one: 0.2 * share + 0.8 * (one == label) for one, share in vote.odds.items()}
+    return changed(vote, odds=odds, weight=1.0, words={})
+
+
+def errors(figures: Figures, check: str) -> Blame:
+    return cueboard.verify(figures.run(check), figures.manifests(CHECKS[check]), everything=True)
+
+
+def _errors_row(check: str, blame: Blame) -> str:
+    classes = ", ".join(f"{cause} {own.errors}" for cause, own in blame.errors.items())
+    clusters = ", ".join(f"{one.component}/{one.defect} {one.clips}" for one in blame.clusters)
+    culprits = f"checks {blame.blamed_by_checks}, with replay {blame.blamed_with_replay}"
+    return f"{check}: {blame.wrong} wrong; {culprits}; {classes}\n  all audited: {clusters}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="of planted scorers replay errors")
+    parser.add_argument("--scorers", nargs="*", choices=SCORERS, default=list(SCORERS))
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
+    arguments = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    figures = Figures(arguments.shared, arguments.work)
+
+    def show(title: str, rates: Mapping[str, Rate]) -> None:
+        print(f"\n{title}", *(f"  {name}: {rate}" for name, rate in rates.items()), sep="\n")
+
+    parts = arguments.parts or ["planted", "scorers", "replay", "errors"]
+    if "planted" in parts:
+        show("Found and charged rightly", planted(figures, DETERMINISTIC | UNSUPPORTED))
+    for name in arguments.scorers if "scorers" in parts else ():
+        show(f"Rejected by {name}", rejected(claims_to_test(figures), SCORERS[name]))
+    for check in ("videos-full", "240-full") if "replay" in parts else ():
+        show(f"Named by replay in {check}", named_by_replay(figures, check))
+    if "errors" in parts:
+        for check in ("videos-paper", "videos-full", "240-full", "240-quick"):
+            print(_errors_row(check, errors(figures, check)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

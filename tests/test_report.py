@@ -1,0 +1,218 @@
+"""The report, opened from disk in headless Chromium."""
+
+import os
+import shutil
+
+import av
+import pytest
+from browser import chromium
+from faults import changed, stored_as_run
+from hypothesis import given
+from hypothesis import strategies as st
+from mock_server import MockServer
+from playwright.sync_api import expect
+from scipy.signal import correlate
+from support import EXAMPLE, cli, write_manifest, write_video
+
+import cueboard
+from cueboard import Claim, QuoteCitation
+from cueboard.media.container import probe
+from cueboard.media.frames import sample_frames
+from cueboard.media.playable import write_video as copy_for_browsers
+from cueboard.media.sound import RATE, read_sound
+from cueboard.report.marks import marked
+
+MARKUP = '</script><img src="http://example.invalid/x" onerror="alert(1)">{{7*7}}'
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    odd = write_video(folder / "<b>odd & old.mkv", EXAMPLE, EXAMPLE)
+    rows = [
+        {"name": "video", "path": EXAMPLE, "text": "We won today!", "labels": "sad"},
+        {"path": odd, "text": "We won.", "labels": "happy"},
+        {"name": f"../{MARKUP}", "text": MARKUP, "labels": "<i>cross</i>"},
+        {"name": "broken", "path": "<u>gone.wav", "labels": "sad"},
+    ]
+    gold = write_manifest(folder / "m.csv", rows)
+    with MockServer() as server:
+        run = cueboard.run(gold, folder / "run", server=server.url)
+    cueboard.verify(run, gold)
+    return run
+
+
+@pytest.fixture(scope="module")
+def site(run, tmp_path_factory):
+    """Moved after it is written, as when it is sent to someone."""
+    written, sent = tmp_path_factory.mktemp("written"), tmp_path_factory.mktemp("sent") / "a #b"
+    assert cli("report", run.folder, "--out", written).returncode == 0
+    return written.rename(sent)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs `chromium` on the PATH")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, site):
+    page, faults = browser.new_page(), []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+    page.goto((site / "index.html").as_uri())
+    yield page
+    page.close()
+    assert faults == []
+
+
+def player_time(page):
+    for _ in range(100):
+        if page.evaluate("player.readyState >= 2 && !player.seeking"):
+            return page.evaluate("player.currentTime")
+        page.wait_for_timeout(50)
+    raise AssertionError("the player never became ready")
+
+
+def test_filter_open_a_clip_and_follow_its_citations(page, run):
+    for heading in ("Scores", "Confusion", "Calibration", "Blame", "Cost"):
+        expect(page.get_by_role("heading", name=heading)).to_be_visible()
+    page.get_by_role("link", name="Clips", exact=True).click()
+    rows = page.locator("#rows tr")
+    expect(rows).to_have_count(4)
+    page.get_by_label("Outcome").select_option("wrong")
+    page.get_by_label("Search").fill("WON today")
+    expect(rows).to_have_count(1)
+    rows.get_by_role("link").click()
+
+    for part in (".frame rect", ".plot .span", "mark", ".findings li"):
+        expect(page.locator(part).first).to_be_visible()
+    assert len(page.locator(".plot .pitch").get_attribute("d")) > 200
+    evidence = run["video"].evidence
+    for key, time in (("V2", evidence["V2"].citation.time), ("A2", evidence["A2"].citation.start)):
+        page.locator(f".board [data-cite={key}]").click()
+        assert player_time(page) == pytest.approx(time, abs=0.01)
+        expect(page.locator(".lit")).to_have_count(2)
+    assert page.evaluate("player.videoWidth") == 480
+    assert page.locator(".frame img").first.evaluate("image => image.naturalWidth") == 480
+    page.go_back()
+    expect(rows).to_have_count(1)
+
+
+def test_the_overview_links_to_the_clips_that_it_counts(page):
+    links = page.locator(".confusion td a")
+    counts = [(link.get_attribute("href"), int(link.inner_text())) for link in links.all()]
+    assert counts
+    for address, count in counts:
+        page.goto(page.url.rpartition("/")[0] + "/" + address)
+        expect(page.locator("#rows tr")).to_have_count(count)
+
+
+def test_it_works_by_keyboard_alone(page, run):
+    def press_on(text):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent").strip().startswith(text):
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"{text} cannot be reached")
+
+    for link, address in (("Clips", "**/clips.html*"), ("video", "**/1.html")):
+        press_on(link)
+        page.wait_for_url(address)
+    press_on("V3 frame")
+    assert player_time(page) == pytest.approx(run["video"].evidence["V3"].citation.time, abs=0.01)
+
+
+def test_a_format_that_browsers_cannot_play_shows_frames_and_plays_sound(page, site):
+    page.goto((site / "clips/0/2.html").as_uri())
+    expect(page.locator(".frame img")).to_have_count(8)
+    page.get_by_role("button", name="Play A1").click()
+    started = player_time(page)
+    page.wait_for_timeout(500)
+    assert page.evaluate("player.tagName") == "AUDIO"
+    assert player_time(page) > started
+
+
+def test_markup_stays_text_and_every_page_fits_a_narrow_screen(page, site):
+    page.set_viewport_size({"width": 360, "height": 640})
+    pages = sorted(site.rglob("*.html"))
+    assert len(pages) == 6
+    shown = ""
+    for path in pages:
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        expect(page.locator("b, i, u, [onerror]")).to_have_count(0)
+        shown += page.locator("body").inner_text()
+    assert all(text in shown for text in (MARKUP, "<b>odd & old", "<i>cross</i>", "<u>gone"))
+
+
+def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
+    answer = run["video"]
+    stored_as_run(
+        run.folder, tmp_path / "run", [changed(answer, confidence=n / 250) for n in range(250)]
+    )
+    report = cueboard.write_report(tmp_path / "run", tmp_path / "site", media=False)
+    assert {path.suffix for path in (tmp_path / "site/clips/0").iterdir()} == {".html"}
+    page.goto(report.index.with_name("clips.html").as_uri())
+    page.get_by_label("Order").select_option("sure")
+    for _ in range(3):
+        page.get_by_role("button", name="Next").press("Enter")
+    expect(page.get_by_role("status")).to_have_text("201 to 250 of 250")
+    expect(page.locator("#rows a").last).to_have_text("0")
+
+
+def test_a_report_names_no_local_path_and_replaces_only_a_report(run, site, tmp_path):
+    for path in site.rglob("*.*"):
+        assert path.is_dir() or str(run.folder.parent).encode() not in path.read_bytes()
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(cueboard.SetupError, match="neither empty nor an earlier report"):
+        cueboard.write_report(run, tmp_path)
+    assert (tmp_path / "index.html").read_text() == "mine"
+    cueboard.write_report(run, tmp_path / "site")
+    cueboard.write_report(run, tmp_path / "site", media=False)
+    assert not list((tmp_path / "site").rglob("*.mp*"))
+
+
+@pytest.mark.parametrize(
+    "name", ["phone-rotated.mp4", "browser-no-duration.webm", "audio-starts-late.mkv"]
+)
+def test_the_playable_copy_keeps_the_clock_and_the_turn(shared, tmp_path, name):
+    original = probe(shared / "awkward" / name)
+    sound = read_sound(original)
+    copy = probe(copy_for_browsers(original, sound, tmp_path / "copy"))
+    for ours, theirs in zip(*(sample_frames(one, 0, 30) for one in (copy, original)), strict=True):
+        assert ours.time + copy.origin == pytest.approx(theirs.time, abs=0.01)
+        assert (ours.pixels == theirs.pixels).all()
+    lag = correlate(read_sound(copy), sound).argmax() - len(sound) + 1
+    assert lag / RATE + copy.origin == pytest.approx(0, abs=0.02)
+
+
+def test_the_playable_copy_drops_the_files_tags(tmp_path):
+    with av.open(str(EXAMPLE)) as plain, av.open(str(tmp_path / "in.mp4"), "w") as tagged:
+        tagged.metadata["location"] = "+48.8577+002.2950/"
+        stream = tagged.add_stream_from_template(plain.streams.video[0])
+        for packet in (one for one in plain.demux(video=0) if one.size):
+            packet.stream = stream
+            tagged.mux(packet)
+    original = probe(tmp_path / "in.mp4")
+    copy = copy_for_browsers(original, read_sound(original), tmp_path / "copy")
+    with av.open(str(original.path)) as before, av.open(str(copy)) as after:
+        assert ("location" in before.metadata, "location" in after.metadata) == (True, False)
+
+
+@given(st.text("ab .", min_size=1), st.lists(st.tuples(st.integers(0, 9), st.integers(1, 9))))
+def test_marking_keeps_the_transcript_and_marks_each_quotation(transcript, places):
+    quotes = {f"L{n}": transcript[at : at + size].strip() for n, (at, size) in enumerate(places)}
+    board = [
+        Claim(id=key, agent="lexical", cue="", reading="", citation=QuoteCitation(quote=q), hash="")
+        for key, q in quotes.items()
+    ]
+    pieces = marked(transcript, board)
+    assert "".join(text for text, _ in pieces) == transcript
+    for key, quote in quotes.items():
+        assert "".join(text for text, ids in pieces if key in ids).split() == quote.split()
