@@ -153,11 +153,10 @@ def _unknown_precedent(answer: Prediction) -> Answers:
 
 def _opposite_precedents(answer: Prediction) -> Answers:
     lean = sum(valence(claim.emotion or "") for claim in answer.board)
-    if lean and answer.precedents:
-        labels = ("sad",) if lean > 0 else ("happy",)
-        yield changed(
-            answer, precedents=tuple(changed(p, labels=labels) for p in answer.precedents)
-        )
+    opposites = ("sad", "angry", "fearful") if lean > 0 else ("happy", "amused", "proud")
+    for label in opposites if lean and answer.precedents else ():
+        relabelled = tuple(changed(one, labels=(label,)) for one in answer.precedents)
+        yield changed(answer, precedents=relabelled)
 
 
 def _saying(answer: Prediction, claim: str) -> Prediction:

@@ -44,7 +44,7 @@ _VERB = re.compile(
 _CUT = re.compile(
     rf"[;:]\s+|\s[-–—]\s|,?\s+(?={_BECAUSE}\b)"
     rf"|,\s+(?=(?:and |so )?(?:{_SUBJECT}|with |which |{_LIKE}|{'|'.join(_INFERRING)})|and an? )"
-    rf"|\s+(?=(?:and (?:{_SUBJECT}|says?\b|saying)|with (?:an? |wide )))",
+    rf"|\s+(?=(?:and (?:{_SUBJECT}|says?\b|saying)|with (?:an? |wide )|that (?:resemble|mimic)))",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
@@ -107,6 +107,8 @@ def _made_whole(piece: str, subject: str) -> str:
         return _agreeing(subject, f"{_INFERRING[first]} {rest}")
     if first.lower() in ("which", "it"):
         return _agreeing(subject, rest)
+    if like := re.match("that (?:resemble|mimic)s? (.+)", piece):
+        return _agreeing(subject, f"is like {like[1]}")
     if first.lower() in ("it's", "it’s") or re.match(_LIKE, piece):
         return _agreeing(subject, f"is {rest if first.lower().startswith('it') else piece}")
     if first in ("saying", "say", "says"):

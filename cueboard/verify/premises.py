@@ -7,12 +7,13 @@ those against the recording.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import AgentName, Claim, QuoteCitation
 from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.lexicon import as_adjective, as_noun, family_of
+from cueboard.scoring.lexicon import as_adjective, as_noun, emotions_asserted, family_of
+from cueboard.verify.atomic import atomic_claims
 
 _NAMED: dict[AgentName, re.Pattern[str]] = {
     "visual": re.compile(r"\b(fac(es?|ial)|eyes?|(eye)?brows?|mouth|lips|smil\w+|frown\w*)\b"),
@@ -24,6 +25,10 @@ _HINTED: dict[AgentName, re.Pattern[str]] = {
     "visual": re.compile(r"\blooks?\b"),
     "acoustic": re.compile(r"\bsounds?\b"),
 }
+_FEATURES = [re.compile(rf"\b({one})\b") for one in ("mouth|lips", "eyes?", "(eye)?brows?")]
+_FEELING = re.compile(
+    r"(?:the \w+|they|he|she) (?:(?:seem|look|sound|feel|appear)s?|is|are|may be) (\w+)"
+)
 _SIGNAL = {
     "visual": ("The face suggests", "looks"),
     "acoustic": ("The voice suggests", "sounds"),
@@ -65,8 +70,23 @@ def premises_of(evidence: Claim | Precedent) -> list[Premise]:
 
 
 def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
-    """So that an angry voice cannot vouch for an angry face."""
     words = claim.casefold()
+    if (feeling := _FEELING.fullmatch(words)) and emotions_asserted(feeling[1]):
+        # The scorer would guess a feeling from a cue, but that is the agent's reading to make.
+        premises = [one for one in premises if emotions_asserted(one.text)]
+    return [_focused(one, words) for one in _of_its_signal(words, premises)]
+
+
+def _focused(premise: Premise, words: str) -> Premise:
+    """Beside wide eyes, a small model takes furrowed brows for raised ones."""
+    features = [one for one in _FEATURES if premise.about == "visual" and one.search(words)]
+    clauses = atomic_claims(premise.text) if features else []
+    told = [clause for clause in clauses if any(one.search(clause.casefold()) for one in features)]
+    return replace(premise, text=f"{'. '.join(told)}.") if told else premise
+
+
+def _of_its_signal(words: str, premises: Sequence[Premise]) -> list[Premise]:
+    """So that an angry voice cannot vouch for an angry face."""
     if named := {agent for agent, tell in _NAMED.items() if tell.search(words)}:
         return [one for one in premises if one.about in named]
     hinted = {agent for agent, tell in _HINTED.items() if tell.search(words)}
