@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench figures starter
+.PHONY: demo test test-slow lint bench figures verifier-figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -29,6 +29,9 @@ lint: $(READY)
 
 figures: $(READY)
 	$(BIN)/python scripts/figures.py $(ARGS)
+
+verifier-figures: $(READY)
+	$(BIN)/python scripts/verifier_figures.py $(ARGS)
 
 starter: $(READY)
 	$(BIN)/python scripts/build_starter.py

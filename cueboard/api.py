@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
@@ -37,12 +36,21 @@ log = logging.getLogger(__name__)
 Inputs = AnyPath | Iterable[AnyPath]
 
 
-@dataclass(frozen=True)
 class Run:
     """A run folder. Iterating gives each input's result, in input order."""
 
-    folder: Path
-    summary: Summary
+    def __init__(self, folder: Path, summary: Summary | None = None) -> None:
+        self.folder, self._summary = folder, summary
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    @property
+    def summary(self) -> Summary:
+        if self._summary is None:  # it takes a pass over every result
+            with reading_run(self.folder) as store:
+                self._summary = summarise(store)
+        return self._summary
 
     def __len__(self) -> int:
         return self.summary.ok + self.summary.failed
@@ -113,7 +121,7 @@ async def run_async(
 
 def open_run(folder: AnyPath) -> Run:
     with reading_run(_folder(folder)) as store:
-        return Run(store.folder, summarise(store))
+        return Run(store.folder)
 
 
 def build_index(

@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
-from support import PROGRAM, assert_cited, cli, exported, read_rows, write_manifest
+from support import PROGRAM, assert_cited, cli, exported, read_rows
 
 import cueboard
 from cueboard.index.encoders import DEFAULT_ENCODERS
@@ -84,13 +84,9 @@ def test_the_baselines_finish(method, videos, tmp_path):
     assert cueboard.run(videos, tmp_path, method=method).summary.ok == 24
 
 
-def test_paper_finishes_and_retrieves_by_equal_weight_fusion(with_transcripts, videos, tmp_path):
-    rows = [
-        row | {"description": with_transcripts[row["name"]].description}
-        for row in read_rows(videos)
-    ]
-    cueboard.build_index(write_manifest(tmp_path / "m.csv", rows), tmp_path / "index")
-    run = cueboard.run(videos, tmp_path / "run", method="paper", index=tmp_path / "index")
+def test_paper_finishes_and_retrieves_by_equal_weight_fusion(figures, videos):
+    described, run = figures.run("videos-full"), figures.run("videos-paper")
+    rows = [row | {"description": described[row["name"]].description} for row in read_rows(videos)]
     assert run.summary.ok == 24
 
     sentences = SentenceTransformer(DEFAULT_ENCODERS["description"])

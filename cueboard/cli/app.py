@@ -52,5 +52,5 @@ def main() -> None:
             log.error("cueboard: %s See `cueboard COMMAND --help`.", message)
         status = 2
     if status == 130:
-        log.error("Interrupted. What had finished is stored; run the same command to go on.")
+        log.error("Interrupted. Nothing that was stored is lost; run the same command to go on.")
     sys.exit(status)
