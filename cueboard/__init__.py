@@ -5,9 +5,12 @@ from cueboard.api import (
     build_index,
     calibrate,
     evaluate,
+    open_repair,
     open_run,
+    repair,
     run,
     run_async,
+    undo,
     verify,
     write_report,
     write_submission,
@@ -17,6 +20,7 @@ from cueboard.index.build import IndexReport
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCitation
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.repair.ledger import Ledger
 from cueboard.report.card import card
 from cueboard.runs.calibration import Calibration
 from cueboard.scoring.evaluation import Evaluation
@@ -35,6 +39,7 @@ __all__ = [
     "Finding",
     "FrameCitation",
     "IndexReport",
+    "Ledger",
     "Options",
     "Precedent",
     "Prediction",
@@ -46,9 +51,12 @@ __all__ = [
     "calibrate",
     "card",
     "evaluate",
+    "open_repair",
     "open_run",
+    "repair",
     "run",
     "run_async",
+    "undo",
     "verify",
     "write_report",
     "write_submission",

@@ -9,6 +9,7 @@ from typing import Unpack
 from cueboard.concurrency import wait_for
 from cueboard.index.build import IndexReport, build
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.repair.ledger import Ledger, is_repair, read_ledger
 from cueboard.report.folder import Report
 from cueboard.report.scores import cautions
 from cueboard.runs import submission
@@ -201,11 +202,48 @@ def write_report(
     moved_to: AnyPath | None = None,
     progress: bool = True,
 ) -> Report:
-    """Write static pages about a run. Without `media` they hold no sound or picture."""
-    from cueboard.report.site import write_site  # imports the media libraries
+    """Write static pages about a run or a repair. Without `media` they hold no sound or picture."""
+    from cueboard.report.site import write_repair_page, write_site  # imports the media libraries
 
+    if is_repair(_folder(run)):
+        return write_repair_page(_folder(run), _folder(out))
     elsewhere = _folder(moved_to) if moved_to else None
     return write_site(_folder(run), _folder(out), elsewhere, media=media, show_progress=progress)
+
+
+def repair(
+    train: Inputs,
+    dev: Inputs,
+    out: AnyPath,
+    *,
+    test: Inputs | None = None,
+    limit: int | None = None,
+    progress: bool = True,
+    **options: Unpack[Options],
+) -> Ledger:
+    """Run repair rounds into the folder `out`, or resume them.
+
+    It leaves `out/prompts` and `out/index`. `limit` is for the training rows.
+    """
+    from cueboard.repair import job, splits  # imports the media libraries
+
+    settings = load_settings(**options)
+    manifests: dict[splits.Split, list[Path]] = {"train": _paths(train), "dev": _paths(dev)}
+    if test is not None:
+        manifests["test"] = _paths(test)
+    rows = splits.read_splits(manifests, limit)
+    return wait_for(job.repair(rows, _folder(out), settings, show_progress=progress))
+
+
+def open_repair(folder: AnyPath) -> Ledger:
+    return read_ledger(_folder(folder))
+
+
+def undo(folder: AnyPath, patch: int) -> Ledger:
+    """Take a patch out of a finished repair's prompts and index."""
+    from cueboard.repair import job
+
+    return job.undo(_folder(folder), patch)
 
 
 def write_submission(run: Run | AnyPath, out: AnyPath) -> None:

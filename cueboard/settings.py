@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, Unpack
+from typing import Annotated, Any, Literal, TypedDict, Unpack, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
@@ -14,15 +14,29 @@ from cueboard.scoring.labels import MAX_LABELS, normalise
 from cueboard.textfile import read_text
 
 Method = Literal["full", "quick", "paper", "direct", "cot"]
-Role = Literal["visual", "acoustic", "lexical", "integrator", "critic", "baseline", "verifier"]
+Role = Literal[
+    "visual", "acoustic", "lexical", "integrator", "critic", "baseline", "verifier", "patcher"
+]
 SEEING_ROLES: tuple[Role, ...] = ("visual", "baseline")
 Modality = Literal["sound", "picture", "words"]
 Entailer = Literal["nli", "backbone"]
+Routing = Literal["targeted", "uniform", "global"]
+FindingKind = Literal["citations", "entailment", "replay"]
 AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
 _PACE = {"device", "batch_size", "concurrency", "timeout", "retries", "api_key_env"}
-_FOLDERS = ("index", "prompts", "wheels")
+_FOLDERS = ("index", "prompts", "wheels", "cache")
+_AFTER_THE_RUN = {
+    "entailment",
+    "entailment_model",
+    "routing",
+    "rounds",
+    "patches",
+    "cluster_size",
+    "gate",
+    "findings",
+}
 
 
 def _check_server(url: str) -> str:
@@ -73,6 +87,7 @@ class Settings(Record):
     wheels: Path | None = None
     without: Annotated[tuple[Modality, ...], AfterValidator(lambda v: tuple(sorted(set(v))))] = ()
     prompts: Path | None = None
+    critic: bool = True
 
     model: Name | None = None
     text_model: Name | None = None
@@ -92,6 +107,14 @@ class Settings(Record):
     entailment: Entailer = "nli"
     entailment_model: Name | None = None
 
+    routing: Routing = "targeted"
+    rounds: int = Field(3, ge=1, le=100)
+    patches: int = Field(3, ge=0, le=100)
+    cluster_size: int = Field(5, ge=1)
+    gate: Literal["paired", "paper", "none"] | None = None
+    findings: tuple[FindingKind, ...] | None = None
+    cache: Path | None = None
+
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: int | None = Field(None, ge=1)
@@ -102,10 +125,21 @@ class Settings(Record):
 
     def shaping_answers(self) -> dict[str, Any]:
         """The settings that answers depend on. Folders count by their hashes instead."""
-        others = _PACE | {*_FOLDERS, "encoders", "entailment", "entailment_model"}
-        shaping = self.model_dump(mode="json", exclude=others)
-        shaping["roles"].pop("verifier", None)
+        shaping = self.model_dump(
+            mode="json", exclude={*_PACE, *_FOLDERS, *_AFTER_THE_RUN, "encoders"}
+        )
+        for role in ("verifier", "patcher"):
+            shaping["roles"].pop(role, None)
         return shaping
+
+    def shaping_repair(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={*_AFTER_THE_RUN, "roles", "encoders"})
+
+    @property
+    def heeded_findings(self) -> tuple[FindingKind, ...]:
+        """The paper has no replay."""
+        usual = tuple(k for k in get_args(FindingKind) if (self.method, k) != ("paper", "replay"))
+        return usual if self.findings is None else self.findings
 
 
 class Options(TypedDict, total=False):
@@ -119,6 +153,7 @@ class Options(TypedDict, total=False):
     wheels: AnyPath | None
     without: list[Modality] | None
     prompts: AnyPath | None
+    critic: bool | None
     model: str | None
     text_model: str | None
     server: str | None
@@ -131,6 +166,13 @@ class Options(TypedDict, total=False):
     encoders: dict[Channel, str] | None
     entailment: Entailer | None
     entailment_model: str | None
+    routing: Routing | None
+    rounds: int | None
+    patches: int | None
+    cluster_size: int | None
+    gate: Literal["paired", "paper", "none"] | None
+    findings: list[FindingKind] | None
+    cache: AnyPath | None
     device: Literal["auto", "cuda", "mps", "cpu"] | None
     precision: Literal["auto", "float32", "bfloat16", "float16"] | None
     batch_size: int | None

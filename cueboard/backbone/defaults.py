@@ -9,6 +9,8 @@ class Defaults:
     backbone: str
     transcriber: str
     entailment: str = "cross-encoder/nli-deberta-v3-small"
+    patch_writer: str | None = None
+    """None where the backbone is able enough to write a rule."""
 
 
 # Each needs room for its weights at 16 bits, the transcriber, the encoders and a batch.
@@ -21,7 +23,12 @@ _TIERS = (
         "cross-encoder/nli-deberta-v3-large",
     ),
     Defaults(9.0, "HuggingFaceTB/SmolVLM2-2.2B-Instruct", "openai/whisper-base"),
-    Defaults(0.0, "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", "openai/whisper-base"),
+    Defaults(
+        0.0,
+        "HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
+        "openai/whisper-base",
+        patch_writer="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    ),
 )
 
 

@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from cueboard.cli import calibrate, evaluate, index, inspect, report, run, submission, verify
+from cueboard.cli import (
+    calibrate,
+    evaluate,
+    index,
+    inspect,
+    repair,
+    report,
+    run,
+    submission,
+    verify,
+)
 from cueboard.errors import CueboardError
 from cueboard.report.card import harmless
 
@@ -23,6 +33,8 @@ app.command("calibrate")(calibrate.command)
 app.command("verify")(verify.command)
 app.command("inspect")(inspect.command)
 app.command("report")(report.command)
+app.command("repair")(repair.command)
+app.command("undo")(repair.undo)
 app.command("submission")(submission.command)
 app.add_typer(index.app, name="index")
 

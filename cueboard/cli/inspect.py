@@ -11,14 +11,18 @@ from cueboard import api
 from cueboard.cli.options import text_width
 from cueboard.errors import SetupError
 from cueboard.pipeline.prediction import Failure
+from cueboard.repair.ledger import is_repair
 from cueboard.report.card import card
 from cueboard.report.inspection import blame_text, clip_text, finding_lines
+from cueboard.report.ledger import ledger_text
 from cueboard.report.terms import UNVERIFIED
 from cueboard.verify.findings import Component, Defect
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="RUN", help="A run, best after `verify`.")],
+    folder: Annotated[
+        Path, Argument(metavar="RUN", help="A run, best after `verify`; or a repair.")
+    ],
     name: Annotated[str | None, Argument(metavar="[NAME]", help="One clip of it.")] = None,
     component: Annotated[
         Component | None, Option(metavar="NAME", help="List the findings against it.")
@@ -28,6 +32,9 @@ def command(
     ] = None,
 ) -> None:
     """Show a run's failures by component and defect, or all that is known of one clip."""
+    if is_repair(folder) and name is None:
+        typer.echo(ledger_text(api.open_repair(folder), text_width()))
+        return
     run = api.open_run(folder)
     if name is not None:
         try:

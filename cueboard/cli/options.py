@@ -6,12 +6,25 @@ from typing import Annotated
 
 from typer import Option
 
+from cueboard.settings import Method
+
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
 Gold = Annotated[
     list[Path], Option(metavar="MANIFEST", help="The true labels; repeat it for several files.")
 ]
 WheelsFolder = Annotated[
     Path | None, Option(metavar="DIR", help="The Emotion-Wheel tables of the MER challenges.")
+]
+MethodName = Annotated[Method | None, Option(help="Default: full.")]
+Index = Annotated[
+    str | None, Option(metavar="DIR|none", help="From `index build`. Default: the starter index.")
+]
+Prompts = Annotated[
+    Path | None, Option(metavar="DIR", help="Prompt files that replace the built-in ones.")
+]
+Labels = Annotated[str | None, Option(metavar="A,B,C", help="Answer only with these labels.")]
+SpeakerBaseline = Annotated[
+    bool, Option("--speaker-baseline", help="Read each voice against its speaker's mean.")
 ]
 Model = Annotated[
     str | None, Option(metavar="ID", help="A model id or folder. Default: by free memory.")

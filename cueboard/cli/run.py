@@ -8,9 +8,20 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
-from cueboard.cli.options import Config, Model, Server, TextModel, WheelsFolder, text_width
+from cueboard.cli.options import (
+    Config,
+    Index,
+    Labels,
+    MethodName,
+    Model,
+    Prompts,
+    Server,
+    SpeakerBaseline,
+    TextModel,
+    WheelsFolder,
+    text_width,
+)
 from cueboard.report.card import card
-from cueboard.settings import Method
 
 log = logging.getLogger(__name__)
 
@@ -20,20 +31,11 @@ def command(
         list[Path], Argument(metavar="INPUT...", help="Recordings, folders or manifests.")
     ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder; give it again to resume.")],
-    method: Annotated[Method | None, Option(help="Default: full.")] = None,
-    index: Annotated[
-        str | None,
-        Option(metavar="DIR|none", help="From `index build`. Default: the starter index."),
-    ] = None,
-    prompts: Annotated[
-        Path | None, Option(metavar="DIR", help="Prompt files that replace the built-in ones.")
-    ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="A,B,C", help="Answer only with these labels.")
-    ] = None,
-    speaker_baseline: Annotated[
-        bool, Option("--speaker-baseline", help="Read each voice against its speaker's mean.")
-    ] = False,
+    method: MethodName = None,
+    index: Index = None,
+    prompts: Prompts = None,
+    labels: Labels = None,
+    speaker_baseline: SpeakerBaseline = False,
     wheels: WheelsFolder = None,
     limit: Annotated[int | None, Option(metavar="N", help="Read the first N inputs.")] = None,
     model: Model = None,

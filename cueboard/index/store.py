@@ -29,6 +29,7 @@ FORMAT = database.Format(
     CREATE TABLE arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
     """,
 )
+_EMPTY = "empty"
 STARTER = Path(__file__).parent / "starter"
 
 Part = tuple[str, int]  # a clip's key, and which of its segments
@@ -89,22 +90,41 @@ class IndexWriter:
         rows = (self._db.execute(query, (*parts[n], channel)).fetchone()[0] for n in numbers)
         return np.stack([np.frombuffer(row, "<f2") for row in rows], dtype=np.float32)
 
-    def publish(self, contents: Contents) -> None:
+    def clips_of(self, catalogue: Catalogue) -> list[str]:
+        """The stored clips that a catalogue lists."""
+        listed = set(catalogue)
+        stored = self._db.execute("SELECT clip, entry FROM encoded WHERE part = 0 ORDER BY clip")
+        return [clip for clip, entry in stored if Entry.model_validate_json(entry) in listed]
+
+    def publish(self, contents: Contents | None) -> None:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""
         with self._db:
             self._db.execute("DELETE FROM arrays")
-            for name, arrays in [("catalogue", contents.catalogue), *contents.spaces.items()]:
+            named = (
+                [("catalogue", contents.catalogue), *contents.spaces.items()] if contents else []
+            )
+            for name, arrays in named:
                 buffer = io.BytesIO()
                 np.savez(buffer, allow_pickle=False, **_flattened(arrays))
                 self._db.execute("INSERT INTO arrays VALUES (?, ?)", (name, buffer.getvalue()))
-            database.set_fact(self._db, "summary", contents.summary.model_dump())
+            summary = contents.summary.model_dump() if contents else _EMPTY
+            database.set_fact(self._db, "summary", summary)
 
 
 def read_index(folder: Path) -> Contents:
+    if (contents := read_index_if_any(folder)) is None:
+        raise SetupError(f"{folder} is an empty index")
+    return contents
+
+
+def read_index_if_any(folder: Path) -> Contents | None:
+    """None for an empty one, which a repair without precedent leaves."""
     with database.reading(folder, FORMAT) as db:
         db.execute("BEGIN")  # one consistent view, even while it is rebuilt
         if (stored := database.get_fact(db, "summary")) is None:
             raise SetupError(f"{folder} is unfinished; run `cueboard index build` again to resume")
+        if stored == _EMPTY:
+            return None
 
         def load(name: str, kind: type[Arrays]) -> Arrays:
             (npz,) = db.execute("SELECT npz FROM arrays WHERE name = ?", (name,)).fetchone()

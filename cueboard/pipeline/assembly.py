@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
 
 from cueboard.backbone.cast import Cast, open_cast
 from cueboard.backbone.defaults import defaults_for
@@ -35,37 +36,75 @@ _ROLES: dict[Method, tuple[Role, ...]] = {
 }
 
 
-async def assemble(
-    settings: Settings,
-    prompts: PromptSet,
-    index: Contents | None,
-    wheels: Wheels | None,
-    earlier: Mapping[str, ModelUsed],
-    cleanup: AsyncExitStack,
-    clips: Sequence[Clip],
-) -> tuple[Pipeline, dict[str, ModelUsed]]:
-    """Defaults depend on free memory and the network, so a resumed run keeps its `earlier` ones."""
-    hardware = find_hardware(settings.device, settings.precision)
-    cast, used = await open_cast(_ROLES[settings.method], settings, hardware, earlier, cleanup)
-    transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-    senses = Senses(
-        hardware.device, settings.face_detector, transcriber, settings.language, earlier
-    )
-    if any(clip.path for clip in clips):
-        used |= await compute(senses.load)
-    vocabulary = Vocabulary(settings.labels, wheels)
-    retriever = await compute(
-        _open_retriever, index, settings, hardware, vocabulary, prompts.weights
-    )
-    weights: dict[str, float] = {}
-    calibrated = settings.method == "quick"
-    if settings.method == "full":
-        weights, calibrated = _model_weights(prompts.weights, cast, index, _likely_voters(clips))
-    at_once = settings.concurrency or (8 if hardware.device == "cpu" else 32)
-    reader = SignalReader(senses, settings.without)
-    return Pipeline(
-        settings, reader, cast, prompts, retriever, vocabulary, weights, calibrated, at_once
-    ), used
+@dataclass
+class Models:
+    """What is slow to load, and serves any prompts and index."""
+
+    settings: Settings
+    hardware: Hardware
+    cast: Cast
+    senses: Senses
+    reader: SignalReader
+    used: dict[str, ModelUsed]
+    encoders_kind: type[Encoders] = Encoders
+    _encoders: dict[str, Encoders] = field(default_factory=dict)
+
+    @classmethod
+    async def load(
+        cls,
+        settings: Settings,
+        earlier: Mapping[str, ModelUsed],
+        cleanup: AsyncExitStack,
+        clips: Sequence[Clip],
+    ) -> "Models":
+        """Defaults depend on free memory and the network, so a resumed run keeps its `earlier`."""
+        hardware = find_hardware(settings.device, settings.precision)
+        cast, used = await open_cast(_ROLES[settings.method], settings, hardware, earlier, cleanup)
+        transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
+        senses = Senses(
+            hardware.device, settings.face_detector, transcriber, settings.language, earlier
+        )
+        if any(clip.path for clip in clips):
+            used |= await compute(senses.load)
+        return cls(settings, hardware, cast, senses, SignalReader(senses, settings.without), used)
+
+    async def pipeline(
+        self,
+        prompts: PromptSet,
+        index: Contents | None,
+        wheels: Wheels | None,
+        clips: Sequence[Clip],
+    ) -> Pipeline:
+        settings, cast = self.settings, self.cast
+        vocabulary, retriever = Vocabulary(settings.labels, wheels), None
+        if _is_of_use(index, settings.method, vocabulary) and index:
+            encoders = await compute(self._encoders_for, index)
+            fitted = prompts.weights.indexes.get(index.summary.hash, {})
+            retriever = Retriever(Index(index), encoders, vocabulary, fitted)
+        weights: dict[str, float] = {}
+        calibrated = settings.method == "quick"
+        if settings.method == "full":
+            weights, calibrated = _model_weights(
+                prompts.weights, cast, index, _likely_voters(clips)
+            )
+        at_once = settings.concurrency or (8 if self.hardware.device == "cpu" else 32)
+        return Pipeline(
+            settings,
+            self.reader,
+            cast,
+            prompts,
+            retriever,
+            vocabulary,
+            weights,
+            calibrated,
+            at_once,
+        )
+
+    def _encoders_for(self, index: Contents) -> Encoders:
+        pinned = index.summary.encoders
+        if (key := repr(pinned)) not in self._encoders:
+            self._encoders[key] = self.encoders_kind(pinned, self.settings.encoders, self.hardware)
+        return self._encoders[key]
 
 
 def _likely_voters(clips: Sequence[Clip]) -> set[Voter]:
@@ -102,21 +141,16 @@ def _model_weights(
     return found, not unmeasured
 
 
-def _open_retriever(
-    index: Contents | None,
-    settings: Settings,
-    hardware: Hardware,
-    vocabulary: Vocabulary,
-    weights: Weights,
-) -> Retriever | None:
-    method, channels = settings.method, index.summary.channels if index else {}
+def _is_of_use(index: Contents | None, method: Method, vocabulary: Vocabulary) -> bool:
+    """Says why, where the index is of little or none."""
+    channels = index.summary.channels if index else {}
     if method == "quick" and not any(channel.weight for channel in channels.values()):
         log.warning("`quick` has no reliable precedent, so every clip gets the commonest label.")
     if index is None:
-        return None
+        return False
     if method in ("direct", "cot"):
         log.warning("The %s method uses no precedent, so the index is not read.", method)
-        return None
+        return False
     if method == "paper" and not channels.keys() & PAPER_CHANNELS:
         log.warning(
             "The paper's retrieval needs descriptions or video, and this index has neither."
@@ -126,6 +160,4 @@ def _open_retriever(
         strange := [one for one in vocabulary.closed or () if one not in known]
     ):
         log.warning("The index has no precedent for these labels: %s", ", ".join(strange))
-    encoders = Encoders(index.summary.encoders, settings.encoders, hardware)
-    calibrated = weights.indexes.get(index.summary.hash, {})
-    return Retriever(Index(index), encoders, vocabulary, calibrated)
+    return True

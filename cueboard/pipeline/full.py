@@ -11,7 +11,7 @@ from cueboard.pipeline.decision import decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.integrator import Integrator, agent_odds
 from cueboard.pipeline.pooling import agent_vote, integrator_vote
-from cueboard.pipeline.prediction import Answer
+from cueboard.pipeline.prediction import Answer, Review
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.vocabulary import Vocabulary
 
@@ -23,6 +23,7 @@ async def answer(
     asker: Asker,
     vocabulary: Vocabulary,
     weights: Mapping[str, float],
+    reviewed: bool,
 ) -> Answer:
     claims = await together(agent.read(vocabulary.options) for agent in agents.values())
     board = post((), (claim for own in claims for claim in own))
@@ -41,7 +42,10 @@ async def answer(
 
     grounds = grounds_for(decision, board, precedents, transcript, vocabulary)
     draft = await integrator.describe(grounds)
-    description, review = await critic.review(draft, grounds, integrator, asker)
+    if draft and not reviewed:
+        description, review = draft, Review(verdict="unchecked")
+    else:
+        description, review = await critic.review(draft, grounds, integrator, asker)
     return Answer(
         description=description,
         citations=grounds.citations,

@@ -17,6 +17,7 @@ async def answer(
     precedents: Sequence[Precedent],
     asker: Asker,
     vocabulary: Vocabulary,
+    reviewed: bool,
 ) -> Answer:
     claims = await together(agent.report() for agent in agents.values())
     board = post((), (claim for own in claims for claim in own))
@@ -39,7 +40,7 @@ async def answer(
     if (draft := await write()) is None:
         raise asker.no_answer()
     prompt = asker.prompts.render("paper/critic", board=board, precedents=precedents, draft=draft)
-    verdict = await asker.form("critic", prompt, Verdict, 160)
+    verdict = await asker.form("critic", prompt, Verdict, 160) if reviewed else None
     if verdict is None or verdict.verdict == "pass":
         review = Review(verdict="passed" if verdict else "unchecked")
     elif revision := await write(draft, verdict.instruction):

@@ -125,12 +125,20 @@ class Pipeline:
         }
         retrieved = await compute(self._retrieve, signals, speaker, meter)
         if method == "paper":
-            answer = await paper.answer(agents, retrieved.precedents, asker, vocabulary)
+            answer = await paper.answer(
+                agents, retrieved.precedents, asker, vocabulary, self.settings.critic
+            )
         elif method == "quick":
             answer = quick.answer(agents, retrieved, signals.transcript, vocabulary)
         else:
             answer = await full.answer(
-                agents, retrieved, signals.transcript, asker, vocabulary, self.weights
+                agents,
+                retrieved,
+                signals.transcript,
+                asker,
+                vocabulary,
+                self.weights,
+                self.settings.critic,
             )
         return answer.model_copy(update={"in_index": retrieved.in_index})
 

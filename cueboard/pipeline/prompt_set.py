@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from cueboard.backbone.protocol import Prompt
 from cueboard.errors import SetupError, first_line
 from cueboard.pipeline.weights import Weights
 from cueboard.records import Picture, Record, digest
-from cueboard.textfile import read_text
+from cueboard.textfile import read_text, replacing
 
 BUILT_IN = Path(__file__).parent / "prompts"
+WEIGHTS = "weights.json"
+RULES = ".rules.txt"  # after a prompt's name
+MOST_CHARACTERS = 20_000
 _ANSWER_MARK = "\n--- the answer starts ---\n"
 _SUFFIXES = (".txt", ".toml", ".json")
 
@@ -39,7 +43,8 @@ class PromptSet:
         own = _texts(folder) if folder else {}
         if folder and not own:
             raise SetupError(f"{folder} holds no prompt files; start from a copy of {BUILT_IN}")
-        if unknown := sorted(own.keys() - built_in.keys()):
+        ruled = {name.replace(".txt", RULES) for name in built_in}
+        if unknown := sorted(own.keys() - built_in.keys() - ruled):
             raise SetupError(
                 f"{folder}/{unknown[0]} replaces no prompt; see the names in {BUILT_IN}"
             )
@@ -50,9 +55,10 @@ class PromptSet:
         )
         self._jinja.filters["quoted"] = _quoted
         self._templates: dict[str, list[jinja2.Template]] = {}
+        self._rules: dict[str, list[str]] = {}
         for name, text in texts.items():
             try:
-                self._load(name, text, built_in[name])
+                self._load(name, text, built_in.get(name, ""))
             except (jinja2.TemplateError, ValueError) as error:
                 raise SetupError(f"{(folder or BUILT_IN) / name}: {first_line(error)}") from error
 
@@ -61,10 +67,17 @@ class PromptSet:
             text, start = (part.render(values).strip() for part in self._templates[name])
         except jinja2.TemplateError as error:
             raise SetupError(f"the prompt {name}.txt is faulty: {first_line(error)}") from error
-        return Prompt(text, start, pictures, name)
+        rules = (f"Rule: {rule}" for rule in self._rules.get(name, ()))
+        return Prompt("\n".join([text, *rules]), start, pictures, name)
 
     def _load(self, name: str, text: str, built_in: str) -> None:
-        if name == "weights.json":
+        if name.endswith(".txt") and len(text) > MOST_CHARACTERS:
+            raise ValueError(f"it is over the limit of {MOST_CHARACTERS:,} characters")
+        if name.endswith(RULES):  # never a template, so that a model's rule stays text
+            self._rules[name.removesuffix(RULES)] = list(
+                filter(None, map(str.strip, text.split("\n")))
+            )
+        elif name == WEIGHTS:
             self.weights = Weights.model_validate_json(text)
         elif name == "references.toml":
             self.references = list(_References(emotions=tomllib.loads(text)).emotions.values())
@@ -78,6 +91,14 @@ class PromptSet:
             question, _, start = text.partition(_ANSWER_MARK)
             parts = [self._jinja.from_string(part) for part in (question, start)]
             self._templates[name.removesuffix(".txt")] = parts
+
+
+def write_prompts(texts: Mapping[str, str], folder: Path) -> None:
+    for name, text in texts.items():
+        path = folder / name
+        if not (path.is_file() and path.read_bytes() == text.encode()):
+            with replacing(path) as stream:
+                stream.write(text)
 
 
 def _texts(folder: Path) -> dict[str, str]:

@@ -23,7 +23,7 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
         blocks.append(["Timeline", *(filled(_moment(entry), "  ") for entry in result.timeline)])
     elif result.transcript:
         blocks.append([filled(result.transcript, "Transcript  ")])
-    entries = [(claim.id, _claim(claim)) for claim in result.board] + [
+    entries = [(claim.id, claim_text(claim)) for claim in result.board] + [
         (one.id, f"{one.name}, labelled {', '.join(one.labels) or 'nothing'} ({one.channel} match)")
         for one in result.precedents
     ]
@@ -62,7 +62,7 @@ def citation_text(citation: Citation) -> str:
     return f'"{citation.quote}"'
 
 
-def _claim(claim: Claim) -> str:
+def claim_text(claim: Claim) -> str:
     where = citation_text(claim.citation)
     return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
 

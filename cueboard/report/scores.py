@@ -82,15 +82,15 @@ def _score_row(result: Evaluation, name: str) -> list[str]:
     row = [
         _TITLES[name],
         f"{100 * result.score(name):.1f}",
-        _span(result.intervals[name]),
+        span(result.intervals[name]),
         f"{100 * constant.score:.1f} ({', '.join(constant.labels)})" if constant else "",
     ]
     if other := (result.against or {}).get(name):
-        row += [f"{100 * other.other:.1f}", f"{100 * other.difference:+.1f}", _span(other.interval)]
+        row += [f"{100 * other.other:.1f}", f"{100 * other.difference:+.1f}", span(other.interval)]
     return row
 
 
-def _span(interval: tuple[float, float]) -> str:
+def span(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 

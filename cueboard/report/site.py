@@ -13,7 +13,8 @@ from cueboard.errors import ClipError, SetupError
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.progress import Progress
-from cueboard.report import scores, terms
+from cueboard.repair.ledger import read_ledger
+from cueboard.report import ledger, scores, terms
 from cueboard.report.card import citation_text
 from cueboard.report.exhibits import Exhibits, write_exhibits
 from cueboard.report.folder import Report, building
@@ -61,9 +62,22 @@ def write_site(
             summary, blame = overview.tally.summary(store), store.audits.blame()
             pages.write(site / "index.html", overview=overview, summary=summary, blame=blame)
             pages.write(site / "clips.html")
-            for asset in (_HERE / "static").iterdir():
-                shutil.copyfile(asset, site / asset.name)
+            _copy_assets(site)
     return Report(index=out / "index.html", clips=total, lost=lost)
+
+
+def write_repair_page(repair: Path, out: Path) -> Report:
+    record = read_ledger(repair)
+    with building(out) as site:
+        pages = _Pages(printable(repair.name), 0)
+        pages.write(site / "index.html", "repair.html", ledger=record, told=ledger)
+        _copy_assets(site)
+    return Report(index=out / "index.html", clips=0, lost=0)
+
+
+def _copy_assets(site: Path) -> None:
+    for asset in (_HERE / "static").iterdir():
+        shutil.copyfile(asset, site / asset.name)
 
 
 def page_of(number: int) -> str:

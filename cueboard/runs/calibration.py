@@ -10,7 +10,7 @@ import numpy as np
 from cueboard.errors import SetupError
 from cueboard.pipeline.pooling import OTHER, with_other
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.prompt_set import WEIGHTS, PromptSet, write_prompts
 from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.pipeline.weights import ModelWeights, Voter, Weights
@@ -21,7 +21,6 @@ from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.labels import parse_labels
 from cueboard.scoring.metrics import calibration_scorer
 from cueboard.scoring.weighing import chance_of_any
-from cueboard.textfile import replacing
 
 log = logging.getLogger(__name__)
 
@@ -67,10 +66,7 @@ def calibrate_run(
     folds = assign_folds(speakers, [answer.name for answer in answers], _FOLDS)
     fitted = votes.named(votes.fit())
     weights = _updated(prompts.weights, provenance, votes, fitted)
-    texts = prompts.texts | {"weights.json": weights.model_dump_json(indent=2) + "\n"}
-    for name, text in texts.items():
-        with replacing(out / name) as stream:
-            stream.write(text)
+    write_prompts(prompts.texts | {WEIGHTS: weights.model_dump_json(indent=2) + "\n"}, out)
     before = np.exp(votes.evidence.log_odds(votes.weights))
     return Calibration(
         n=len(answers),

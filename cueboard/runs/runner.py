@@ -1,9 +1,10 @@
 """The batch runner: reads the clips that a run folder still lacks, and stores each as it ends."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from itertools import takewhile
+from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from cueboard.concurrency import for_each
 from cueboard.errors import OutageError, SetupError
 from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
-from cueboard.index.store import STARTER, read_index
+from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
@@ -25,6 +26,7 @@ from cueboard.settings import Settings
 from cueboard.textfile import printable
 
 if TYPE_CHECKING:
+    from cueboard.pipeline.assembly import Models
     from cueboard.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
@@ -32,11 +34,26 @@ log = logging.getLogger(__name__)
 _OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only waste time
 
 
+@dataclass(frozen=True)
+class Loan:
+    """For a caller that makes many runs with the same models."""
+
+    models: Callable[[], Awaitable["Models"]]
+    first: int | None
+    """Only this many of the inputs are read for now."""
+    doing: str
+
+
 async def run_clips(
-    clips: Sequence[Clip], out: Path, settings: Settings, *, show_progress: bool
+    clips: Sequence[Clip],
+    out: Path,
+    settings: Settings,
+    *,
+    show_progress: bool,
+    loan: Loan | None = None,
 ) -> Summary:
     prompts = PromptSet(settings.prompts)
-    index = _open_index(settings)
+    index = open_index(settings)
     wheels = Wheels(settings.wheels) if settings.wheels else None
     keyed = {clip.key(): clip for clip in clips}
     spoken = _for_baselines(keyed, index) if settings.speaker_baseline else {}
@@ -57,25 +74,30 @@ async def run_clips(
             wheels_folder=_whereabouts(settings.wheels),
         )
         store.refuse_if_other(provenance)
-        waiting = _still_waiting(keyed, store)
+        due = dict(islice(keyed.items(), loan.first if loan else None))
+        waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
         pipeline = None
         if waiting:
-            from cueboard.pipeline.assembly import assemble  # imports torch, which takes seconds
+            from cueboard.pipeline.assembly import Models  # imports torch, which takes seconds
 
-            pipeline, used = await assemble(
-                settings, prompts, index, wheels, provenance.models, cleanup, clips
+            models = await (
+                loan.models() if loan else Models.load(settings, provenance.models, cleanup, clips)
             )
+            pipeline = await models.pipeline(prompts, index, wheels, clips)
             provenance = provenance.model_copy(
-                update={"models": provenance.models | used, "calibrated": pipeline.calibrated}
+                update={
+                    "models": provenance.models | models.used,
+                    "calibrated": pipeline.calibrated,
+                }
             )
             if spoken:
                 await _hear_speakers(pipeline, list(spoken.values()), show=show_progress)
         store.begin(provenance, keyed, list(index.summary.prior) if index else None)
         try:
             if pipeline:
-                done = len(keyed) - len(waiting)
+                done, doing = len(due) - len(waiting), loan.doing if loan else "Reading"
                 progress = Progress(
-                    "Reading", len(keyed), done, show=show_progress, at_once=pipeline.at_once
+                    doing, len(due), done, show=show_progress, at_once=pipeline.at_once
                 )
                 with progress:
                     await _read_all(pipeline, waiting, store, progress)
@@ -88,9 +110,9 @@ def _whereabouts(folder: Path | str | None) -> str | None:
     return printable(str(folder.resolve())) if isinstance(folder, Path) else None
 
 
-def _open_index(settings: Settings) -> Contents | None:
+def open_index(settings: Settings) -> Contents | None:
     if isinstance(settings.index, Path):
-        return read_index(settings.index)
+        return read_index_if_any(settings.index)
     used = settings.index == "starter" and settings.method in ("full", "quick")
     return read_index(STARTER) if used else None
 
@@ -150,7 +172,9 @@ async def _read_all(
             outages = 0
         except OutageError as error:
             outages += 1
-            result = Failure(name=clip.name, error=f"{clip.blame(error)}; run again to retry it")
+            result = Failure(
+                name=clip.name, error=f"{clip.blame(error)}; run again to retry it", retry=True
+            )
         store.save(key, result)
         if isinstance(result, Failure):
             log.warning("%s", result.error)

@@ -150,7 +150,9 @@ class RunStore:
             for number, key, name, path, text, record in page:
                 unread = f"{name}: not read yet; run the same command again"
                 result = (
-                    RESULT.validate_json(record) if record else Failure(name=name, error=unread)
+                    RESULT.validate_json(record)
+                    if record
+                    else Failure(name=name, error=unread, retry=True)
                 )
                 clip = Clip(name, Path(os.fsdecode(path)) if path else None, text)
                 yield Stored(number, key, clip, result)

@@ -10,7 +10,7 @@ from pathlib import Path
 from cueboard.errors import OutageError, SetupError
 from cueboard.hardware import Hardware, compute, find_hardware
 from cueboard.index.entry import Precedent
-from cueboard.index.store import STARTER, read_index
+from cueboard.index.store import STARTER, read_index_if_any
 from cueboard.media.finder import MediaFinder
 from cueboard.media.senses import Senses
 from cueboard.media.signals import SignalReader
@@ -164,7 +164,7 @@ def _catalogue(provenance: Provenance, given: Path | str) -> Callable[[Precedent
     if provenance.index is None:
         return lambda _: False
     folder = given if isinstance(given, Path) else Path(provenance.index_folder or STARTER)
-    index = read_index(folder) if folder.is_dir() or folder == given else None
+    index = read_index_if_any(folder) if folder.is_dir() or folder == given else None
     if index is None or index.summary.hash != provenance.index:
         log.warning(
             "%s no longer holds the run's index, so precedents are not looked up in it. "

@@ -1,0 +1,1 @@
+"""Repair rounds: from attributed failures to patches that validation supports."""

@@ -1,0 +1,47 @@
+"""The development clips, on which the gate tries patches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cueboard.repair.clip_scores import scores_of
+from cueboard.repair.clusters import kind_of
+from cueboard.repair.gate import Scores
+from cueboard.repair.ledger import Candidate
+from cueboard.repair.state import State
+from cueboard.repair.workshop import Workshop
+from cueboard.runs.manifest import Row
+from cueboard.scoring.correct import Judge
+
+
+@dataclass
+class DevBench:
+    workshop: Workshop
+    start: State
+    rows: Sequence[Row]
+    judge: Judge
+
+    def __post_init__(self) -> None:
+        self.size = len(self.rows)
+
+    async def scores(self, patches: Sequence[Candidate], clips: int) -> Scores:
+        results = await self.workshop.read("dev", self.rows, self.start.patched(patches), clips)
+        return scores_of(results, [row.labels for row in self.rows[:clips]], self.judge)
+
+    async def defects(
+        self, patches: Sequence[Candidate], of: Candidate
+    ) -> NDArray[np.bool_] | None:
+        aims = {(c.component, c.defect) for c in of.clusters if kind_of(c.defect) != "replay"}
+        if not aims:
+            return None
+        state = self.start.patched(patches)
+        audited = await self.workshop.audit("dev", self.rows, state, everything=True)
+        # A clip that now fails shows no defect, but that is no cure.
+        return np.array(
+            [
+                any((f.component, f.defect) in aims or f.defect == "failed" for f in audit.findings)
+                for _, audit in audited
+            ]
+        )

@@ -1,0 +1,129 @@
+"""Starting, resuming and undoing a repair."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+
+from cueboard import database
+from cueboard.errors import OutageError, SetupError
+from cueboard.index.build import keyed
+from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.records import digest
+from cueboard.repair.ledger import Ledger, is_repair, read_ledger, write_ledger
+from cueboard.repair.shelf import opened_shelf
+from cueboard.repair.splits import Splits, checked_and_shuffled
+from cueboard.runs.runner import open_index
+from cueboard.scoring.correct import Judge
+from cueboard.scoring.wheels import Wheels
+from cueboard.settings import Settings
+
+_CHATTY = ("cueboard.pipeline.assembly", "cueboard.media.faces", "cueboard.runs.runner")
+_BESIDE_THE_POINT = ("cueboard.index.build", "cueboard.runs.calibration")
+
+
+async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress: bool) -> Ledger:
+    if settings.method in ("direct", "cot"):
+        raise SetupError(f"the {settings.method} method cites nothing, so it cannot be repaired")
+    prompts, index = PromptSet(settings.prompts), open_index(settings)
+    wheels = Wheels(settings.wheels) if settings.wheels else None
+    terms = digest(
+        json.dumps([settings.shaping_answers(), settings.shaping_repair()], sort_keys=True),
+        prompts.hash,
+        index.summary.hash if index else "",
+        wheels.hash if wheels else "",
+        *(key for split, rows in splits.items() for key in (split, *sorted(keyed(rows)))),
+    )
+    if is_repair(out):
+        if (earlier := read_ledger(out)).terms != terms:
+            raise SetupError(
+                f"{out} holds a repair of other clips or settings; "
+                "repeat those, or choose another --out"
+            )
+        if earlier.published:
+            return earlier
+    splits = checked_and_shuffled(splits, show_progress=show_progress)
+    # These import torch, which a refused repair need not wait for.
+    from cueboard.repair import memory
+    from cueboard.repair.rounds import Rounds
+    from cueboard.repair.workshop import Workshop
+
+    async with AsyncExitStack() as cleanup:
+        shelf = cleanup.enter_context(opened_shelf(out))
+        cleanup.enter_context(_without_repeats())
+        if not is_repair(out):
+            shelf.stock(prompts, index, settings.index)
+            write_ledger(out, _blank(terms, settings, len(splits["dev"])))
+        ledger, rows = read_ledger(out), [row for own in splits.values() for row in own]
+        answers = cleanup.enter_context(
+            database.writing(settings.cache or shelf.work, memory.FORMAT)
+        )
+        workshop = Workshop(
+            settings, shelf, rows, dict(ledger.models), answers, cleanup, show_progress
+        )
+        try:
+            return await Rounds(
+                workshop, splits, Judge(bool(settings.labels), wheels), ledger
+            ).run()
+        except OutageError as error:
+            raise SetupError(f"paused, as {error}; run the same command to go on") from None
+
+
+def undo(folder: Path, patch: int) -> Ledger:
+    """Precedent and weights build on earlier patches of their kind, so later ones go too."""
+    read_ledger(folder)
+    with opened_shelf(folder) as shelf:
+        ledger = read_ledger(folder)
+        if ledger.published is None:
+            raise SetupError(f"{folder} is unfinished; run `cueboard repair` again first")
+        if not (chosen := next((one for one in ledger.kept if one.id == patch), None)):
+            kept = ", ".join(str(one.id) for one in ledger.kept) or "none"
+            raise SetupError(f"{folder} has no patch {patch} in use; those in use are: {kept}")
+        if PromptSet(folder / "prompts").hash != ledger.published:
+            raise SetupError(
+                f"{folder / 'prompts'} was edited since the repair, and undoing would lose that; "
+                "restore it, or take the patch out by hand"
+            )
+        later = [
+            one.id for one in ledger.kept if one.kind == chosen.kind != "rule" and one.id > patch
+        ]
+        candidates = tuple(
+            one.model_copy(update={"undone": True}) if one.id in (patch, *later) else one
+            for one in ledger.candidates
+        )
+        ledger = shelf.leave(ledger.model_copy(update={"candidates": candidates}))
+        write_ledger(folder, ledger)
+        return ledger
+
+
+def _blank(terms: str, settings: Settings, dev_clips: int) -> Ledger:
+    usual = "paper" if settings.method == "paper" else "paired"
+    return Ledger(
+        terms=terms,
+        method=settings.method,
+        routing=settings.routing,
+        gate=settings.gate or usual,
+        cluster_size=settings.cluster_size,
+        dev_clips=dev_clips,
+    )
+
+
+@contextmanager
+def _without_repeats() -> Iterator[None]:
+    """A repair makes dozens of runs, and what each says of the setup is worth saying once."""
+    said: set[str] = set()
+
+    def is_news(record: logging.LogRecord) -> bool:
+        news = record.getMessage() not in said and record.levelno > logging.INFO
+        said.add(record.getMessage())
+        return news and record.name not in _BESIDE_THE_POINT
+
+    loggers = list(map(logging.getLogger, _CHATTY + _BESIDE_THE_POINT))
+    for logger in loggers:
+        logger.addFilter(is_news)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_news)

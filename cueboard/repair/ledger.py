@@ -1,0 +1,130 @@
+"""The record of a repair: every candidate, why it was made, and what became of it."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from cueboard.errors import SetupError, first_line
+from cueboard.records import ModelUsed, Record
+from cueboard.repair.gate import KEPT, Kind, Ruling
+from cueboard.scoring.evaluation import Evaluation
+from cueboard.settings import Routing
+from cueboard.textfile import read_text, replacing
+from cueboard.verify.findings import Component, Defect
+
+FORMAT = 1
+FILE = "repair.json"
+
+
+class Example(Record):
+    name: str
+    detail: str
+
+
+class Failures(Record):
+    """A cluster: one round's training clips that show one defect of one component."""
+
+    component: Component
+    defect: Defect
+    clips: int
+    examples: tuple[Example, ...]
+
+
+class Candidate(Record):
+    id: int
+    round: int
+    kind: Literal["rule", "precedent", "weights"]
+    clusters: tuple[Failures, ...]
+    """Several only under global routing."""
+    rule: str | None = None
+    prompts: tuple[str, ...] = ()
+    """Those that the rule is added to."""
+    index: str | None = None
+    """The folder of the index that it would put in place."""
+    weights: str | None = None
+    diff: str = ""
+    refused: tuple[tuple[str, str], ...] = ()
+    """What was made for it and never tried, each with the reason."""
+    ruling: Ruling | None = None
+    together: Ruling | None = None
+    """On all of its round's small patches at once, if it was one."""
+    undone: bool = False
+
+    @property
+    def verdict(self) -> str:
+        ruling = self.together or self.ruling
+        return "undone" if self.undone else ruling.verdict if ruling else "not tried"
+
+    @property
+    def is_kept(self) -> bool:
+        return self.verdict in KEPT
+
+
+class Round(Record):
+    number: int
+    run: str
+    """The folder of its verified training run."""
+    clips: int
+    wrong: int
+    largest_cluster: int
+    dev: float
+    """The mean hit after it; under the paper's gate, F."""
+
+
+class Tested(Record):
+    run: str
+    scores: Evaluation
+
+
+class Ledger(Record):
+    format: int = FORMAT
+    terms: str
+    """A hash of the settings and inputs."""
+    method: str
+    routing: Routing
+    gate: Kind
+    cluster_size: int
+    models: dict[str, ModelUsed] = {}  # noqa: RUF012  (pydantic copies it)
+    dev_clips: int
+    seconds_a_clip: float | None = None
+    dev_start: float | None = None
+    rounds: tuple[Round, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    test_start: Tested | None = None
+    test_end: Tested | None = None
+    """Its scores are also set against the start's. Undoing a patch does not change them."""
+    test_plain_index: Tested | None = None
+    """With the starting prompts, and `index build` on all training clips."""
+    published: str | None = None
+    """The hash of the prompt set that was left in the folder; None until the repair has ended."""
+
+    @property
+    def kept(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.is_kept]
+
+
+def is_repair(folder: Path) -> bool:
+    return (folder / FILE).is_file()
+
+
+def read_ledger(folder: Path) -> Ledger:
+    path = folder / FILE
+    if not is_repair(folder):
+        raise SetupError(f"{folder} is not a cueboard repair: it has no {FILE}")
+    text = read_text(path)
+    try:
+        if (found := _Version.model_validate_json(text).format) > FORMAT:
+            raise SetupError(f"{path} has format {found}, and this cueboard reads up to {FORMAT}")
+        return Ledger.model_validate_json(text)
+    except ValidationError as error:
+        raise SetupError(f"{path} is damaged ({first_line(error)})") from error
+
+
+def write_ledger(folder: Path, ledger: Ledger) -> None:
+    with replacing(folder / FILE) as stream:
+        stream.write(ledger.model_dump_json(indent=2, ensure_ascii=True) + "\n")
+
+
+class _Version(Record, extra="ignore"):
+    format: int

@@ -1,0 +1,158 @@
+"""The repair loop. Every step is stored, so running it again retraces it and then goes on."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import pairwise
+
+from cueboard.hardware import compute
+from cueboard.pipeline.prediction import Prediction
+from cueboard.repair.bench import DevBench
+from cueboard.repair.clusters import clusters_of
+from cueboard.repair.gate import Gate, smallest_gain
+from cueboard.repair.ledger import Candidate, Ledger, Round, Tested, write_ledger
+from cueboard.repair.routing import plans_for
+from cueboard.repair.smith import Smith
+from cueboard.repair.splits import Splits
+from cueboard.repair.state import State
+from cueboard.repair.workshop import Workshop, gold_of
+from cueboard.report.ledger import candidate_line
+from cueboard.runs.answers import run_answers
+from cueboard.runs.manifest import Row
+from cueboard.scoring.correct import Judge
+from cueboard.scoring.evaluation import evaluate
+
+log = logging.getLogger(__name__)
+
+_WARM_UP, _TIMED = 2, 16
+_PLAIN_INDEX = "all-training-clips"
+
+
+@dataclass
+class Rounds:
+    workshop: Workshop
+    splits: Splits
+    judge: Judge
+    ledger: Ledger
+
+    def __post_init__(self) -> None:
+        self._start, self._smith = self.workshop.shelf.start(), Smith(self.workshop)
+        self._bench = DevBench(self.workshop, self._start, self.splits["dev"], self.judge)
+        self._gate = Gate[Candidate](self.ledger.gate, self._bench)
+        for row in self.splits["train"]:
+            self._smith.known.add(row.clip.name, [row.clip.text or ""])
+
+    async def run(self) -> Ledger:
+        await self._announce()
+        self._note(rounds=(), candidates=(), dev_start=await self._dev_score())
+        self._note(test_start=await self._test(self._start))
+        train, count = (
+            self.splits["train"],
+            min(self.workshop.settings.rounds, len(self.splits["train"])),
+        )
+        cuts = [len(train) * part // count for part in range(count + 1)]
+        for number, (first, last) in enumerate(pairwise(cuts), 1):
+            await self._round(number, train[first:last], train[:last])
+        self._note(
+            test_end=await self._test(self._state), test_plain_index=await self._plain_index()
+        )
+        self.ledger = self.workshop.shelf.leave(self.ledger)
+        self._note()
+        return self.ledger
+
+    async def _round(self, number: int, rows: Sequence[Row], seen: Sequence[Row]) -> None:
+        settings, part = self.workshop.settings, f"train-{number}"
+        folder = self.workshop.folder(part, self._state)
+        audited = await self.workshop.audit(part, rows, self._state, everything=False)
+        for result, _ in audited:
+            if isinstance(result, Prediction):
+                self._smith.known.add(result.name, [result.transcript])
+        clusters = clusters_of(audited, settings.heeded_findings)
+        plans = plans_for(clusters, settings)
+        self._gate.candidates += len(plans)
+        for plan in plans:
+            made = await self._smith.make(plan, number, seen, self._state, self.ledger.candidates)
+            ruling = await self._gate.judge(made) if made.diff else None
+            self._record(made.model_copy(update={"ruling": ruling}))
+        if judged := await self._gate.judge_small_together():
+            for small in judged[0]:
+                own = self.ledger.candidates[small.id - 1]
+                self._record(own.model_copy(update={"together": judged[1]}))
+        done = Round(
+            number=number,
+            run=folder.name,
+            clips=len(rows),
+            wrong=sum(audit.correct is False for _, audit in audited),
+            largest_cluster=max((cluster.clips for cluster in clusters), default=0),
+            dev=await self._dev_score(),
+        )
+        self._note(rounds=(*self.ledger.rounds, done))
+
+    @property
+    def _state(self) -> State:
+        return self._start.patched(self._gate.kept)
+
+    async def _dev_score(self) -> float:
+        scores = await self._bench.scores(self._gate.kept, self._bench.size)
+        return float(scores.hits.mean()) if self.ledger.gate == "paired" else scores.f
+
+    async def _test(self, state: State) -> Tested | None:
+        if not (rows := self.splits.get("test")):
+            return None
+        await self.workshop.read("test", rows, state)
+        folders = [self.workshop.folder("test", one) for one in (state, self._start)]
+        own, start = (run_answers(folder).by_name for folder in folders)
+        scores = evaluate(own, gold_of(rows), self.judge, start)
+        return Tested(run=folders[0].name, scores=scores)
+
+    async def _plain_index(self) -> Tested | None:
+        tried = any(one.kind == "precedent" for one in self.ledger.candidates)
+        if not (tried and "test" in self.splits):
+            return None
+        shop, rows = self.workshop, self.splits["train"]
+        await compute(
+            shop.shelf.fit_index,
+            _PLAIN_INDEX,
+            rows,
+            shop.settings,
+            alone=True,
+            show=shop.show_progress,
+        )
+        return await self._test(State(self._start.texts, _PLAIN_INDEX))
+
+    async def _announce(self) -> None:
+        settings, size = self.workshop.settings, self._bench.size
+        if self.ledger.seconds_a_clip is None:
+            await self._bench.scores((), _WARM_UP)
+            began, timed = time.perf_counter(), min(_TIMED, size - _WARM_UP)
+            await self._bench.scores((), _WARM_UP + timed)
+            self._note(seconds_a_clip=round((time.perf_counter() - began) / timed, 3))
+        assert self.ledger.seconds_a_clip is not None
+        rules = settings.patches * (settings.method != "quick")
+        most = settings.rounds * (rules + 2 * (settings.method != "paper"))
+        fixed = size + len(self.splits["train"]) + len(self.splits.get("test", ()))
+        least, longest = (
+            timedelta(seconds=round(clips * self.ledger.seconds_a_clip))
+            for clips in (fixed, 2 * fixed + most * size)
+        )
+        log.warning(  # so that it is also seen from Python
+            "With %d dev clips, the smallest gain that can be shown is about %.0f points, "
+            "or %.0f once %d patches have been tried. Expect %s to %s, by how many are tried.",
+            size,
+            100 * smallest_gain(size, 1),
+            100 * smallest_gain(size, most),
+            most,
+            least,
+            longest,
+        )
+
+    def _record(self, candidate: Candidate) -> None:
+        others = [one for one in self.ledger.candidates if one.id != candidate.id]
+        self._note(candidates=tuple(sorted([*others, candidate], key=lambda one: one.id)))
+        log.info("%s", candidate_line(candidate))
+
+    def _note(self, **changes: object) -> None:
+        self.ledger = self.ledger.model_copy(update={**changes, "models": self.workshop.used})
+        write_ledger(self.workshop.shelf.folder, self.ledger)

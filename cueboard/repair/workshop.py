@@ -1,0 +1,122 @@
+"""The pipeline as repair sees it: from a state and some clips to a stored, verifiable run."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from cueboard.backbone.cast import open_cast
+from cueboard.backbone.defaults import defaults_for
+from cueboard.backbone.protocol import Backbone
+from cueboard.errors import OutageError
+from cueboard.pipeline.assembly import Models
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.records import ModelUsed
+from cueboard.repair.memory import RememberedBackbone, RememberingEncoders, RememberingReader
+from cueboard.repair.shelf import Shelf
+from cueboard.repair.state import State
+from cueboard.runs.answers import run_answers
+from cueboard.runs.manifest import Row
+from cueboard.runs.runner import Loan, run_clips
+from cueboard.runs.store import reading_run
+from cueboard.runs.verification import Request, verify_run
+from cueboard.scoring.evaluation import Labelled
+from cueboard.settings import Settings
+from cueboard.verify.findings import Audit
+
+Result = Prediction | Failure
+
+
+@dataclass
+class Workshop:
+    settings: Settings
+    shelf: Shelf
+    rows: Sequence[Row]
+    """All that will be read, by which the models that are needed are known."""
+    used: dict[str, ModelUsed]
+    """Those of the repair's first start, and then any that are loaded later."""
+    answers: sqlite3.Connection
+    cleanup: AsyncExitStack
+    show_progress: bool
+    _models: Models | None = None
+    _writer: Backbone | None = None
+
+    def folder(self, part: str, state: State) -> Path:
+        return self.shelf.folder / "runs" / f"{part}-{state.id}"
+
+    async def read(
+        self, part: str, rows: Sequence[Row], state: State, first: int | None = None
+    ) -> list[Result]:
+        """Raises OutageError unless each clip was put to the models."""
+        folder, index = self.folder(part, state), self.shelf.index(state.index)
+        settings = self.settings.model_copy(
+            update={"prompts": self.shelf.prompts(state), "index": index}
+        )
+        loan = Loan(self._lend, first, f"Reading {part}")
+        clips = [row.clip for row in rows]
+        await run_clips(clips, folder, settings, show_progress=self.show_progress, loan=loan)
+        with reading_run(folder) as store:
+            results = list(islice(store.results(), first))
+        for result in results:
+            if isinstance(result, Failure) and result.retry:
+                raise OutageError(result.error.rpartition("; ")[0])
+        return results
+
+    async def audit(
+        self, part: str, rows: Sequence[Row], state: State, *, everything: bool
+    ) -> list[tuple[Result, Audit]]:
+        results, folder = await self.read(part, rows, state), self.folder(part, state)
+        with reading_run(folder) as store:
+            done = store.audits.blame()
+        due = len(rows) if everything else 0
+        if not (done and done.verification.scores and done.audited >= due) or done.stale:
+            settings = self.settings.model_copy(update={"index": self.shelf.index(state.index)})
+            request = Request(run_answers(folder), gold_of(rows), everything, None, settings)
+            await verify_run(folder, request, show_progress=self.show_progress)
+        with reading_run(folder) as store:
+            return list(zip(results, store.audits, strict=True))
+
+    async def writer(self) -> Backbone:
+        if self._writer is None:
+            models, settings = await self._lend(), self.settings
+            named = settings.model or settings.text_model or settings.server
+            own = defaults_for(models.hardware.free_gb).patch_writer
+            if "patcher" not in settings.roles and (named or not own):
+                self._writer = models.cast["integrator"]
+                self.used["patcher"] = self.used["integrator"]
+            else:
+                settings = settings if named else settings.model_copy(update={"text_model": own})
+                cast, used = await open_cast(
+                    ["patcher"], settings, models.hardware, self.used, self.cleanup
+                )
+                self._writer = self._remembered(cast["patcher"], used["patcher"], models)
+                self.used |= used
+        return self._writer
+
+    async def _lend(self) -> Models:
+        if self._models is None:
+            clips = [row.clip for row in self.rows]
+            plain = await Models.load(self.settings, self.used, self.cleanup, clips)
+            # Roles that share a model share its wrapper too, and so its measured biases.
+            wrapped = {
+                backbone: self._remembered(backbone, plain.used[role], plain)
+                for role, backbone in plain.cast.items()
+            }
+            self.used |= plain.used
+            self._models = replace(
+                plain,
+                cast={role: wrapped[backbone] for role, backbone in plain.cast.items()},
+                reader=RememberingReader(plain.senses, self.settings.without),
+                encoders_kind=RememberingEncoders,
+            )
+        return self._models
+
+    def _remembered(self, backbone: Backbone, used: ModelUsed, models: Models) -> Backbone:
+        terms = f"{used.model_dump_json()} {models.hardware.precision} {self.settings.max_pixels}"
+        return RememberedBackbone(backbone, terms, self.answers)
+
+
+def gold_of(rows: Sequence[Row]) -> Mapping[str, Labelled]:
+    return {row.clip.name: Labelled(row.label_cell, row.clip.speaker) for row in rows}
