@@ -212,6 +212,8 @@ def _negated(answer: Prediction) -> Answers:
         if match := re.fullmatch(r"(The speaker) (seem|look|sound)s (\w+)", claim):
             if any(match[3] in own for own in families.values()):
                 yield _saying(answer, f"{match[1]} does not {match[2]} {match[3]}.")
+                for denial in ("is far from", "is hardly", "is no longer"):
+                    yield _saying(answer, f"{match[1]} {denial} {match[3]}.")
         elif (match := re.fullmatch(r"(\w+ \w+ (?:is|are)) ([\w -]+)", claim)) and match[2] in cues:
             yield _saying(answer, f"{match[1]} not {match[2]}.")
 

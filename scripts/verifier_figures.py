@@ -171,8 +171,7 @@ def errors(figures: Figures, check: str) -> Blame:
 def _errors_row(check: str, blame: Blame) -> str:
     classes = ", ".join(f"{cause} {own.errors}" for cause, own in blame.errors.items())
     clusters = ", ".join(f"{one.component}/{one.defect} {one.clips}" for one in blame.clusters)
-    culprits = f"checks {blame.blamed_by_checks}, with replay {blame.blamed_with_replay}"
-    return f"{check}: {blame.wrong} wrong; {culprits}; {classes}\n  all audited: {clusters}"
+    return f"{check}: {blame.total}; {classes}\n  all audited: {clusters}"
 
 
 def main() -> None:

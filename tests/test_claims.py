@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from verifier_figures import SCORERS, labelled_claims, rejected
 
 from cueboard import Claim, Precedent, Prediction, QuoteCitation, SpanCitation
+from cueboard.pipeline.board import ReportedProsody
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.entailment import trials_of
 
@@ -64,6 +65,7 @@ def answer(description, citations=("A1", "L1", "P1"), said="你给我出去！")
             cue="the voice is loud, high-pitched and fast",
             reading="suggests anger",
             citation=SpanCitation(start=0, end=1),
+            prosody=ReportedProsody(pitch_mean=300, energy=0.1, rate=5),
             **cited,
         ),
         Claim(
@@ -94,6 +96,10 @@ def test_only_claims_that_follow_from_what_they_cite_pass():
         "The voice suggests anger (A1).",
         "The speaker may be annoyed.",
         "The voice is not quiet.",
+        "At 0.5 s the voice is fast.",
+        "A1 shows a loud voice.",
+        "The mean pitch is 310 Hz (A1).",
+        "Precedent P1 was labelled annoyed.",
         'They say "你给我出去".',
         'The words "你给我出去！" suggest sadness.',
     ]
@@ -104,6 +110,13 @@ def test_only_claims_that_follow_from_what_they_cite_pass():
         "The voice suggests sadness.",  # the words' reading
         "The speaker seems angry (L1).",
         "The face suggests anger.",
+        "The speaker looks sad.",
+        "His wording is hostile.",
+        "The speaker is far from angry.",
+        "The speaker is anything but sad.",
+        "Anger is unlikely.",
+        "At 4 s the voice is fast.",
+        "The mean pitch is 200 Hz (A1).",
         "He is crying.",  # true of the precedent only
         "The speaker may be happy.",
         'They do not say "你给我出去".',

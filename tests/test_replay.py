@@ -68,6 +68,7 @@ def explained(answer, gold="sad", index=LABELS):
             LABELS,
             ("no_source_had_it", "retrieval", "precedent:voice"),
         ),
+        ([vote("visual", "angry", 0.001)], LABELS, ("no_source_had_it", "none", None)),
         ([vote("precedent:voice", "angry")], ["anger", "joy"], ("not_in_index", "retrieval", None)),
         ([vote("lexical", "angry")], None, ("no_source_had_it", "lexical", "lexical")),
     ],

@@ -12,13 +12,13 @@ from mock_server import MockServer, completion, prompt_of, schema_of
 from support import EXAMPLE, cli, example_sound, text_rows, write_manifest, write_wave
 
 import cueboard
-from cueboard import FrameCitation, QuoteCitation
+from cueboard import Claim, FrameCitation, QuoteCitation
 from cueboard.media.observations import Shot
 from cueboard.media.sound import RATE
 from cueboard.pipeline.board import by_agent
 from cueboard.records import digest
 from cueboard.runs.store import writing_run
-from cueboard.verify.signal_checks import is_within_tolerance
+from cueboard.verify.signal_checks import check_signal, is_within_tolerance
 
 SAID = "What wonderful news! We won today."
 
@@ -91,14 +91,22 @@ def test_heard_words_are_heard_again_and_labels_follow_from_the_votes(tmp_path):
     words = changed(answer.board[-1], citation=QuoteCitation(quote="Go"), hash=digest("Go"))
     misquoted = changed(answer, board=(*answer.board[:-1], words))
     misheard = changed(misquoted, transcript=f"{answer.transcript} Go")
-    assert audited(
-        run, tmp_path / "planted", [answer, misquoted, misheard, changed(answer, labels=("sad",))]
-    ) == [
+    retold = changed(misheard, board=answer.board, description='They say "Go".')
+    variants = [answer, misquoted, misheard, retold, changed(answer, labels=("sad",))]
+    assert audited(run, tmp_path / "planted", variants) == [
         set(),
         {("lexical", "not_verbatim")},
         {("transcriber", "other_transcript")},
+        {("transcriber", "other_transcript")},
         {("decision", "not_from_votes")},
     ]
+
+
+def test_quotation_marks_and_spacing_are_not_misquotation():
+    cited = QuoteCitation(quote="That's it. Go")
+    claim = Claim(agent="lexical", cue="", reading="", citation=cited, hash=None)
+    assert not check_signal(claim, None, "That’s it.  Go now.")
+    assert check_signal(claim, None, "That is it. Go now.")
 
 
 def test_a_frame_without_a_face_is_found_out(shared, tmp_path):

@@ -1,6 +1,7 @@
 """`cueboard inspect`."""
 
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,8 @@ def command(
         typer.echo(ledger_text(api.open_repair(folder), text_width()))
         return
     run = api.open_run(folder)
+    if name is not None and (component or defect):
+        raise SetupError("give a clip's name, or --component and --defect, but not both")
     if name is not None:
         try:
             typer.echo(clip_text(run[name], run.audit(name), text_width()))
@@ -48,7 +51,8 @@ def command(
         for failure in (result for result in run if isinstance(result, Failure)):
             typer.echo(card(failure, text_width()))
     elif component or defect:
-        for line in finding_lines(run.audits(), component, defect, text_width()):
+        lines = finding_lines(run.audits(), component, defect, text_width())
+        for line in chain([next(lines, "No such findings.")], lines):
             typer.echo(line)
     else:
-        typer.echo(blame_text(blame))
+        typer.echo(blame_text(blame, text_width()))

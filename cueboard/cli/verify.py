@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
-from cueboard.cli.options import Config, Model, MovedTo, Server, TextModel, WheelsFolder
+from cueboard.cli.options import Config, Model, MovedTo, Server, TextModel, WheelsFolder, text_width
 from cueboard.report.inspection import blame_text
 from cueboard.runs.export import json_line
 from cueboard.settings import Entailer
@@ -57,6 +57,6 @@ def command(
         for audit in api.open_run(run).audits():
             typer.echo(json_line(audit), nl=False)
     else:
-        typer.echo(blame_text(blame))
+        typer.echo(blame_text(blame, text_width()))
     log.info("See one clip with `cueboard inspect %s NAME`, or all with `cueboard report`.", run)
     raise typer.Exit(1 if blame.lost else 0)

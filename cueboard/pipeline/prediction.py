@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 from cueboard.cost import Cost
 from cueboard.index.entry import Precedent
 from cueboard.media.observations import MediaHashes, Shot, Speech
-from cueboard.pipeline.board import AgentName, Board, Claim, Odds
+from cueboard.pipeline.board import AgentName, Board, Claim, Odds, QuoteCitation
 from cueboard.records import Record
 
 
@@ -63,6 +63,10 @@ class Answer(Record):
     conflict: Conflict | None = None
     review: Review | None = None
     reasoning: str | None = None
+
+    @property
+    def quotes(self) -> list[str]:
+        return [c.citation.quote for c in self.board if isinstance(c.citation, QuoteCitation)]
 
     @property
     def evidence(self) -> dict[str, Claim | Precedent]:

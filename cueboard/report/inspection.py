@@ -6,7 +6,7 @@ from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.report.card import card, harmless, wrapped
 from cueboard.report.scores import aligned
-from cueboard.report.terms import MEANINGS, STALE, share
+from cueboard.report.terms import MEANINGS, STALE, culprits, share
 from cueboard.verify.blame import Blame
 from cueboard.verify.entailment import THRESHOLD
 from cueboard.verify.findings import Audit, Finding
@@ -15,7 +15,7 @@ _LABELS_SHOWN = 3
 _NAME_CHARACTERS = 32
 
 
-def blame_text(blame: Blame) -> str:
+def blame_text(blame: Blame, width: int = 100) -> str:
     verification, scorer = blame.verification, harmless(blame.verification.scorer.name)
     blocks = [
         f"{blame.audited} of {verification.inputs} clips were audited, and the checks find a fault "
@@ -31,15 +31,10 @@ def blame_text(blame: Blame) -> str:
     if wrong := blame.wrong:
         rows = [["cause", "errors", "share", "faulted", ""]]
         rows += [
-            [name, str(n.errors), share(n.errors, wrong), str(n.also_by_checks), MEANINGS[name]]
+            [name, str(n.errors), share(n.errors, wrong), str(n.by_checks), MEANINGS[name]]
             for name, n in blame.errors.items()
         ]
-        checks, both = blame.blamed_by_checks, blame.blamed_with_replay
-        blocks.append(aligned(rows, left={0, 4}))
-        blocks.append(
-            f"Of {wrong} wrong answers, {checks} ({share(checks, wrong)}) get a culprit from the "
-            f"checks alone, and {both} ({share(both, wrong)}) with replay."
-        )
+        blocks += [aligned(rows, left={0, 4}), wrapped(culprits(blame.total), width)]
     if blame.lost:
         blocks.append(
             f"{blame.lost} recordings have moved or changed, so their signals were not checked. "
@@ -69,9 +64,14 @@ def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 10
         verdict = "right" if audit.correct else "wrong"
         blocks.append(wrapped(f"Gold: {', '.join(audit.gold)}. The answer is {verdict}.", width))
     if not (audit and audit.audited):
-        return "\n\n".join([*blocks, "Not audited; `cueboard verify RUN` audits every clip."])
+        how = "RUN --gold MANIFEST --all" if audit else "RUN"
+        return "\n\n".join([*blocks, f"Not audited; `cueboard verify {how}` audits every clip."])
     claims = [
-        wrapped(one.claim, width, f" {' !'[one.score < THRESHOLD]}{one.score:.2f}  ")
+        wrapped(
+            one.claim + ("" if one.start is None else f" ({one.start:.1f} s)"),
+            width,
+            f" {' !'[one.score < THRESHOLD]}{one.score:.2f}  ",
+        )
         for one in audit.claims
     ]
     replays = [["Without", "answer", ""]]

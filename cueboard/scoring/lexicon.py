@@ -76,6 +76,7 @@ _HEAD_OF = {
     for head, family in FAMILIES.items()
     for word in (head, *family.adjectives.split(), *family.other_forms.split())
 }
+EMOTION_WORDS = frozenset(_HEAD_OF)
 _HEAD_OF_NOUN = {family.noun: head for head, family in FAMILIES.items()}
 _DENIAL = re.compile(r"not|no|never|neither|nor|without|lacks?|lacking|than|\w+n['’]t")
 _CLAUSE_END = re.compile(r"[.;:!?]|\bbut\b|\bbecause\b|\bwhich\b")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from cueboard.quotations import QUOTATION
 from cueboard.sentences import split_sentences
-from cueboard.verify.references import INLINE_IDS
+from cueboard.verify.pointers import INLINE_IDS
 
 _UNCUT = re.compile(f"{QUOTATION.pattern}|{INLINE_IDS.pattern}")
 _FIRST_MASK = 0xF0000  # private use; one stands for each of those while the text is cut
@@ -29,7 +29,7 @@ _INFERRING = {
 _BECAUSE = (
     r"(?:because of|due to|going by|judging (?:by|from)|based on"
     r"|as (?:indicated|shown|evidenced|suggested|seen) (?:by|in|from)"
-    rf"|because|since|as(?= {_SUBJECT})|while|whereas|although|though|but)"
+    rf"|because|since|as(?= {_SUBJECT})|while|whereas|(?:al)?though|(?<!anything )(?<!nothing )but)"
 )
 _LIKE = r"(?:reminiscent of|similar to|typical of|characteristic of)"
 _COPULA = (
@@ -93,8 +93,8 @@ def _pieces(sentence: str) -> list[str]:
 def _whole_clauses(pieces: Sequence[str]) -> Iterator[str]:
     """Each piece with the subject and verb that it borrowed from those before it."""
     subject = "the speaker"
-    for piece in pieces:
-        clause = _made_whole(piece, subject)
+    for place, piece in enumerate(pieces):
+        clause = _made_whole(piece, subject) if place else piece
         if (verb := _VERB.search(clause)) and verb.start():
             saying = re.match("sa(y|id)|(is|are) saying", clause[verb.start() :])
             subject = "the words" if saying else clause[: verb.start()].strip()
@@ -117,8 +117,10 @@ def _made_whole(piece: str, subject: str) -> str:
         return f"the {relative[1]} {relative[2]}"
     if _VERB.search(piece) or not re.search(rf"\b{_PART}\b", piece):
         return piece
-    if state := re.fullmatch(rf"(?:the |their |his |her )?({_PART}) (.+)", piece):
+    if state := re.fullmatch(rf"({_PART}) (\S+(?: \S+)?)", piece):
         return _agreeing(f"the {state[1]}", f"is {state[2]}")
+    if re.match(rf"(?:the |their |his |her |\w+'s )*{_PART} ", piece):  # with a verb not listed
+        return piece
     owner = "the voice" if re.search(rf"\b{_OF_VOICE}\b", piece) else "the speaker"
     return f"{owner} has {re.sub('^(?:the|their|his|her) ', '', piece)}"
 

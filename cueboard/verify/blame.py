@@ -20,8 +20,11 @@ class Cluster(Record):
 
 class ErrorClass(Record):
     errors: int
-    also_by_checks: int
+    by_checks: int
     """How many of them the paper's checks find a fault in."""
+    by_replay: int
+    """How many replay charges to a component."""
+    by_either: int
 
 
 class Blame(Record):
@@ -39,17 +42,13 @@ class Blame(Record):
     """The wrong answers, by what replay made of them. Empty without gold labels."""
 
     @property
+    def total(self) -> ErrorClass:
+        fields = ErrorClass.model_fields
+        return ErrorClass(**{f: sum(getattr(n, f) for n in self.errors.values()) for f in fields})
+
+    @property
     def wrong(self) -> int:
-        return sum(one.errors for one in self.errors.values())
-
-    @property
-    def blamed_by_checks(self) -> int:
-        return sum(one.also_by_checks for one in self.errors.values())
-
-    @property
-    def blamed_with_replay(self) -> int:
-        misled = self.errors.get("misled", ErrorClass(errors=0, also_by_checks=0))
-        return self.blamed_by_checks + misled.errors - misled.also_by_checks
+        return self.total.errors
 
 
 def add_up(audits: Iterable[Audit], verification: Verification, *, stale: bool) -> Blame:
@@ -57,7 +56,7 @@ def add_up(audits: Iterable[Audit], verification: Verification, *, stale: bool) 
     clips: Counter[tuple[Component, Defect]] = Counter()
     findings: Counter[tuple[Component, Defect]] = Counter()
     examples: dict[tuple[Component, Defect], list[str]] = defaultdict(list)
-    errors: Counter[tuple[Cause, bool]] = Counter()
+    errors: dict[Cause, Counter[str]] = defaultdict(Counter)
     for audit in (one for one in audits if one.audited):
         own = Counter((finding.component, finding.defect) for finding in audit.findings)
         findings += own
@@ -69,7 +68,13 @@ def add_up(audits: Iterable[Audit], verification: Verification, *, stale: bool) 
             audited=1, faulted=int(audit.faulted), lost=int(lost), claims=len(audit.claims)
         )
         if audit.cause and audit.correct is False:
-            errors[audit.cause, audit.faulted] += 1
+            charged = any(f.defect == audit.cause and f.component != "none" for f in audit.findings)
+            errors[audit.cause].update(
+                errors=1,
+                by_checks=int(audit.faulted),
+                by_replay=int(charged),
+                by_either=int(audit.faulted or charged),
+            )
     return Blame(
         verification=verification,
         stale=stale,
@@ -84,9 +89,5 @@ def add_up(audits: Iterable[Audit], verification: Verification, *, stale: bool) 
             )
             for kind, count in clips.most_common()
         ),
-        errors={
-            cause: ErrorClass(errors=count, also_by_checks=errors[cause, True])
-            for cause in get_args(Cause)
-            if (count := errors[cause, True] + errors[cause, False])
-        },
+        errors={cause: ErrorClass(**errors[cause]) for cause in get_args(Cause) if cause in errors},
     )

@@ -8,22 +8,19 @@ from typing import NamedTuple, Protocol
 from cueboard.pipeline.prediction import Prediction
 from cueboard.quotations import QUOTATION, is_from
 from cueboard.records import ModelUsed
-from cueboard.scoring.lexicon import denies
+from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.findings import ClaimScore
+from cueboard.verify.pointers import INLINE_IDS, named_ids, pointed_at
 from cueboard.verify.premises import Premise, bearing_on, premises_of
-from cueboard.verify.references import INLINE_IDS, cited_ids, inline_ids
+from cueboard.verify.references import cited_ids
+from cueboard.verify.wording import families_denied, is_denial, plain
 
 THRESHOLD = 0.5
 
 Pair = tuple[str, str]  # a premise, and a claim
 
-_HEDGES = (
-    (r"(?<=\w), going by \w+ (?:face|voice|words)| also\b", ""),
-    (r"(?<=[Tt]hey) (?:may|might|could) be\b", " are"),
-    (r"(?<=\w) (?:may|might|could) be\b", " is"),
-    (r"(?<=\w) (?:may|might|could) (?=suggest|imply|indicate)", " "),
-)
+_TELLING_WORD = re.compile(r"\b(?!speaker|voice|words|face|their|they|does|with)(?:say|[\w-]{4,})")
 _SAID = "\ue000"
 _SAID_RUN = rf"{_SAID}(?:,? (?:and |or )?{_SAID})*"
 _ONLY_QUOTES = re.compile(
@@ -50,7 +47,7 @@ class Trial:
 
     claim: str
     hypothesis: str | None
-    """None for a claim that only quotes the transcript, which needs no model to check."""
+    """None for a claim that only quotes or measures, which needs no model to check."""
     premises: Sequence[Premise]
 
     @property
@@ -58,30 +55,41 @@ class Trial:
         return [(one.text, self.hypothesis) for one in self.premises] if self.hypothesis else []
 
     def scored(self, known: Mapping[Pair, Support]) -> ClaimScore:
-        if self.hypothesis is None:
-            return ClaimScore(claim=self.claim, score=1.0, against="transcript")
         if not self.premises:
             return ClaimScore(claim=self.claim, score=0.0, against=None)
-        supports = [(known[one.text, self.hypothesis], one.id) for one in self.premises]
-        scores = [max((support.entailed, source) for support, source in supports)]
-        if denies(self.hypothesis):
+        if (hypothesis := self.hypothesis) is None:
+            return ClaimScore(claim=self.claim, score=1.0, against=self.premises[0].id)
+        # A small model can doubt a sentence that its premise holds word for word.
+        repeated = [(1.0, one.id) for one in self.premises if f" {hypothesis}" in f" {one.text}"]
+        entailed = [(known[one.text, hypothesis].entailed, one.id) for one in self.premises]
+        scores = [max(repeated or entailed)]
+        if is_denial(hypothesis):
             # One source can show that something is there, but all must agree that it is not.
-            scores += [(1 - support.contradicted, source) for support, source in supports]
+            denied, words = (
+                families_denied(hypothesis),
+                _TELLING_WORD.findall(hypothesis.casefold()),
+            )
+            for one in self.premises:
+                if denied.intersection(map(family_of, emotions_asserted(one.text))):
+                    scores.append((0.0, one.id))
+                elif any(word in one.text.casefold() for word in words):
+                    scores.append((1 - known[one.text, hypothesis].contradicted, one.id))
         score, source = min(scores)
         return ClaimScore(claim=self.claim, score=round(score, 3), against=source)
 
 
 def trials_of(answer: Prediction, transcript: str) -> list[Trial]:
     """A claim that names ids, as in "(V1)", cites those; any other cites what the draft does."""
-    evidence = answer.evidence
+    evidence, cited = answer.evidence, cited_ids(answer)
     trials = []
     for claim in atomic_claims(answer.description):
-        ids = inline_ids(claim) or cited_ids(answer)
-        cited = [
-            premise for key in ids if key in evidence for premise in premises_of(evidence[key])
-        ]
-        words = _without_quotations(" ".join(INLINE_IDS.sub("", claim).split()), transcript)
-        trials.append(Trial(claim, words and _plain(words), bearing_on(words or "", cited)))
+        if (words := _without_quotations(claim, transcript)) is None:
+            trials.append(Trial(claim, None, [Premise("transcript", "lexical", transcript)]))
+            continue
+        ids = [key for key in named_ids(words) if key in evidence] or cited
+        words, chosen = pointed_at(words, [evidence[key] for key in ids if key in evidence])
+        premises = [premise for one in chosen for premise in premises_of(one)]
+        trials.append(Trial(claim, plain(words) if words else None, bearing_on(words, premises)))
     return trials
 
 
@@ -108,14 +116,7 @@ def _without_quotations(claim: str, transcript: str) -> str | None:
     masked = QUOTATION.sub(
         lambda match: _SAID if is_from(match[0], transcript) else match[0], claim
     )
-    if not masked or _ONLY_QUOTES.fullmatch(masked):
+    if _ONLY_QUOTES.fullmatch(INLINE_IDS.sub("", masked).strip()):
         return None
     masked = re.sub(rf"\b(words?|phrase|statement|sentence) {_SAID_RUN}", r"\1", masked)
     return re.sub(_SAID_RUN, "the words", masked)
-
-
-def _plain(claim: str) -> str:
-    """Without hedges: what may be so follows from anything, or to a small model from nothing."""
-    for hedge, firm in _HEDGES:
-        claim = re.sub(hedge, firm, claim)
-    return f"{claim[0].upper()}{claim[1:].rstrip('.')}."

@@ -12,22 +12,33 @@ from dataclasses import dataclass, replace
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import AgentName, Claim, QuoteCitation
 from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.lexicon import as_adjective, as_noun, emotions_asserted, family_of
+from cueboard.scoring.lexicon import (
+    as_adjective,
+    as_noun,
+    emotion_meant,
+    emotions_asserted,
+    family_of,
+)
 from cueboard.verify.atomic import atomic_claims
 
 _NAMED: dict[AgentName, re.Pattern[str]] = {
-    "visual": re.compile(r"\b(fac(es?|ial)|eyes?|(eye)?brows?|mouth|lips|smil\w+|frown\w*)\b"),
-    "acoustic": re.compile(r"\b(voices?|vocal|pitch(ed)?|volume|loud(ly)?|pace)\b"),
-    "lexical": re.compile(r"\b(words?|worded|phrase|statement|transcript|says?|saying)\b"),
-}
-# These are often meant loosely, so they choose among the evidence but never rule all of it out.
-_HINTED: dict[AgentName, re.Pattern[str]] = {
-    "visual": re.compile(r"\blooks?\b"),
-    "acoustic": re.compile(r"\bsounds?\b"),
+    "visual": re.compile(
+        r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw|gaze"
+        r"|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
+    ),
+    "acoustic": re.compile(
+        r"\b(voices?|vocal(ly)?|acoustic|pitch(ed)?|volume|loud(ly)?|pace"
+        r"|tone|intonation|prosody)\b"
+    ),
+    "lexical": re.compile(
+        r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical|says?|said"
+        r"|saying|(?<!body )language|tone(?! of))\b"
+    ),
 }
 _FEATURES = [re.compile(rf"\b({one})\b") for one in ("mouth|lips", "eyes?", "(eye)?brows?")]
 _FEELING = re.compile(
-    r"(?:the \w+|they|he|she) (?:(?:seem|look|sound|feel|appear)s?|is|are|may be) (\w+)"
+    r"(?:the \w+|they|he|she) (?:(?:seem|look|sound|feel|appear|suggest)s?|is|are|may be) "
+    r"(\w+|no marked emotion)"
 )
 _SIGNAL = {
     "visual": ("The face suggests", "looks"),
@@ -71,7 +82,7 @@ def premises_of(evidence: Claim | Precedent) -> list[Premise]:
 
 def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
     words = claim.casefold()
-    if (feeling := _FEELING.fullmatch(words)) and emotions_asserted(feeling[1]):
+    if (feeling := _FEELING.fullmatch(words)) and emotions_asserted(emotion_meant(feeling[1])):
         # The scorer would guess a feeling from a cue, but that is the agent's reading to make.
         premises = [one for one in premises if emotions_asserted(one.text)]
     return [_focused(one, words) for one in _of_its_signal(words, premises)]
@@ -89,9 +100,11 @@ def _of_its_signal(words: str, premises: Sequence[Premise]) -> list[Premise]:
     """So that an angry voice cannot vouch for an angry face."""
     if named := {agent for agent, tell in _NAMED.items() if tell.search(words)}:
         return [one for one in premises if one.about in named]
-    hinted = {agent for agent, tell in _HINTED.items() if tell.search(words)}
-    if any(one.about in hinted for one in premises):
-        return [one for one in premises if one.about in (*hinted, None)]
+    if re.search(r"\blooks?\b(?! like| as)", words):
+        return [one for one in premises if one.about in ("visual", None)]
+    # Written words can sound angry too, but only where nothing was heard.
+    if re.search(r"\bsounds?\b", words) and any(one.about == "acoustic" for one in premises):
+        return [one for one in premises if one.about in ("acoustic", None)]
     return list(premises)
 
 

@@ -8,21 +8,17 @@ from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import CITES, ID_LETTERS
 from cueboard.pipeline.critic import invented_quotations
 from cueboard.pipeline.prediction import Prediction
-from cueboard.quotations import QUOTATION
 from cueboard.scoring.lexicon import emotions_asserted, valence
 from cueboard.verify.findings import Finding
+from cueboard.verify.pointers import named_ids
 
-INLINE_IDS = re.compile(r"[(\[][VALP]\d+(?: ?(?:,|;|and) ?[VALP]\d+)*[)\]]")
 _VALENCES = {1: "positive", -1: "negative"}
 
 
-def inline_ids(text: str) -> list[str]:
-    groups = INLINE_IDS.findall(QUOTATION.sub("", text))
-    return [key for group in groups for key in re.findall(r"[VALP]\d+", group)]
-
-
 def cited_ids(answer: Prediction) -> list[str]:
-    return list(dict.fromkeys([*answer.citations, *inline_ids(answer.description)]))
+    """Those listed, and those in the description that the speaker did not say."""
+    named = set(named_ids(answer.description)) - set(named_ids(answer.transcript))
+    return list(dict.fromkeys([*answer.citations, *sorted(named)]))
 
 
 def check_board(answer: Prediction) -> Iterator[Finding]:
@@ -85,6 +81,9 @@ def check_precedents(
                 expected="an entry of the run's index",
                 found=f"{precedent.name}, labelled {', '.join(precedent.labels) or 'nothing'}",
             )
+
+
+def check_valence(answer: Prediction) -> Iterator[Finding]:
     board = _lean(claim.emotion for claim in answer.board if claim.emotion)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     if board and leans == {-board}:

@@ -80,11 +80,7 @@ class Replay:
             why += f", as it is without any one of: {others}." if others else "."
             return because("misled", why, culprit.without, "none")
 
-        # No absence makes it right, but the wrong label may still be one source's doing.
-        voters = [one for one in replays if one.without != PRIOR]
-        alone = len(voters) == 1 or (voters and not self._same(voters[0].label, wrong))
-        decisive = voters[0].without if alone else None
-        blame = " The wrong label came from this source." if decisive else ""
+        decisive, blame = self._behind(wrong, replays, ballots)
         choices = [choice for ballot in ballots for choice in ballot.choices.items()]
         if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
             why = f"The right answer was overruled; it came from {', '.join(knew)}.{blame}"
@@ -97,6 +93,19 @@ class Replay:
         index = "the run had no index" if self.index_labels is None else "the index has that label"
         why = f"No source had the right answer; {index}.{blame}"
         return because("no_source_had_it", why, decisive, "none")
+
+    def _behind(
+        self, wrong: str, replays: Sequence[Replayed], ballots: Sequence[Ballot]
+    ) -> tuple[str | None, str]:
+        """No absence makes it right, but the wrong label may still be one source's doing."""
+        voters = [one for one in replays if one.without != PRIOR]
+        if voters and not self._same(voters[0].label, wrong):
+            return voters[0].without, f" Without this source it would not be {wrong}."
+        if len(voters) == 1:
+            choices = (ballot.choices.get(voters[0].without, "") for ballot in ballots)
+            if any(self._same(choice, wrong) for choice in choices):
+                return voters[0].without, f" This source alone had weight, and chose {wrong}."
+        return None, ""
 
     def _replays(
         self, answer: Prediction, ballots: Sequence[Ballot], gold: tuple[str, ...]

@@ -7,6 +7,8 @@ from cueboard.media.observations import Box
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.sound import excerpt
 from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCitation
+from cueboard.pipeline.prediction import Prediction
+from cueboard.quotations import QUOTATION, is_from
 from cueboard.records import Floats, Picture, digest
 from cueboard.verify.findings import Defect, Finding
 from cueboard.verify.witness import Witness
@@ -15,6 +17,7 @@ TOLERANCE = 0.15
 _ROUNDING = 0.011  # seconds; a model may give a time to two places
 _SAME_FACE = 0.5  # intersection over union
 _SHOWN_CHARACTERS = 300
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 _NUMBERS: dict[str, tuple[Defect, str]] = {
     "pitch_mean": ("wrong_pitch", "Hz"),
     "energy": ("wrong_energy", "RMS"),
@@ -28,21 +31,10 @@ class _Fault(NamedTuple):
     found: str
 
 
-def check_signal(
-    claim: Claim, witness: Witness | None, given: str | None, told: str
-) -> list[Finding]:
-    """`given` is the input's own text, and `told` the transcript that the agent was handed.
-
-    Without a witness, only a quotation of given text can be checked.
-    """
+def check_signal(claim: Claim, witness: Witness | None, words: str) -> list[Finding]:
+    """Without a witness, only a quotation can be checked."""
     cited = claim.citation
     if isinstance(cited, QuoteCitation):
-        words = given or (witness.heard if witness else None)
-        if words is None:
-            return []
-        if not given and _is_verbatim(cited.quote, told) and not _is_verbatim(cited.quote, words):
-            fault = _Fault("other_transcript", f"what is heard now, {_shown(words)}", _shown(told))
-            return [Finding(component="transcriber", claim=claim.id, **fault._asdict())]
         faults = _check_quote(claim, cited, words)
     elif witness is None:
         return []
@@ -51,6 +43,19 @@ def check_signal(
     else:
         faults = _check_span(claim, cited, witness)
     return [Finding(component=claim.agent, claim=claim.id, **fault._asdict()) for fault in faults]
+
+
+def check_transcript(answer: Prediction, witness: Witness) -> Iterator[Finding]:
+    """Words that were quoted from the stored transcript must be heard a second time."""
+    for quotation in (*answer.quotes, *QUOTATION.findall(answer.description)):
+        if is_from(quotation, answer.transcript) and not is_from(quotation, witness.heard):
+            yield Finding(
+                component="transcriber",
+                defect="other_transcript",
+                expected=f"what is heard now, {_shown(witness.heard)}",
+                found=_shown(answer.transcript),
+            )
+            return
 
 
 def is_within_tolerance(reported: float | None, measured: float | None) -> bool:
@@ -108,8 +113,9 @@ def _check_hash(claim: Claim, content: Floats | Picture, witness: Witness) -> It
 
 
 def _is_verbatim(quote: str, words: str) -> bool:
-    """To the letter and the stop. Only the spacing may differ."""
-    return bool(quote.strip()) and " ".join(quote.split()) in " ".join(words.split())
+    """To the letter and the stop. Only the spacing and the style of quotation marks may differ."""
+    quote, words = (" ".join(text.translate(_STRAIGHT).split()) for text in (quote, words))
+    return bool(quote) and quote in words
 
 
 def _shown(text: str) -> str:

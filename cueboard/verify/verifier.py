@@ -14,13 +14,14 @@ from cueboard.media.clip import Clip
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.media.signals import SignalReader
 from cueboard.media.source import Source
-from cueboard.pipeline.board import CITES, QuoteCitation
+from cueboard.pipeline.board import CITES
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.verify import references
 from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
 from cueboard.verify.findings import Audit, ClaimScore, Component, Finding
 from cueboard.verify.replay import Replay
-from cueboard.verify.signal_checks import check_signal
+from cueboard.verify.signal_checks import check_signal, check_transcript
 from cueboard.verify.witness import Witness
 
 log = logging.getLogger(__name__)
@@ -60,21 +61,21 @@ class Verifier:
         drafts = []
         for answer in case.result.answers:
             witness = Witness(self.reader, source, answer) if source else None
+            words = case.clip.text or answer.transcript
             # The description's writer may repeat what the board quotes; an agent answers for that.
-            quotes = (
-                c.citation.quote for c in answer.board if isinstance(c.citation, QuoteCitation)
-            )
-            said = " … ".join([case.clip.text or answer.transcript, *quotes])
+            said = " … ".join([words, *answer.quotes])
             found = [
                 finding
                 for claim in answer.board
                 if isinstance(claim.citation, CITES[claim.agent])
-                for finding in check_signal(claim, witness, case.clip.text, answer.transcript)
+                for finding in check_signal(claim, witness, words)
             ]
+            found += check_transcript(answer, witness) if witness and not case.clip.text else ()
             found += references.check_board(answer)
             found += references.check_citations(answer)
             found += references.check_description(answer, said)
             found += references.check_precedents(answer, self.is_indexed)
+            found += () if case.judged.correct else references.check_valence(answer)
             found += self.replay.check_decision(answer)
             findings += _placed(found, answer, case)
             drafts.append(trials_of(answer, said) if answer.board else [])
@@ -102,7 +103,8 @@ class Verifier:
         result, claims = case.result, []
         for answer, own in zip(result.answers, scores, strict=True):
             claims += _placed(own, answer, case)
-        findings += [_unsupported(claim) for claim in claims if claim.score < THRESHOLD]
+            weak = [_unsupported(claim, answer, own[0]) for claim in own if claim.score < THRESHOLD]
+            findings += _placed(weak, answer, case)
         more: dict[str, object] = {}
         if isinstance(result, Failure):
             findings.append(_failed(result))
@@ -120,15 +122,17 @@ def _placed(records: Sequence[Placed], answer: Prediction, case: Case) -> list[P
     return [record.model_copy(update={"start": start}) for record in records]
 
 
-def _unsupported(claim: ClaimScore) -> Finding:
+def _unsupported(claim: ClaimScore, answer: Prediction, opening: ClaimScore) -> Finding:
+    """Where votes decide, the writer is handed the label that the description opens with."""
+    named = set(map(family_of, emotions_asserted(claim.claim)))
+    handed = answer.prior and claim is opening and named == {family_of(answer.labels[0])}
     against = f"{claim.score:.2f}, against {claim.against}"
     return Finding(
-        component="integrator",
+        component="decision" if handed else "integrator",
         defect="unsupported_claim",
         claim=claim.claim,
         expected=f"support of at least {THRESHOLD} from what is cited",
         found=against if claim.against else "nothing cited that bears on it",
-        start=claim.start,
     )
 
 

@@ -15,7 +15,7 @@ function light(control) {
     one.dataset.shows.split(" ").includes(control.dataset.cite),
   );
   for (const one of cited) one.classList.add("lit");
-  cited[0]?.scrollIntoView({ block: "nearest" });
+  if (!control.closest(".lit")) cited[0]?.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("click", (event) => {
@@ -29,14 +29,17 @@ document.addEventListener("click", (event) => {
     seek(Number(start) + ((event.clientX - box.left) / box.width) * (end - start));
   }
   if (cite) light(control);
-  if (until < Infinity) player.play().catch(() => {}); // a pause may come before it has started
+  if (until < Infinity) player.play().then(stopInTime, () => {}); // it may be paused at once
 });
 
+// The player reports its time only four times a second.
+function stopInTime() {
+  if (player.currentTime >= until) player.pause();
+  if (player.paused) until = Infinity;
+  else requestAnimationFrame(stopInTime);
+}
+
 player?.addEventListener("timeupdate", () => {
-  if (player.currentTime >= until) {
-    until = Infinity;
-    player.pause();
-  }
   for (const plot of document.querySelectorAll(".plot")) {
     const { start, end } = plot.dataset;
     const across = (100 * (player.currentTime - start)) / (end - start);

@@ -76,7 +76,6 @@ function show() {
 }
 
 function showAddress() {
-  if (location.hash === "#main") return; // the skip link
   const asked = new URLSearchParams(location.hash.slice(1));
   for (const field of form.elements) field.value = asked.get(field.name) ?? "";
   page = Math.floor(Number(asked.get("page"))) || 0;
@@ -101,4 +100,8 @@ form.addEventListener("submit", (event) => event.preventDefault());
 byId("earlier").addEventListener("click", () => turnTo(page - 1));
 byId("later").addEventListener("click", () => turnTo(page + 1));
 addEventListener("hashchange", showAddress);
-location.hash === "#main" ? show() : showAddress();
+document.querySelector(".skip").addEventListener("click", (event) => {
+  event.preventDefault(); // its own address would replace the filters'
+  form.elements.q.focus();
+});
+showAddress();
