@@ -20,6 +20,8 @@ from cueboard.media.container import probe
 from cueboard.media.frames import sample_frames
 from cueboard.media.playable import write_video as copy_for_browsers
 from cueboard.media.sound import RATE, read_sound
+from cueboard.repair.gate import Ruling
+from cueboard.repair.ledger import Candidate, Example, Failures, Ledger, Round, write_ledger
 from cueboard.report.marks import marked
 
 MARKUP = '</script><img src="http://example.invalid/x" onerror="alert(1)">{{7*7}}'
@@ -164,6 +166,29 @@ def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
         page.get_by_role("button", name="Next").press("Enter")
     expect(page.get_by_role("status")).to_have_text("201 to 250 of 250")
     expect(page.locator("#rows a").last).to_have_text("0")
+
+
+def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):
+    example = Example(name=MARKUP, detail=MARKUP)
+    failures = Failures(component="lexical", defect="not_verbatim", clips=5, examples=[example])
+    ruling = Ruling(verdict="gain", clips=60, before=0.4, after=0.6, z=3)
+    patch = Candidate(id=1, round=1, kind="rule", clusters=[failures], diff=MARKUP, ruling=ruling)
+    done = Round(number=1, run="train-1", clips=30, wrong=9, largest_cluster=5, dev=0.6)
+    terms = {
+        "terms": "",
+        "method": "full",
+        "routing": "targeted",
+        "gate": "paired",
+        "cluster_size": 5,
+    }
+    ledger = Ledger(**terms, dev_clips=60, dev_start=0.4, rounds=[done], candidates=[patch])
+    write_ledger(tmp_path / "repair", ledger)
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(cueboard.write_report(tmp_path / "repair", tmp_path / "site").index.as_uri())
+    expect(page.locator("pre")).to_have_text(MARKUP)
+    start, end = (one.bounding_box() for one in page.locator(".curve circle").all())
+    assert (start["x"] < end["x"], start["y"] > end["y"]) == (True, True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_report_names_no_local_path_and_replaces_only_a_report(run, site, tmp_path):

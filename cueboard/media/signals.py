@@ -10,10 +10,10 @@ from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Shot, Speech
 from cueboard.media.prosody import measure_prosody
-from cueboard.media.segments import Segment, share_text
+from cueboard.media.segments import Segment, Stretch, share_text
 from cueboard.media.senses import Senses
 from cueboard.media.source import Source, open_source
-from cueboard.records import Picture
+from cueboard.records import Floats, Picture
 
 MAX_SEGMENT_CHARACTERS = 5_000
 
@@ -61,7 +61,7 @@ class SignalReader:
 
     def open_unshared(self, clip: Clip, meter: Meter) -> Source:
         """A long recording's given text is not shared out, which would need it transcribed."""
-        return open_source(clip, lambda sound: self._senses.finder.find(sound), meter)
+        return open_source(clip, self.find_speech, meter)
 
     def read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
@@ -82,12 +82,18 @@ class SignalReader:
         if "sound" in self._without:
             segment = replace(segment, speech=())
         with meter.timing("prosody"):
-            speech, previous_end = [], segment.previous_speech_end
-            for start, end in segment.speech if self._prosody else ():
-                prosody = measure_prosody(source.sound, start, end, previous_end)
-                speech.append(Speech(start=start, end=end, prosody=prosody))
-                previous_end = end
-        return Signals(source, segment, tuple(frames), tuple(shots), tuple(speech), transcript)
+            speech = self.measure(source, segment) if self._prosody else ()
+        return Signals(source, segment, tuple(frames), tuple(shots), speech, transcript)
+
+    def find_speech(self, sound: Floats) -> list[Stretch]:
+        return self._senses.finder.find(sound)
+
+    def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:
+        ends = [segment.previous_speech_end, *(end for _, end in segment.speech)]
+        return tuple(
+            Speech(start=start, end=end, prosody=measure_prosody(source.sound, start, end, before))
+            for (start, end), before in zip(segment.speech, ends, strict=False)
+        )
 
     def frames(self, source: Source, segment: Segment) -> list[Frame]:
         return [] if "picture" in self._without else source.frames(segment)

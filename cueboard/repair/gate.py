@@ -87,7 +87,7 @@ class Gate(Generic[Patch]):
         """An `unproven` patch that looks helpful is set aside for `judge_small_together`."""
         ruling = await self._compare([patch])
         if ruling.verdict == "unproven":
-            if ruling.z >= bar(self.candidates) and ruling.after >= ruling.before:
+            if ruling.z >= bar(self.candidates) and ruling.after > ruling.before:
                 ruling = ruling.model_copy(update={"verdict": "gain"})
             elif ruling.z > _NO_COST and ruling.after > ruling.before - _MOST_COST:
                 ruling = await self._by_its_defect(patch, ruling)
@@ -148,6 +148,6 @@ def smallest_gain(clips: int, candidates: int) -> float:
 
 
 def _standard_errors(differences: Weights) -> float:
-    """The spread is taken about 0, so that a few equal changes cannot look certain."""
-    spread = math.sqrt(float(np.sum(differences**2)))
-    return float(differences.sum()) / spread if spread > 1e-6 else 0.0
+    """The spread is taken about 0, and is at least half a clip, so that neither a few changes
+    nor many minute ones can look certain."""
+    return float(differences.sum()) / math.sqrt(float(np.sum(differences**2)) + 0.25)

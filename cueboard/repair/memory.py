@@ -13,11 +13,11 @@ from cueboard.cost import Meter
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Channel, Vectors
 from cueboard.media.frames import Frame
-from cueboard.media.observations import Box
-from cueboard.media.segments import Segment
+from cueboard.media.observations import Box, Speech
+from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader, Signals
 from cueboard.media.source import Source
-from cueboard.records import digest
+from cueboard.records import Floats, digest
 
 FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
@@ -80,6 +80,14 @@ class RememberingReader(SignalReader):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._recent = _Recent(100 * _MOST_SEGMENTS)
+
+    def find_speech(self, sound: Floats) -> list[Stretch]:
+        find = super().find_speech
+        return self._recent.get(digest(sound), lambda: find(sound))
+
+    def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:
+        measure = super().measure
+        return self._recent.get((source.file, segment), lambda: measure(source, segment))
 
     def faces(self, source: Source, frame: Frame) -> list[Box]:
         find = super().faces

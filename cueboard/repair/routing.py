@@ -24,8 +24,6 @@ def plans_for(clusters: Sequence[Failures], settings: Settings) -> list[Plan]:
     if settings.method == "paper":
         return _rules(clusters, large, settings)
     retrieval = [one for one in large if one.component == "retrieval"]
-    if settings.index == "none":  # what no source had, precedent might
-        retrieval += [one for one in large if one.defect == "no_source_had_it"]
     balance = [one for one in large if one.defect in ("misled", "overruled_a_source")]
     return [
         *[Plan("precedent", tuple(retrieval[:1]))] * bool(retrieval),

@@ -60,6 +60,13 @@ class Dataset:
                 return list(map(self._filled, present))
         raise SetupError(f"{self._folder}: none of its recordings is in a track2_train table")
 
+    def labelled_by(self, whom: Literal["people", "model"]) -> list[Row]:
+        """Those of such clips whose recordings are there."""
+        rows = self._by_name(_HUMAN + _TEST if whom == "people" else _MACHINE)
+        return [
+            self._filled(row) for name, row in rows.items() if name in self._media and row.labels
+        ]
+
     def table(self, path: Path) -> list[Row]:
         """One table's rows, joined with the recordings, subtitles and descriptions."""
         return [row if row.clip.path else self._filled(row) for row in read_rows(path, NAMED)]

@@ -23,16 +23,16 @@ from cueboard.verify.atomic import atomic_claims
 
 _NAMED: dict[AgentName, re.Pattern[str]] = {
     "visual": re.compile(
-        r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw|gaze"
-        r"|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
+        r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw"
+        r"|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
     ),
     "acoustic": re.compile(
         r"\b(voices?|vocal(ly)?|acoustic|pitch(ed)?|volume|loud(ly)?|pace"
         r"|tone|intonation|prosody)\b"
     ),
     "lexical": re.compile(
-        r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical|says?|said"
-        r"|saying|(?<!body )language|tone(?! of))\b"
+        r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical"
+        r"|says?|said|saying|(?<!body )language|tone(?! of))\b"
     ),
 }
 _FEATURES = [re.compile(rf"\b({one})\b") for one in ("mouth|lips", "eyes?", "(eye)?brows?")]

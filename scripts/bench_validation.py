@@ -1,0 +1,68 @@
+"""Time the validation of a rule for each text agent, against reading the same clips from nothing.
+
+`python scripts/bench_validation.py [MANIFEST] [--method M] [--limit N]`. Loading is not timed.
+"""
+
+import argparse
+import asyncio
+import logging
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from bench import VIDEOS
+
+from cueboard import database
+from cueboard.pipeline.prompt_set import RULES, PromptSet
+from cueboard.repair import memory
+from cueboard.repair.shelf import opened_shelf
+from cueboard.repair.state import State
+from cueboard.repair.workshop import Workshop
+from cueboard.runs.inputs import gather_rows
+from cueboard.runs.manifest import Row
+from cueboard.runs.runner import open_index
+from cueboard.settings import Settings
+
+EXAMPLE = Path(__file__).parent.parent / "examples" / "synthetic.mp4"
+RULE = "Always weigh what is meant, and not only what is said.\n"
+
+
+async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> None:
+    async with AsyncExitStack() as cleanup:
+        shelf = cleanup.enter_context(opened_shelf(folder))
+        shelf.stock(PromptSet(), open_index(settings), settings.index)
+        answers = cleanup.enter_context(database.writing(shelf.work, memory.FORMAT))
+        warm_up, start = gather_rows([EXAMPLE], None, "run"), shelf.start()
+        workshop = Workshop(settings, shelf, warm_up, {}, answers, cleanup, show_progress=False)
+        await workshop.read("warm-up", warm_up, start)
+
+        async def seconds(state: State) -> float:
+            began = time.perf_counter()
+            await workshop.read("dev", rows, state)
+            return time.perf_counter() - began
+
+        whole = await seconds(start)
+        print("| | seconds | times faster |\n| --- | ---: | ---: |")
+        print(f"| {len(rows)} clips from nothing | {whole:.0f} | |")
+        for agent in ("lexical", "acoustic", "integrator"):
+            rule = {f"{settings.method}/{agent}{RULES}": RULE}
+            took = await seconds(State({**start.texts, **rule}, start.index))
+            print(f"| a rule for `{agent}` | {took:.0f} | {whole / took:.1f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manifest", nargs="?", type=Path, default=VIDEOS)
+    parser.add_argument("--method", choices=["full", "paper"], default="full")
+    parser.add_argument("--limit", type=int)
+    given = parser.parse_args()
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    rows = gather_rows([given.manifest], given.limit, "run")
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(rows, Settings(method=given.method), Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
