@@ -4,6 +4,7 @@
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -60,9 +61,9 @@ def measure(source: cueboard.Run, clips: int, options: list[str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         run, site = Path(folder) / "run", Path(folder) / "site"
         repeated(source, run, clips)
-        began = time.perf_counter()
+        before = sum(os.times()[2:4])
         peak = _peak_megabytes("report", str(run), "--out", str(site), *options)
-        seconds = time.perf_counter() - began
+        seconds = sum(os.times()[2:4]) - before
         size = sum(path.stat().st_size for path in site.rglob("*.*"))
         with chromium() as browser:
             page = browser.new_page()
@@ -84,7 +85,7 @@ def main() -> None:
     parser.add_argument("--clips", nargs="+", type=int, default=[2000, 20_000])
     parser.add_argument("--no-media", action="append_const", const="--no-media", default=[])
     arguments = parser.parse_args()
-    print("| clips | writing | peak memory | on disk | opening the list | slowest search |")
+    print("| clips | processor time | peak memory | on disk | opening the list | slowest search |")
     print("| ---: | ---: | ---: | ---: | ---: | ---: |")
     for clips in arguments.clips:
         print(measure(cueboard.open_run(arguments.run), clips, arguments.no_media), flush=True)
