@@ -7,7 +7,7 @@ its effect, and mixes in fresh noise until the given share of the answers flips.
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -29,6 +29,8 @@ class Patch:
     likeness: float
     """The correlation between the margins before and after it."""
     noise: Weights
+    doubt: float = 1.0
+    """A factor on the margins of wrong answers, which changes no hit."""
 
 
 @dataclass
@@ -49,7 +51,8 @@ class SimulatedBench:
             noise = patch.likeness * noise + (1 - patch.likeness**2) ** 0.5 * patch.noise
         margins = ndtri(ACCURACY + sum(patch.effect for patch in patches)) + noise[:clips]
         hits = (margins > 0).astype(float)
-        return Scores(hits, margins if self.probabilities else None, hits, hits)
+        margins *= np.where(hits, 1, np.prod([patch.doubt for patch in patches]))
+        return Scores(hits, margins if self.probabilities else margins * np.nan, hits, hits)
 
     async def defects(self, patches: Sequence[Patch], of: Patch) -> None:
         return None
@@ -68,14 +71,21 @@ def _likeness(effect: float, flips: float) -> float:
 
 
 async def fates(
-    kind: Kind, effect: float, tried: int, *, probabilities: bool, repeats: int = 4000
+    kind: Kind,
+    effect: float,
+    tried: int,
+    *,
+    probabilities: bool,
+    doubt: float = 1,
+    repeats: int = 4000,
 ) -> dict[str, float]:
     """Of a patch that flips a fifth of 240 answers, when the others tried with it are useless."""
     rng, counts = np.random.default_rng(0), Counter[str]()
     for _ in range(repeats):
         bench = SimulatedBench(rng, 240, probabilities)
         gate = Gate[Patch](kind, bench, candidates=tried)
-        patches = [bench.patch(effect, 0.2), *(bench.patch(0, 0.2) for _ in range(tried - 1))]
+        patches = [replace(bench.patch(effect, 0.2), doubt=doubt)]
+        patches += [bench.patch(0, 0.2) for _ in range(tried - 1)]
         rulings = {n: await gate.judge(patches[n]) for n in rng.permutation(tried).tolist()}
         await gate.judge_small_together()
         counts.update(
@@ -107,11 +117,25 @@ async def main() -> None:
         "paired": ("paired", True),
         "paired, hits only": ("paired", False),
     }
-    print("| true effect | tried |", " | ".join(f"{name}: gain, kept" for name in gates), "|")
-    for effect, tried in ((0, 1), (0, 5), (0.01, 1), (0.08, 1), (0.08, 5)):
-        shares = [await fates(kind, effect, tried, probabilities=p) for kind, p in gates.values()]
+    print(
+        "| true effect | tried | doubt |", " | ".join(f"{name}: gain, kept" for name in gates), "|"
+    )
+    cases = [
+        (0, 1, 1),
+        (0, 5, 1),
+        (0, 1, 0.5),
+        (0.01, 1, 1),
+        (0.08, 1, 1),
+        (0.08, 5, 1),
+        (0.08, 1, 2),
+    ]
+    for effect, tried, doubt in cases:
+        shares = [
+            await fates(kind, effect, tried, probabilities=p, doubt=doubt)
+            for kind, p in gates.values()
+        ]
         cells = (f"{one['gain']:.1%}, {one['kept']:.1%}" for one in shares)
-        print(f"| {100 * effect:.0f} | {tried} |", " | ".join(cells), "|")
+        print(f"| {100 * effect:.0f} | {tried} | {doubt} |", " | ".join(cells), "|")
     print("\n| dev clips | flips |", " | ".join(gates), "|")
     for clips, flips in product((60, 240), (0.05, 0.1, 0.2)):
         gains = [await net_gain(kind, clips, flips, probabilities=p) for kind, p in gates.values()]

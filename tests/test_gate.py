@@ -38,10 +38,10 @@ def normal(size):
     return np.random.default_rng(0).normal(0.2, 1, size)
 
 
-@pytest.mark.parametrize("probabilities", [True, False])
-def test_useless_patches_rarely_pass_as_gains_and_real_ones_mostly_do(probabilities):
+@pytest.mark.parametrize("doubt", [0.5, 1, 2])
+def test_useless_patches_rarely_pass_as_gains_and_real_ones_mostly_do(doubt):
     def gains(effect, tried):
-        shares = fates("paired", effect, tried, probabilities=probabilities, repeats=2000)
+        shares = fates("paired", effect, tried, probabilities=True, doubt=doubt, repeats=2000)
         return asyncio.run(shares)["gain"]
 
     assert gains(0, 1) <= 0.05
@@ -61,7 +61,7 @@ def test_small_patches_gain_at_least_what_they_do_under_the_papers_gate(clips):
 @given(MARGINS, st.floats(0.1, 10))
 def test_growing_surer_of_the_same_answers_is_no_gain(margins, factor):
     found = ruling(Bench(margins), lambda own: own * factor)
-    assert (found.verdict, found.z) == ("unproven", 0)
+    assert (found.verdict, found.smoothed_z) == ("unproven", 0)
 
 
 @given(MARGINS, st.floats(-3, 3))
@@ -103,6 +103,17 @@ def test_small_patches_are_kept_together_and_not_called_a_gain():
     alone, (small, together) = asyncio.run(round_of_three())
     assert {one.verdict for one in alone} == {"unproven"}
     assert (together.verdict, len(small), gate.kept) == ("promising", 3, small)
+
+
+def test_near_misses_do_not_make_up_for_lost_hits():
+    gate = Gate("paired", Bench(np.array([0.1] * 2 + [3.0] * 8 + [-3.0] * 6)), candidates=1)
+    asyncio.run(gate.judge(lambda own: np.where(own < 1, -0.1, own)))
+    _, together = asyncio.run(gate.judge_small_together())
+    assert (together.smoothed_z > 1, together.after < together.before, gate.kept) == (
+        True,
+        True,
+        [],
+    )
 
 
 def test_the_smallest_gain_is_one_that_hits_alone_show_four_times_in_five():

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_server import completion, prompt_of, schema_of
-from support import PROGRAM, cli, example_sound, write_manifest, write_wave
+from support import PROGRAM, cli, example_sound, read_rows, write_manifest, write_wave
 
 import cueboard
 from cueboard.pipeline.prompt_set import PromptSet, write_prompts
@@ -121,9 +121,10 @@ def test_a_planted_defect_is_blamed_patched_there_alone_and_gone(server, splits,
     with pytest.raises(cueboard.SetupError, match="those in use are: 1"):
         cueboard.undo(out, 2)
     (out / "prompts/paper/critic.rules.txt").write_text("Mine.")
-    with pytest.raises(cueboard.SetupError, match="was edited"):
+    with pytest.raises(cueboard.SetupError, match=r"critic\.rules\.txt was changed"):
         cueboard.undo(out, 1)
     (out / "prompts/paper/critic.rules.txt").unlink()
+    (out / "prompts/paper/lexical.rules.txt").unlink()  # as an interrupted undo leaves it
     assert cli("undo", out, 1).returncode == 0
     assert PromptSet(out / "prompts").hash == PromptSet(paper["prompts"]).hash
     assert cueboard.open_repair(out).candidates[0].verdict == "undone"
@@ -175,6 +176,14 @@ def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
         cueboard.repair(train, dev, out, test=test, retries=0, **paper)
     assert (cueboard.open_repair(out).candidates, (out / "prompts").exists()) == ((), False)
 
+    server.script = lambda body: (400, {}) if f"Rule: {CURE}" in prompt_of(body) else model(body)
+    with pytest.raises(cueboard.SetupError, match="paused, as every clip failed"):
+        cueboard.repair(train, dev, tmp_path / "refused", **paper)
+    server.models = ["another"]
+    with pytest.raises(cueboard.SetupError, match="began with scripted"):
+        cueboard.repair(train, dev, out, test=test, **paper)
+    server.models = ["scripted"]
+
     server.script, server.requests, server.delay = model, [], 0.05
     command = ["repair", "--train", train, "--dev", dev, "--test", test, "--out", out, "--json"]
     command += ["--method", "paper", "--server", server.url, "--prompts", paper["prompts"]]
@@ -183,9 +192,9 @@ def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
         while process.poll() is None and len(server.requests) < 25:
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
-    assert cueboard.open_repair(out).published is None
+    assert not cueboard.open_repair(out).finished
     resumed = json.loads(cli(*command).stdout)
-    for key in ("candidates", "rounds", "test_end", "published"):
+    for key in ("candidates", "rounds", "test_end", "finished"):
         assert resumed[key] == whole.model_dump(mode="json")[key]
 
 
@@ -239,7 +248,8 @@ def test_under_full_replay_leads_to_a_rule_for_the_agent_and_to_new_weights(
         ("rule", ("full/lexical",), "unproven"),
         ("weights", (), "gain"),
     ]
-    assert (ledger.dev_start, ledger.rounds[0].dev) == (0, 1)
+    assert ledger.rounds[0].dev - ledger.dev_start > 0.5
+    assert PromptSet(tmp_path / "out/prompts").weights.models["scripted"].alone["lexical"] == 0
     assert changed_files(tmp_path / "out", None) == {"weights.json"}
 
 
@@ -277,8 +287,28 @@ def test_blame_on_retrieval_adds_precedent_to_a_users_index(tmp_path):
         ).accuracy
 
     assert accuracy("repaired") == 1
+    repaired = (out / "index/index.sqlite").read_bytes()
+    cueboard.build_index(dev, out / "index")
+    with pytest.raises(cueboard.SetupError, match="index was changed"):
+        cueboard.undo(out, first.id)
+    (out / "index/index.sqlite").write_bytes(repaired)
     cueboard.undo(out, first.id)
+    assert [b'"train:' in one for one in (repaired, (out / "index/index.sqlite").read_bytes())] == [
+        True,
+        False,
+    ]
     assert accuracy("undone") == ledger.test_start.scores.accuracy < 1
+
+
+def test_an_index_too_small_for_speaker_baselines_is_not_tried(shared, tmp_path):
+    train, dev = (read_rows(shared / f"data/ravdess/{part}.csv") for part in ("train", "dev"))
+    dev = [*dev[:60:5], dev[0] | {"name": "lost", "path": "lost.wav"}]
+    paths = (write_manifest(tmp_path / f"{n}.csv", r) for n, r in enumerate((train[25::90], dev)))
+    options = {"method": "quick", "speaker_baseline": True, "rounds": 1, "cluster_size": 1}
+    ledger = cueboard.repair(*paths, tmp_path / "out", **options)
+    assert "--speaker-baseline" in ledger.candidates[0].refused[0][1]
+    assert (ledger.finished, ledger.failed) == (True, 1)
+    assert (tmp_path / "out/index/CREDITS.md").exists()
 
 
 def test_the_same_clip_in_two_splits_is_refused(splits, paper, tmp_path, caplog):
@@ -309,11 +339,16 @@ def test_the_same_clip_in_two_splits_is_refused(splits, paper, tmp_path, caplog)
 
 def test_what_cannot_be_repaired_is_refused(splits, paper, tmp_path):
     train, dev, _ = splits
+    gone = write_manifest(
+        tmp_path / "gone.csv", [{"path": f"{n}.wav", "labels": "sad"} for n in range(10)]
+    )
     few = tickets(tmp_path / "few.csv", range(300, 303))
     for message, arguments, more in [
         ("the gate needs 10", (train, few, tmp_path / "out"), {}),
         ("cites nothing", (train, dev, tmp_path / "out"), {"method": "direct"}),
         ("neither empty nor an earlier repair", (train, dev, tmp_path), {}),
+        ("inside the --prompts", (train, dev, paper["prompts"] / "out"), {}),
+        ("only 0 dev clips have an answer", (train, gone, tmp_path / "gone"), {}),
     ]:
         with pytest.raises(cueboard.SetupError, match=message):
             cueboard.repair(*arguments, **paper | more)
@@ -336,4 +371,5 @@ def test_a_rule_that_copies_words_or_a_name_is_refused(words, first):
     for rule in (f"Never trust {', '.join(copied).upper()}.", "Always treat Clip_0042 as sad."):
         assert "copies" in fault_in(rule, [], [], known)
     assert fault_in(f"Never trust {words[0]} or {words[1]} alone.", [], [], known) is None
+    assert "control" in fault_in("Always be \x1b[2J very kind.", [], [], known)
     assert "over 240" in fault_in("Be very careful. " * 20, [], [], known)

@@ -171,7 +171,7 @@ def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
 def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):
     example = Example(name=MARKUP, detail=MARKUP)
     failures = Failures(component="lexical", defect="not_verbatim", clips=5, examples=[example])
-    ruling = Ruling(verdict="gain", clips=60, before=0.4, after=0.6, z=3)
+    ruling = Ruling(verdict="gain", clips=60, before=0.4, after=0.6, z=3, smoothed_z=3)
     patch = Candidate(id=1, round=1, kind="rule", clusters=[failures], diff=MARKUP, ruling=ruling)
     done = Round(number=1, run="train-1", clips=30, wrong=9, largest_cluster=5, dev=0.6)
     terms = {

@@ -18,7 +18,8 @@ from cueboard.media.sound import RATE
 from cueboard.pipeline.board import by_agent
 from cueboard.records import digest
 from cueboard.runs.store import writing_run
-from cueboard.verify.signal_checks import check_signal, is_within_tolerance
+from cueboard.verify.signal_checks import check_signal
+from cueboard.verify.tolerance import is_within_tolerance
 
 SAID = "What wonderful news! We won today."
 

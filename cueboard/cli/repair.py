@@ -64,6 +64,7 @@ def command(
     else:
         typer.echo(ledger_text(ledger, options.text_width()))
     log.info("Use it with `cueboard run --prompts %s --index %s`.", out / "prompts", out / "index")
+    raise typer.Exit(1 if ledger.failed else 0)
 
 
 def undo(

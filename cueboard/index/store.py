@@ -3,7 +3,7 @@
 import io
 import sqlite3
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -95,6 +95,13 @@ class IndexWriter:
         listed = set(catalogue)
         stored = self._db.execute("SELECT clip, entry FROM encoded WHERE part = 0 ORDER BY clip")
         return [clip for clip, entry in stored if Entry.model_validate_json(entry) in listed]
+
+    def keep_only(self, clips: Collection[str]) -> None:
+        dropped = [(clip,) for clip in self.encoded_clips().difference(clips)]
+        with self._db:
+            for table in ("encoded", "vectors"):
+                self._db.executemany(f"DELETE FROM {table} WHERE clip = ?", dropped)
+        self._db.execute("VACUUM")  # or what was deleted could still be read from the file
 
     def publish(self, contents: Contents | None) -> None:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cueboard.errors import OutageError, SetupError
+from cueboard.pipeline.prediction import Failure
 from cueboard.repair.clip_scores import scores_of
 from cueboard.repair.clusters import kind_of
 from cueboard.repair.gate import Scores
 from cueboard.repair.ledger import Candidate
+from cueboard.repair.splits import FEWEST_DEV_CLIPS
 from cueboard.repair.state import State
 from cueboard.repair.workshop import Workshop
 from cueboard.runs.manifest import Row
@@ -28,6 +31,14 @@ class DevBench:
 
     async def scores(self, patches: Sequence[Candidate], clips: int) -> Scores:
         results = await self.workshop.read("dev", self.rows, self.start.patched(patches), clips)
+        failures = [one for one in results if isinstance(one, Failure)]
+        if patches and len(failures) == clips and not any(one.malformed for one in failures):
+            raise OutageError(f"every clip failed under a patch ({failures[0].error})")
+        if not patches and clips == self.size and clips - len(failures) < FEWEST_DEV_CLIPS:
+            raise SetupError(
+                f"only {clips - len(failures)} dev clips have an answer, and the gate needs "
+                f"{FEWEST_DEV_CLIPS} ({failures[0].error})"
+            )
         return scores_of(results, [row.labels for row in self.rows[:clips]], self.judge)
 
     async def defects(

@@ -20,16 +20,15 @@ def scores_of(
         for result, truth in zip(results, gold, strict=True)
     ]
     hits, margins, precisions, recalls = np.array(rows, np.float64).T
-    return Scores(hits, None if np.isnan(margins).any() else margins, precisions, recalls)
+    failed = sum(isinstance(result, Failure) for result in results)
+    return Scores(hits, margins, precisions, recalls, failed)
 
 
 def _row(answer: Prediction, gold: tuple[str, ...], judge: Judge) -> tuple[float, ...]:
-    if judge.wheels:
-        pairs = list(
-            zip(*(judge.wheels.group_sets(s, 0) for s in (gold, answer.labels)), strict=True)
-        )
-    else:
-        pairs = []
+    sets = (
+        [judge.wheels.group_sets(one, 0) for one in (gold, answer.labels)] if judge.wheels else []
+    )
+    pairs = zip(*sets, strict=True)
     if known := [(true, said) for true, said in pairs if true]:
         precision, recall = np.mean([_overlap(true, said) for true, said in known], axis=0)
         return float(harmonic_mean(precision, recall)), math.nan, precision, recall

@@ -32,10 +32,11 @@ class Scores:
 
     hits: Weights
     """1 for a right first label; with wheels, the clip's level-1 F."""
-    margins: Weights | None
-    """The right label's log-odds over the best wrong one; None where a model decides alone."""
+    margins: Weights
+    """The right label's log-odds over the best wrong one; NaN where there are no odds."""
     precisions: Weights
     recalls: Weights
+    failed: int = 0
 
     @property
     def f(self) -> float:
@@ -45,10 +46,11 @@ class Scores:
     def smoothed(self) -> Weights:
         """Hits with a near miss counted as almost half of one, which takes out much of the noise.
         The scale is the system's own, so one that only grows surer of itself gains nothing."""
-        if self.margins is None or not (finite := self.margins[np.isfinite(self.margins)]).size:
+        if not (finite := self.margins[np.isfinite(self.margins)]).size:
             return self.hits
         scale = max(_SMOOTHING * float(np.median(np.abs(finite))), 1e-9)
-        return np.asarray((1 + np.tanh(self.margins / scale / 2)) / 2)
+        soft = (1 + np.tanh(self.margins / scale / 2)) / 2
+        return np.where(np.isnan(self.margins), self.hits, soft)
 
 
 class Bench(Protocol[Tried]):
@@ -69,9 +71,16 @@ class Ruling(Record):
     after: float
     """The mean hit; under the paper's gate, F."""
     z: float
-    """The smoothed difference, in standard errors."""
+    """The difference in hits, in standard errors."""
+    smoothed_z: float
+    failed: tuple[int, int] = (0, 0)
+    """The clips that got no answer, before and after."""
     defect: tuple[int, int] | None = None
     """The clips that show it, before and after, where they were counted."""
+
+    @property
+    def costs_little(self) -> bool:
+        return self.after > self.before - _MOST_COST
 
 
 @dataclass
@@ -87,13 +96,14 @@ class Gate(Generic[Patch]):
         """An `unproven` patch that looks helpful is set aside for `judge_small_together`."""
         ruling = await self._compare([patch])
         if ruling.verdict == "unproven":
-            if ruling.z >= bar(self.candidates) and ruling.after > ruling.before:
+            # Hits alone can prove a gain: smoothed ones also rise if errors only grow less sure.
+            if ruling.z >= bar(self.candidates):
                 ruling = ruling.model_copy(update={"verdict": "gain"})
-            elif ruling.z > _NO_COST and ruling.after > ruling.before - _MOST_COST:
+            elif ruling.smoothed_z > _NO_COST and ruling.costs_little:
                 ruling = await self._by_its_defect(patch, ruling)
         if ruling.verdict in KEPT:
             self.kept.append(patch)
-        elif ruling.verdict == "unproven" and ruling.z >= _SMALL:
+        elif ruling.verdict == "unproven" and ruling.smoothed_z >= _SMALL:
             self.small.append(patch)
         return ruling
 
@@ -103,7 +113,7 @@ class Gate(Generic[Patch]):
         if not small:
             return None
         ruling = await self._compare(small)
-        if ruling.z >= _TOGETHER:
+        if ruling.smoothed_z >= _TOGETHER and ruling.costs_little:
             ruling = ruling.model_copy(update={"verdict": "promising"})
             self.kept += small
         return small, ruling
@@ -114,14 +124,24 @@ class Gate(Generic[Patch]):
         for clips in (*early, size) if self.kind == "paired" else (size,):
             before = await self.bench.scores(self.kept, clips)
             after = await self.bench.scores([*self.kept, *patches], clips)
-            if (z := _standard_errors(after.smoothed - before.smoothed)) < _CLEAR_LOSER:
+            z = _standard_errors(after.hits - before.hits)
+            smoothed_z = _standard_errors(after.smoothed - before.smoothed)
+            if lost := smoothed_z < _CLEAR_LOSER and z < _NO_COST:
                 break
-        verdict: Verdict = "loss" if z < _CLEAR_LOSER else "unproven"
+        verdict: Verdict = "loss" if lost else "unproven"
         was, now = before.hits.mean(), after.hits.mean()
         if self.kind != "paired":
             was, now = before.f, after.f
             verdict = "passed" if self.kind == "none" or now >= was - 1e-12 else "loss"
-        return Ruling(verdict=verdict, clips=clips, before=was, after=now, z=round(z, 2))
+        return Ruling(
+            verdict=verdict,
+            clips=clips,
+            before=was,
+            after=now,
+            z=round(z, 2),
+            smoothed_z=round(smoothed_z, 2),
+            failed=(before.failed, after.failed),
+        )
 
     async def _by_its_defect(self, patch: Patch, ruling: Ruling) -> Ruling:
         before = await self.bench.defects(self.kept, patch)

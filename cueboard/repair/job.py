@@ -24,8 +24,7 @@ _BESIDE_THE_POINT = ("cueboard.index.build", "cueboard.runs.calibration")
 
 
 async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress: bool) -> Ledger:
-    if settings.method in ("direct", "cot"):
-        raise SetupError(f"the {settings.method} method cites nothing, so it cannot be repaired")
+    _refuse_if_senseless(out, settings)
     prompts, index = PromptSet(settings.prompts), open_index(settings)
     wheels = Wheels(settings.wheels) if settings.wheels else None
     terms = digest(
@@ -41,7 +40,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
                 f"{out} holds a repair of other clips or settings; "
                 "repeat those, or choose another --out"
             )
-        if earlier.published:
+        if earlier.finished:
             return earlier
     splits = checked_and_shuffled(splits, show_progress=show_progress)
     # These import torch, which a refused repair need not wait for.
@@ -75,16 +74,11 @@ def undo(folder: Path, patch: int) -> Ledger:
     read_ledger(folder)
     with opened_shelf(folder) as shelf:
         ledger = read_ledger(folder)
-        if ledger.published is None:
+        if not ledger.finished:
             raise SetupError(f"{folder} is unfinished; run `cueboard repair` again first")
         if not (chosen := next((one for one in ledger.kept if one.id == patch), None)):
             kept = ", ".join(str(one.id) for one in ledger.kept) or "none"
             raise SetupError(f"{folder} has no patch {patch} in use; those in use are: {kept}")
-        if PromptSet(folder / "prompts").hash != ledger.published:
-            raise SetupError(
-                f"{folder / 'prompts'} was edited since the repair, and undoing would lose that; "
-                "restore it, or take the patch out by hand"
-            )
         later = [
             one.id for one in ledger.kept if one.kind == chosen.kind != "rule" and one.id > patch
         ]
@@ -92,9 +86,23 @@ def undo(folder: Path, patch: int) -> Ledger:
             one.model_copy(update={"undone": True}) if one.id in (patch, *later) else one
             for one in ledger.candidates
         )
-        ledger = shelf.leave(ledger.model_copy(update={"candidates": candidates}))
+        before, ledger = ledger, ledger.model_copy(update={"candidates": candidates})
+        was, now = (shelf.start().patched(one.kept) for one in (before, ledger))
+        if edited := shelf.edited(was, now):  # an interrupted undo leaves parts of both
+            raise SetupError(
+                f"{edited} was changed since the repair, and undoing would lose that; "
+                "restore it, or take the patch out by hand"
+            )
+        shelf.leave(now)
         write_ledger(folder, ledger)
         return ledger
+
+
+def _refuse_if_senseless(out: Path, settings: Settings) -> None:
+    if settings.method in ("direct", "cot"):
+        raise SetupError(f"the {settings.method} method cites nothing, so it cannot be repaired")
+    if settings.prompts and out.resolve().is_relative_to(settings.prompts.resolve()):
+        raise SetupError(f"{out} is inside the --prompts folder; choose another --out")
 
 
 def _blank(terms: str, settings: Settings, dev_clips: int) -> Ledger:

@@ -96,8 +96,9 @@ class Ledger(Record):
     """Its scores are also set against the start's. Undoing a patch does not change them."""
     test_plain_index: Tested | None = None
     """With the starting prompts, and `index build` on all training clips."""
-    published: str | None = None
-    """The hash of the prompt set that was left in the folder; None until the repair has ended."""
+    failed: int = 0
+    """Clips of any split that got no answer before a patch was tried on them."""
+    finished: bool = False
 
     @property
     def kept(self) -> list[Candidate]:

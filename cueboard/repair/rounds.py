@@ -8,13 +8,13 @@ from datetime import timedelta
 from itertools import pairwise
 
 from cueboard.hardware import compute
-from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.bench import DevBench
 from cueboard.repair.clusters import clusters_of
 from cueboard.repair.gate import Gate, smallest_gain
 from cueboard.repair.ledger import Candidate, Ledger, Round, Tested, write_ledger
 from cueboard.repair.routing import plans_for
-from cueboard.repair.smith import Smith
+from cueboard.repair.smith import Smith, suits
 from cueboard.repair.splits import Splits
 from cueboard.repair.state import State
 from cueboard.repair.workshop import Workshop, gold_of
@@ -27,6 +27,7 @@ from cueboard.scoring.evaluation import evaluate
 log = logging.getLogger(__name__)
 
 _WARM_UP, _TIMED = 2, 16
+_SECONDS_A_PATCH = 20  # to write a rule or fit an index, on a CPU
 _PLAIN_INDEX = "all-training-clips"
 
 
@@ -47,7 +48,9 @@ class Rounds:
     async def run(self) -> Ledger:
         await self._announce()
         self._note(rounds=(), candidates=(), dev_start=await self._dev_score())
-        self._note(test_start=await self._test(self._start))
+        tested = await self._test(self._start)
+        failed = (await self._bench.scores((), self._bench.size)).failed
+        self._note(test_start=tested, failed=failed + (len(tested.scores.failed) if tested else 0))
         train, count = (
             self.splits["train"],
             min(self.workshop.settings.rounds, len(self.splits["train"])),
@@ -58,8 +61,8 @@ class Rounds:
         self._note(
             test_end=await self._test(self._state), test_plain_index=await self._plain_index()
         )
-        self.ledger = self.workshop.shelf.leave(self.ledger)
-        self._note()
+        self.workshop.shelf.leave(self._state)
+        self._note(finished=True)
         return self.ledger
 
     async def _round(self, number: int, rows: Sequence[Row], seen: Sequence[Row]) -> None:
@@ -73,7 +76,9 @@ class Rounds:
         plans = plans_for(clusters, settings)
         self._gate.candidates += len(plans)
         for plan in plans:
-            made = await self._smith.make(plan, number, seen, self._state, self.ledger.candidates)
+            # A rule is written beside the small ones that may yet be kept, and counts with them.
+            state = self._state.patched(self._gate.small if plan.kind == "rule" else ())
+            made = await self._smith.make(plan, number, seen, state, self.ledger.candidates)
             ruling = await self._gate.judge(made) if made.diff else None
             self._record(made.model_copy(update={"ruling": ruling}))
         if judged := await self._gate.judge_small_together():
@@ -88,7 +93,8 @@ class Rounds:
             largest_cluster=max((cluster.clips for cluster in clusters), default=0),
             dev=await self._dev_score(),
         )
-        self._note(rounds=(*self.ledger.rounds, done))
+        failed = sum(isinstance(result, Failure) for result, _ in audited)
+        self._note(rounds=(*self.ledger.rounds, done), failed=self.ledger.failed + failed)
 
     @property
     def _state(self) -> State:
@@ -112,7 +118,7 @@ class Rounds:
         if not (tried and "test" in self.splits):
             return None
         shop, rows = self.workshop, self.splits["train"]
-        await compute(
+        index = await compute(
             shop.shelf.fit_index,
             _PLAIN_INDEX,
             rows,
@@ -120,7 +126,8 @@ class Rounds:
             alone=True,
             show=shop.show_progress,
         )
-        return await self._test(State(self._start.texts, _PLAIN_INDEX))
+        plain = State(self._start.texts, _PLAIN_INDEX)
+        return await self._test(plain) if suits(index, shop.settings) else None
 
     async def _announce(self) -> None:
         settings, size = self.workshop.settings, self._bench.size
@@ -134,8 +141,8 @@ class Rounds:
         most = settings.rounds * (rules + 2 * (settings.method != "paper"))
         fixed = size + len(self.splits["train"]) + len(self.splits.get("test", ()))
         least, longest = (
-            timedelta(seconds=round(clips * self.ledger.seconds_a_clip))
-            for clips in (fixed, 2 * fixed + most * size)
+            timedelta(seconds=round(clips * self.ledger.seconds_a_clip + more))
+            for clips, more in ((fixed, 0), (2 * fixed + most * size, most * _SECONDS_A_PATCH))
         )
         log.warning(  # so that it is also seen from Python
             "With %d dev clips, the smallest gain that can be shown is about %.0f points, "

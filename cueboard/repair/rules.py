@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from cueboard.backbone.protocol import CUT_OFF, Backbone, Prompt, Prose
+from cueboard.errors import ClipError
 from cueboard.quotations import QUOTATION, bare, is_from
 from cueboard.repair.ledger import Candidate, Failures
 from cueboard.repair.routing import Plan
@@ -52,17 +53,27 @@ class TrainingText:
 async def write_rule(
     writer: Backbone, plan: Plan, state: State, earlier: Sequence[Candidate], known: TrainingText
 ) -> tuple[str | None, list[tuple[str, str]]]:
-    """The rule, if one was fit to try, and each that was not with the reason."""
+    """The rule, if one was fit to try, and each that was not with the reason.
+
+    `state` includes the small patches that may yet be kept.
+    """
     if full := [one for one in plan.prompts if len(state.rules(one)) >= MOST_RULES_A_PROMPT]:
         return None, [("", f"{full[0]} already has the limit of {MOST_RULES_A_PROMPT} rules")]
     related = [one for one in earlier if one.rule and set(one.prompts) & set(plan.prompts)]
-    rejected = [(one.rule or "", "it did not help") for one in related if not one.is_kept]
+    rejected = [
+        (one.rule or "", "it did not help")
+        for one in related
+        if one.rule not in state.rules(one.prompts[0])
+    ]
     seen = [one.rule or "" for one in related] + state.rules(plan.prompts[0])
     refused: list[tuple[str, str]] = []
     for attempt in range(len(related), len(related) + len(_OPENINGS)):
         text = _request(plan, state, [*rejected, *refused])
         prompt = Prompt(text, _OPENINGS[attempt % len(_OPENINGS)], name="rule")
-        writing = await writer.write(prompt, Prose(1, 72))
+        try:
+            writing = await writer.write(prompt, Prose(1, 72))
+        except ClipError as error:
+            return None, [*refused, ("", str(error))]
         rule = " ".join(whole_sentences(writing.text, 1).split())
         if not rule or writing.fault not in (None, CUT_OFF):
             refused.append((writing.text[:MOST_CHARACTERS], "it is not a whole sentence"))
@@ -78,6 +89,8 @@ def fault_in(
 ) -> str | None:
     if len(rule) > MOST_CHARACTERS:
         return f"it is over {MOST_CHARACTERS} characters"
+    if not rule.isprintable():
+        return "it holds control characters"
     if len(bare(rule).split()) < _FEWEST_WORDS:
         return "it says nothing"
     if bare(rule) in map(bare, seen):

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -15,11 +16,12 @@ from cueboard.index.contents import Contents
 from cueboard.index.entry import VOTING_CHANNELS
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index_if_any
 from cueboard.pipeline.prompt_set import PromptSet, write_prompts
-from cueboard.repair.ledger import Ledger, is_repair
+from cueboard.repair.ledger import is_repair
 from cueboard.repair.state import START, State
 from cueboard.runs.manifest import Row
 from cueboard.settings import Settings
 
+_CREDITS = "CREDITS.md"
 _LOCK = ".repair-lock"
 
 
@@ -27,7 +29,7 @@ class Shelf:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.work = folder / "work"
-        self._own_index = folder / "index"
+        self._encoded = self.work / "encoded"
 
     def prompts(self, state: State) -> Path:
         """An isolated copy, so that a trial never touches the prompts that are in use."""
@@ -41,13 +43,12 @@ class Shelf:
         """Keeps the starting state, so that undoing a patch does not need its source."""
         write_prompts(prompts.texts, self.work / "prompts" / START)
         self._publish(index, self.index(START))
-        with database.writing(self._own_index, FORMAT) as own:
+        with database.writing(self._encoded, FORMAT) as own:
             if isinstance(source, Path):  # its clips' vectors let it be fitted again with more
                 with database.reading(source, FORMAT) as theirs:
                     theirs.backup(own)
-            IndexWriter(own).publish(index)
-        if source == "starter" and index:
-            shutil.copyfile(STARTER / "CREDITS.md", self.index(START) / "CREDITS.md")
+        if index:
+            _copy_credits(source if isinstance(source, Path) else STARTER, self.index(START))
 
     def start(self) -> State:
         return State(PromptSet(self.work / "prompts" / START).texts, START)
@@ -56,8 +57,8 @@ class Shelf:
         self, name: str, rows: Sequence[Row], settings: Settings, *, alone: bool, show: bool
     ) -> Contents | None:
         """Of these rows and, unless `alone`, the starting index's own. None if none can be read."""
-        if not FORMAT.file(self.index(name)).exists() or not self._is_whole(name):
-            with database.writing(self._own_index, FORMAT) as connection:
+        if not self._is_whole(name):
+            with database.writing(self._encoded, FORMAT) as connection:
                 writer, keyed = IndexWriter(connection), build.keyed(rows)
                 start = None if alone else read_index_if_any(self.index(START))
                 inherited = writer.clips_of(start.catalogue) if start else []
@@ -67,18 +68,34 @@ class Shelf:
             self._publish(contents, self.index(name))
         return read_index_if_any(self.index(name))
 
-    def leave(self, ledger: Ledger) -> Ledger:
-        """Puts the kept patches' state in `prompts` and `index`."""
-        state, prompts = self.start().patched(ledger.kept), self.folder / "prompts"
+    def leave(self, state: State) -> None:
+        """Puts the state in `prompts` and `index`. The index holds no clip that it does not use."""
+        prompts, index = self.folder / "prompts", self.folder / "index"
         write_prompts(state.texts, prompts)
-        every_name = self.start().patched(ledger.candidates).texts.keys()
-        for dropped in every_name - state.texts.keys():
-            (prompts / dropped).unlink(missing_ok=True)
-        self._publish(read_index_if_any(self.index(state.index)), self._own_index)
-        (self._own_index / "CREDITS.md").unlink(missing_ok=True)
-        if (credits := self.index(state.index) / "CREDITS.md").exists():
-            shutil.copyfile(credits, self._own_index / credits.name)
-        return ledger.model_copy(update={"published": PromptSet(prompts).hash})
+        for dropped in PromptSet(prompts).texts.keys() - state.texts.keys():
+            (prompts / dropped).unlink()
+        contents = read_index_if_any(self.index(state.index))
+        with TemporaryDirectory(dir=self.work) as draft:
+            with (
+                database.reading(self._encoded, FORMAT) as encoded,
+                database.writing(Path(draft), FORMAT) as connection,
+            ):
+                encoded.backup(connection)
+                (writer := IndexWriter(connection)).publish(contents)
+                writer.keep_only(writer.clips_of(contents.catalogue) if contents else [])
+            index.mkdir(exist_ok=True)
+            FORMAT.file(Path(draft)).replace(FORMAT.file(index))
+        _copy_credits(self.index(state.index), index)
+
+    def edited(self, *states: State) -> Path | None:
+        """A part of `prompts` or `index` that is in none of these states, if there is one."""
+        prompts, index = self.folder / "prompts", self.folder / "index"
+        for name, text in PromptSet(prompts).texts.items():
+            if all(state.texts.get(name) != text for state in states):
+                return prompts / name
+        folders = (index, *(self.index(state.index) for state in states))
+        own, *ours = (one and one.summary.hash for one in map(read_index_if_any, folders))
+        return None if own in ours else index
 
     def _is_whole(self, name: str) -> bool:
         try:
@@ -91,6 +108,14 @@ class Shelf:
     def _publish(contents: Contents | None, folder: Path) -> None:
         with database.writing(folder, FORMAT) as connection:
             IndexWriter(connection).publish(contents)
+
+
+def _copy_credits(source: Path, target: Path) -> None:
+    """The starter's terms go wherever its contents do."""
+    if (source / _CREDITS).exists():
+        shutil.copyfile(source / _CREDITS, target / _CREDITS)
+    else:
+        (target / _CREDITS).unlink(missing_ok=True)
 
 
 @contextmanager

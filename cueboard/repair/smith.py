@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cueboard.errors import SetupError
 from cueboard.hardware import compute
+from cueboard.index.contents import Contents
 from cueboard.index.store import read_index_if_any
 from cueboard.pipeline.prompt_set import WEIGHTS, PromptSet
 from cueboard.repair.ledger import Candidate
@@ -17,6 +18,11 @@ from cueboard.repair.workshop import Workshop, gold_of
 from cueboard.report.fits import index_change
 from cueboard.runs.calibration import calibrate_run
 from cueboard.runs.manifest import Row
+from cueboard.settings import Settings
+
+
+def suits(index: Contents | None, settings: Settings) -> bool:
+    return index is not None and (not settings.speaker_baseline or "speaker_voice" in index.spaces)
 
 
 @dataclass
@@ -54,6 +60,10 @@ class Smith:
             new := await compute(shelf.fit_index, name, seen, settings, alone=False, show=show)
         ):
             return blank.model_copy(update={"refused": (("", "no training clip can be indexed"),)})
+        if not suits(new, settings):
+            return blank.model_copy(
+                update={"refused": (("", "too few clips for --speaker-baseline"),)}
+            )
         old = read_index_if_any(shelf.index(state.index))
         diff = index_change(old.summary if old else None, new.summary)
         return blank.model_copy(update={"index": name, "diff": diff})

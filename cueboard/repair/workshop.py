@@ -10,7 +10,7 @@ from pathlib import Path
 from cueboard.backbone.cast import open_cast
 from cueboard.backbone.defaults import defaults_for
 from cueboard.backbone.protocol import Backbone
-from cueboard.errors import OutageError
+from cueboard.errors import OutageError, SetupError
 from cueboard.pipeline.assembly import Models
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import ModelUsed
@@ -92,7 +92,7 @@ class Workshop:
                     ["patcher"], settings, models.hardware, self.used, self.cleanup
                 )
                 self._writer = self._remembered(cast["patcher"], used["patcher"], models)
-                self.used |= used
+                self._pin(used)
         return self._writer
 
     async def _lend(self) -> Models:
@@ -104,7 +104,7 @@ class Workshop:
                 backbone: self._remembered(backbone, plain.used[role], plain)
                 for role, backbone in plain.cast.items()
             }
-            self.used |= plain.used
+            self._pin(plain.used)
             self._models = replace(
                 plain,
                 cast={role: wrapped[backbone] for role, backbone in plain.cast.items()},
@@ -112,6 +112,15 @@ class Workshop:
                 encoders_kind=RememberingEncoders,
             )
         return self._models
+
+    def _pin(self, models: Mapping[str, ModelUsed]) -> None:
+        """With another model, a patch would be credited with the difference between the two."""
+        for role, now in models.items():
+            if (was := self.used.setdefault(role, now)) != now:
+                raise SetupError(
+                    f"{self.shelf.folder} began with {was.name} as {role}, and now has {now.name}; "
+                    "bring that model back, or choose another --out"
+                )
 
     def _remembered(self, backbone: Backbone, used: ModelUsed, models: Models) -> Backbone:
         terms = f"{used.model_dump_json()} {models.hardware.precision} {self.settings.max_pixels}"

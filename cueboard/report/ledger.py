@@ -27,15 +27,16 @@ def ledger_text(ledger: Ledger, width: int = 100) -> str:
 
 
 def outcome(ledger: Ledger) -> str:
-    if ledger.published is None:
+    if not ledger.finished:
         return "This repair is unfinished; run the same command to go on."
+    said = f"{len(ledger.kept)} of {len(ledger.candidates)} patches are in use."
     if not ledger.candidates:
-        return (
+        said = (
             f"No cluster that can be patched reached {ledger.cluster_size} failures in a round, "
             "so the prompts and the index are unchanged."
         )
-    undone = " The scores are from before the undoing." * any(c.undone for c in ledger.candidates)
-    return f"{len(ledger.kept)} of {len(ledger.candidates)} patches are in use.{undone}"
+    said += " The scores are from before the undoing." * any(c.undone for c in ledger.candidates)
+    return said + f" {ledger.failed} clips got no answer and count as wrong." * bool(ledger.failed)
 
 
 def candidate_line(candidate: Candidate) -> str:
@@ -47,8 +48,9 @@ def candidate_line(candidate: Candidate) -> str:
 def ruling_text(ruling: Ruling) -> str:
     text = (
         f"{100 * ruling.before:.1f} to {100 * ruling.after:.1f} on {ruling.clips} dev clips "
-        f"({ruling.z:+.1f} standard errors)"
+        f"({ruling.z:+.1f} standard errors; smoothed, {ruling.smoothed_z:+.1f})"
     )
+    text += "; no answer in {}, then {}".format(*ruling.failed) * any(ruling.failed)
     return (
         f"{text}; the defect in {ruling.defect[0]}, then {ruling.defect[1]}"
         if ruling.defect

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import Claim, FrameCitation, SpanCitation
-from cueboard.verify.signal_checks import is_within_tolerance
+from cueboard.verify.tolerance import is_within_tolerance
 
 Evidence = Claim | Precedent
 

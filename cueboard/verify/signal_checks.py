@@ -11,9 +11,9 @@ from cueboard.pipeline.prediction import Prediction
 from cueboard.quotations import QUOTATION, is_from
 from cueboard.records import Floats, Picture, digest
 from cueboard.verify.findings import Defect, Finding
+from cueboard.verify.tolerance import TOLERANCE, is_within_tolerance
 from cueboard.verify.witness import Witness
 
-TOLERANCE = 0.15
 _ROUNDING = 0.011  # seconds; a model may give a time to two places
 _SAME_FACE = 0.5  # intersection over union
 _SHOWN_CHARACTERS = 300
@@ -56,12 +56,6 @@ def check_transcript(answer: Prediction, witness: Witness) -> Iterator[Finding]:
                 found=_shown(answer.transcript),
             )
             return
-
-
-def is_within_tolerance(reported: float | None, measured: float | None) -> bool:
-    """A voice with no pitch is reported as None or as 0."""
-    reported, measured = reported or 0.0, measured or 0.0
-    return abs(reported - measured) <= TOLERANCE * measured * (1 + 1e-9)
 
 
 def _check_frame(claim: Claim, cited: FrameCitation, witness: Witness) -> Iterator[_Fault]:
