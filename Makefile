@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench figures verifier-figures starter
+.PHONY: demo test test-slow lint bench figures verifier-figures repair-figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,9 @@ figures: $(READY)
 
 verifier-figures: $(READY)
 	$(BIN)/python scripts/verifier_figures.py $(ARGS)
+
+repair-figures: $(READY)
+	$(BIN)/python scripts/repair_figures.py $(ARGS)
 
 starter: $(READY)
 	$(BIN)/python scripts/build_starter.py

@@ -43,7 +43,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
         if earlier.finished:
             return earlier
     splits = checked_and_shuffled(splits, show_progress=show_progress)
-    # These import torch, which a refused repair need not wait for.
+    # These import the models' libraries, which a refused repair need not wait for.
     from cueboard.repair import memory
     from cueboard.repair.rounds import Rounds
     from cueboard.repair.workshop import Workshop

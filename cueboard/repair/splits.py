@@ -12,7 +12,6 @@ import numpy as np
 
 from cueboard.cost import Meter
 from cueboard.errors import ClipError, SetupError
-from cueboard.index.nearest import Nearest
 from cueboard.media.identity import Identity
 from cueboard.media.source import open_source
 from cueboard.progress import Progress
@@ -102,6 +101,8 @@ def _refuse_overlap(one: Split, other: Split, ours: Known, theirs: Known) -> Non
 
 
 def _copies(ours: Known, theirs: Known) -> Iterator[tuple[Row, Row]]:
+    from cueboard.index.nearest import Nearest  # imports torch
+
     by_content = defaultdict(list)
     for pair in ours:
         by_content[pair[1].content].append(pair)
