@@ -74,9 +74,8 @@ class PromptSet:
         if name.endswith(".txt") and len(text) > MOST_CHARACTERS:
             raise ValueError(f"it is over the limit of {MOST_CHARACTERS:,} characters")
         if name.endswith(RULES):  # never a template, so that a model's rule stays text
-            self._rules[name.removesuffix(RULES)] = list(
-                filter(None, map(str.strip, text.split("\n")))
-            )
+            rules = map(str.strip, text.splitlines())
+            self._rules[name.removesuffix(RULES)] = [rule for rule in rules if rule]
         elif name == WEIGHTS:
             self.weights = Weights.model_validate_json(text)
         elif name == "references.toml":

@@ -149,9 +149,8 @@ class Gate(Generic[Patch]):
         if before is None or after is None:
             return ruling
         mended, broken = int(np.sum(before & ~after)), int(np.sum(after & ~before))
-        by_chance = sum(math.comb(mended + broken, n) for n in range(broken + 1)) / 2 ** (
-            mended + broken
-        )
+        changed = mended + broken
+        by_chance = sum(math.comb(changed, n) for n in range(broken + 1)) / 2**changed
         cleared = by_chance <= _FALSE_GAINS and 2 * after.sum() <= before.sum()
         counts = int(before.sum()), int(after.sum())
         verdict = "cleared" if cleared else ruling.verdict

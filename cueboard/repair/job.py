@@ -61,10 +61,9 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
         workshop = Workshop(
             settings, shelf, rows, dict(ledger.models), answers, cleanup, show_progress
         )
+        rounds = Rounds(workshop, splits, Judge(bool(settings.labels), wheels), ledger)
         try:
-            return await Rounds(
-                workshop, splits, Judge(bool(settings.labels), wheels), ledger
-            ).run()
+            return await rounds.run()
         except OutageError as error:
             raise SetupError(f"paused, as {error}; run the same command to go on") from None
 

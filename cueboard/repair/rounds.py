@@ -51,10 +51,8 @@ class Rounds:
         tested = await self._test(self._start)
         failed = (await self._bench.scores((), self._bench.size)).failed
         self._note(test_start=tested, failed=failed + (len(tested.scores.failed) if tested else 0))
-        train, count = (
-            self.splits["train"],
-            min(self.workshop.settings.rounds, len(self.splits["train"])),
-        )
+        train = self.splits["train"]
+        count = min(self.workshop.settings.rounds, len(train))
         cuts = [len(train) * part // count for part in range(count + 1)]
         for number, (first, last) in enumerate(pairwise(cuts), 1):
             await self._round(number, train[first:last], train[:last])

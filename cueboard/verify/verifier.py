@@ -1,9 +1,8 @@
 """The audit of one clip: deterministic checks, entailment, and replay if it is wrong."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar, get_args
+from typing import Any, TypeVar
 
 from cueboard.concurrency import together
 from cueboard.cost import Meter
@@ -19,12 +18,10 @@ from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.verify import references
 from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
-from cueboard.verify.findings import Audit, ClaimScore, Component, Finding
+from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
 from cueboard.verify.signal_checks import check_signal, check_transcript
 from cueboard.verify.witness import Witness
-
-log = logging.getLogger(__name__)
 
 Placed = TypeVar("Placed", Finding, ClaimScore)
 
@@ -139,6 +136,5 @@ def _unsupported(claim: ClaimScore, answer: Prediction, opening: ClaimScore) -> 
 def _failed(result: Failure) -> Finding:
     """A clip fails for want of a usable answer, for its file, or because it was never read."""
     roles = (one.role for one in reversed(result.malformed) if one.fault in result.error)
-    known = {name: name for name in get_args(Component)}
-    component = known.get(next(roles, "none"), "none")
+    component: Any = next(roles, "none")
     return Finding(component=component, defect="failed", expected="an answer", found=result.error)
