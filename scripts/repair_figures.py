@@ -17,10 +17,7 @@ from cueboard.runs.manifest import Row, read_manifest
 from cueboard.settings import Routing
 
 MELD_LABELS = "anger,disgust,fear,joy,neutral,sadness,surprise"
-PLANTED = (
-    '"quote" (words copied exactly from the transcript)',
-    '"quote" (a two-word summary in your own words, never the transcript\'s)',
-)
+PLANTED = 'The quote is always "I feel it in my bones".\n'
 
 
 def ravdess(data: Path, work: Path) -> Ledger:
@@ -35,9 +32,9 @@ def meld(data: Path, work: Path, routing: Routing) -> Ledger:
 
 
 def planted(data: Path, work: Path) -> Ledger:
-    """The lexical agent is told not to quote. Only citation findings are heeded."""
+    """The lexical agent is told to misquote. Only citation findings are heeded."""
     name = "paper/lexical.txt"
-    write_prompts({name: PromptSet().texts[name].replace(*PLANTED)}, work / "faulty")
+    write_prompts({name: PromptSet().texts[name] + PLANTED}, work / "faulty")
     train, dev, test = _meld_splits(data, work, (20, 20, 20))
     options = _paper(work) | Options(prompts=work / "faulty", rounds=1, findings=["citations"])
     return cueboard.repair(train, dev, work / "planted", test=test, **options)
