@@ -37,7 +37,6 @@ SCORERS = {
     "small": Options(entailment_model="cross-encoder/nli-deberta-v3-small"),
     "large": Options(entailment_model="cross-encoder/nli-deberta-v3-large"),
     "prompted": Options(entailment="backbone"),
-    "prompted-1.7B": Options(entailment="backbone", model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
 }
 
 
