@@ -1,7 +1,10 @@
 """Repair on real recordings, and the paper's tables on a small made-up MER folder."""
 
+import json
+
 import numpy as np
 import pytest
+from mock_server import obliging
 from paper_tables import ABLATIONS, Tables, split
 from repair_figures import ravdess
 from support import write_manifest, write_wave
@@ -47,6 +50,7 @@ def test_the_papers_tables_on_a_small_mer_folder(server, wheels, tmp_path):
     assert parts == split(mer.Dataset(folder), seed=0) != split(mer.Dataset(folder), seed=1)
     assert sorted(row.clip.name for rows in parts.values() for row in rows) == names
 
+    server.script = lambda body: (200, json.dumps(obliging(body)[1]).replace("glad", "happy"))
     options = cueboard.Options(server=server.url, wheels=wheels, rounds=1, patches=1)
     lines = "\n".join(Tables(tmp_path / "work", parts, options).lines(fractions=2)).splitlines()
     print(*lines, sep="\n")
@@ -55,6 +59,7 @@ def test_the_papers_tables_on_a_small_mer_folder(server, wheels, tmp_path):
     repaired = ["global", "uniform", "targeted", *ABLATIONS, "7 training clips"]
     idle = [name for name in repaired if not rows[name][4].endswith("of 1")]
     assert idle == ["without deterministic checks"]  # the script's faults are all in its citations
-    assert float(rows["targeted"][2]) > 0
+    happy = np.mean([row.labels == ("happy",) for row in parts["test"]])
+    assert float(rows["targeted"][2]) == pytest.approx(100 * happy, abs=0.05) != 0
     calls = {name: float(rows[name][5]) for name in ("direct", "targeted", "without the critic")}
     assert calls["direct"] == 1 == calls["targeted"] - calls["without the critic"]
