@@ -106,10 +106,10 @@ class Rounds:
         if not (rows := self.splits.get("test")):
             return None
         await self.workshop.read("test", rows, state)
-        folders = [self.workshop.folder("test", one) for one in (state, self._start)]
-        own, start = (run_answers(folder).by_name for folder in folders)
-        scores = evaluate(own, gold_of(rows), self.judge, start)
-        return Tested(run=folders[0].name, scores=scores)
+        folder, first = (self.workshop.folder("test", one) for one in (state, self._start))
+        own = run_answers(folder).by_name
+        start = own if folder == first else run_answers(first).by_name
+        return Tested(run=folder.name, scores=evaluate(own, gold_of(rows), self.judge, start))
 
     async def _plain_index(self) -> Tested | None:
         tried = any(one.kind == "precedent" for one in self.ledger.candidates)

@@ -72,7 +72,6 @@ class Provenance(Record):
 class Stored:
     """One input as it was given, and what the run made of it."""
 
-    position: int
     key: str
     clip: Clip
     result: Prediction | Failure
@@ -147,7 +146,7 @@ class RunStore:
         # A page at a time, so that a slow reader never holds up a run that is still writing.
         while page := self._db.execute(query, [position, *named]).fetchall():
             position = page[-1][0]
-            for number, key, name, path, text, record in page:
+            for _, key, name, path, text, record in page:
                 unread = f"{name}: not read yet; run the same command again"
                 result = (
                     RESULT.validate_json(record)
@@ -155,7 +154,7 @@ class RunStore:
                     else Failure(name=name, error=unread, retry=True)
                 )
                 clip = Clip(name, Path(os.fsdecode(path)) if path else None, text)
-                yield Stored(number, key, clip, result)
+                yield Stored(key, clip, result)
 
 
 @contextmanager
