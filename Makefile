@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench figures verifier-figures repair-figures starter
+.PHONY: demo test test-slow lint bench figures verifier-figures repair-figures long-figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -36,7 +36,11 @@ verifier-figures: $(READY)
 repair-figures: $(READY)
 	$(BIN)/python scripts/repair_figures.py $(ARGS)
 
+long-figures: $(READY)
+	$(BIN)/python scripts/long_figures.py $(ARGS)
+
 starter: $(READY)
+	$(BIN)/python scripts/fit_voiceprints.py
 	$(BIN)/python scripts/build_starter.py
 	$(BIN)/python scripts/calibrate_default.py
 

@@ -19,7 +19,7 @@ from cueboard.errors import CueboardError, SetupError
 from cueboard.index.build import IndexReport
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCitation
-from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.pipeline.prediction import Failure, Prediction, Speaker
 from cueboard.repair.ledger import Ledger
 from cueboard.report.card import card
 from cueboard.runs.calibration import Calibration
@@ -47,6 +47,7 @@ __all__ = [
     "Run",
     "SetupError",
     "SpanCitation",
+    "Speaker",
     "build_index",
     "calibrate",
     "card",

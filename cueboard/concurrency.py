@@ -1,13 +1,38 @@
 """Running async work side by side, and from code that is not async."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 T = TypeVar("T")
 Other = TypeVar("Other")
+
+_this_thread = threading.local()
+
+
+async def in_thread(threads: Executor | None, work: Callable[[], T]) -> T:
+    """If the caller is cancelled, the work ends at its next `stop_if_cancelled`."""
+    cancelled = threading.Event()
+
+    def watched() -> T:
+        _this_thread.cancelled = cancelled
+        try:
+            return work()
+        finally:
+            del _this_thread.cancelled
+
+    try:
+        return await asyncio.get_running_loop().run_in_executor(threads, watched)
+    finally:
+        cancelled.set()
+
+
+def stop_if_cancelled() -> None:
+    if (cancelled := getattr(_this_thread, "cancelled", None)) and cancelled.is_set():
+        raise asyncio.CancelledError
 
 
 async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:

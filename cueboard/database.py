@@ -67,19 +67,25 @@ def set_fact(database: sqlite3.Connection, key: str, value: object) -> None:
 
 
 @contextmanager
+def stopping(file: str) -> Iterator[None]:
+    """A database's fault, such as a full disk, stops the job and is no clip's failure."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise SetupError(f"{file}: {error}") from error
+
+
+@contextmanager
 def _connected(folder: Path, form: Format, mode: str) -> Iterator[sqlite3.Connection]:
     path = form.file(folder)
     address = f"{path.resolve().as_uri()}?mode={mode}"
-    try:
-        with closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
-            if (found := _version(database)) > form.version:
-                raise SetupError(
-                    f"{path} has format {found}, and this cueboard reads up to {form.version}; "
-                    "upgrade cueboard"
-                )
-            yield database
-    except sqlite3.Error as error:
-        raise SetupError(f"{path}: {error}") from error
+    with stopping(str(path)), closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
+        if (found := _version(database)) > form.version:
+            raise SetupError(
+                f"{path} has format {found}, and this cueboard reads up to {form.version}; "
+                "upgrade cueboard"
+            )
+        yield database
 
 
 def _version(database: sqlite3.Connection) -> int:

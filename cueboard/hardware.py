@@ -1,6 +1,5 @@
 """The device that models run on, and the one thread that feeds it."""
 
-import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import ParamSpec, TypeVar
 
 import torch
 
+from cueboard.concurrency import in_thread
 from cueboard.errors import SetupError
 
 P = ParamSpec("P")
@@ -20,7 +20,7 @@ _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="cueboard-compute
 
 async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking work in its turn, leaving the event loop free."""
-    return await asyncio.get_running_loop().run_in_executor(_WORKER, partial(work, *args, **kwargs))
+    return await in_thread(_WORKER, partial(work, *args, **kwargs))
 
 
 @dataclass(frozen=True)

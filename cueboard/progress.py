@@ -16,6 +16,7 @@ class Progress:
     def __init__(self, doing: str, total: int, done: int, *, show: bool, at_once: int = 1) -> None:
         self._doing, self._total, self._done, self._done_before = doing, total, done, done
         self._show, self._at_once = show, at_once
+        self._inputs, self._inputs_done, self._added = total - done, 0, 0
         self._began = time.monotonic()
         self._last_line = self._began
         self._console = Console(stderr=True)
@@ -43,13 +44,22 @@ class Progress:
         if self._show and self._live:
             self._bar.stop()
 
-    def advance(self, steps: int = 1) -> None:
+    def add_steps(self, steps: int, done: int) -> None:
+        """For a long recording, whose segments count one by one once they are known."""
+        self._total, self._done = self._total + steps, self._done + done
+        self._done_before, self._added = self._done_before + done, self._added + steps
+        self._bar.update(self._task, total=self._total, completed=self._done)
+
+    def advance(self, steps: int = 1, *, added: bool = False) -> None:
         self._done += steps
+        self._inputs_done += 0 if added else steps
         now = time.monotonic()
         # Batched clips finish in bursts, so the rest of this one's burst counts as nearly done.
         bursts = math.ceil((self._done - self._done_before) / self._at_once)
         pace = (now - self._began) / min(bursts * self._at_once, self._total - self._done_before)
-        left = f"{timedelta(seconds=round(pace * (self._total - self._done)))} left"
+        # Inputs that are not yet open are taken to be as long as those that were.
+        unseen = self._added * max(0.0, self._inputs / (self._inputs_done + 1) - 1)
+        left = f"{timedelta(seconds=round(pace * (self._total + unseen - self._done)))} left"
         self._bar.update(self._task, completed=self._done, description=left)
         due = now - self._last_line >= _SECONDS_BETWEEN_LINES or self._done == self._total
         if self._show and not self._live and due:

@@ -2,13 +2,15 @@
 
 import re
 
+from cueboard.sentences import UNSPACED
+
 QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
 _WORD = re.compile(r"\w+")
 
 
 def bare(text: str) -> str:
-    """Without case or punctuation, and with Chinese and Japanese characters as words."""
-    spaced = re.sub(r"([\u3040-\u9fff])", r" \1 ", text.casefold())
+    """Without case or punctuation, and with each character of an unspaced script as a word."""
+    spaced = re.sub(f"([{UNSPACED}])", r" \1 ", text.casefold())
     return " ".join(_WORD.findall(spaced))
 
 

@@ -2,10 +2,15 @@
 
 import re
 
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+"""Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no spaces between words."""
+
 _TITLES = "".join(rf"(?<!\b{title})" for title in ("Mr", "Mrs", "Ms", "Dr", "St"))
+_CLOSING = r"""["'”’)」』）]*+"""
 # A stop inside quotation marks that the sentence runs on from ("Go!" she says) ends nothing.
 _END = re.compile(
-    rf"""{_TITLES}(?<![.!?])[.!?]++["'”’)]*+(?=\s*+$|\s++[^a-z])|[。！？]++[”’」』）]*+"""
+    rf"{_TITLES}(?<![.!?])[.!?]++{_CLOSING}(?=\s*+$|\s++[^a-z]|[{UNSPACED}])"
+    r"|[。｡！？؟۔।॥။។]++[”’」』）]*+"
 )
 
 

@@ -84,6 +84,7 @@ class Settings(Record):
         "starter"
     )
     speaker_baseline: bool = False
+    speakers: int | None = Field(None, ge=1, le=20)
     wheels: Path | None = None
     without: Annotated[tuple[Modality, ...], AfterValidator(lambda v: tuple(sorted(set(v))))] = ()
     prompts: Path | None = None
@@ -150,6 +151,7 @@ class Options(TypedDict, total=False):
     labels: str | list[str] | tuple[str, ...] | None
     index: AnyPath | None
     speaker_baseline: bool | None
+    speakers: int | None
     wheels: AnyPath | None
     without: list[Modality] | None
     prompts: AnyPath | None
@@ -182,6 +184,13 @@ class Options(TypedDict, total=False):
     api_key_env: str | None
 
 
+def _words_of(kind: object) -> set[str]:
+    return {kind} if isinstance(kind, str) else set().union(*map(_words_of, get_args(kind)))
+
+
+_CHOICES = {key: _words_of(field.annotation) for key, field in Settings.model_fields.items()}
+
+
 def load_settings(**options: Unpack[Options]) -> Settings:
     config = options.pop("config", None)
     stored = _read_config(Path(config)) if config else {}
@@ -191,7 +200,7 @@ def load_settings(**options: Unpack[Options]) -> Settings:
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(read_text(path))
+        values = _plain_keys(tomllib.loads(read_text(path)), path)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path}: not valid TOML ({error})") from error
     _validate(values, str(path))
@@ -203,6 +212,18 @@ def _read_config(path: Path) -> dict[str, Any]:
             path.resolve().parent / Path(values["face_detector"]).expanduser()
         )
     return values
+
+
+def _plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    """`Text-Model` is `text_model`, and `Quick` is `quick`."""
+    plain: dict[str, Any] = {}
+    for written, value in table.items():
+        if (key := written.strip().lower().replace("-", "_")) in plain:
+            raise SetupError(f"{path}: the key {key!r} is given twice")
+        if isinstance(value, str) and value.strip().lower() in _CHOICES.get(key, ()):
+            value = value.strip().lower()
+        plain[key] = _plain_keys(value, path) if isinstance(value, dict) else value
+    return plain
 
 
 def _validate(values: dict[str, Any], source: str) -> Settings:

@@ -1,23 +1,26 @@
-"""Tables in CSV, TSV or JSON Lines, as people and spreadsheets save them."""
+"""Tables in CSV, TSV, JSON Lines or Excel, as people and spreadsheets save them."""
 
 import _csv
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from cueboard.errors import SetupError
 from cueboard.scoring.labels import Cell, normalise
-from cueboard.textfile import printable
+from cueboard.textfile import printable, read_text
+from cueboard.workbook import WORKBOOK_SUFFIXES, read_sheets
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".jsonl", ".ndjson"})
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".jsonl", ".ndjson"}) | WORKBOOK_SUFFIXES
 Cells = Mapping[str, Cell]
+Readings = Mapping[str, Iterable[list[str]]]  # the rows, by each separator or in each sheet
 
 _HEADER_WITHIN_ROWS = 30
+_SHEET_FAULT = re.compile(r"=\$?[A-Z\"].*|#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A)", re.DOTALL)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))  # hours of transcript in one cell
@@ -45,8 +48,14 @@ class Columns:
         return (cell if isinstance(cell, str) else ",".join(cell)).strip()
 
 
-def parse_table(path: Path, text: str, columns: Columns) -> list[Cells]:
+def read_table(path: Path, columns: Columns) -> list[Cells]:
     """Each row's cells, by normalised column name."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _sheet_rows(path, columns)
+    return parse_table(path, read_text(path), columns)
+
+
+def parse_table(path: Path, text: str, columns: Columns) -> list[Cells]:
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         return list(_json_rows(path, text))
     return list(_separated_rows(path, text, columns))
@@ -82,10 +91,33 @@ def _text(value: object) -> str:
     return "" if value is None else printable(str(value))
 
 
+def _sheet_rows(path: Path, columns: Columns) -> list[Cells]:
+    sheets = read_sheets(path)
+    name, position, header = _find_header(path, sheets, columns)
+    best = columns.of().intersection(header)
+    alike = [
+        title
+        for title, at, cells in _headers(sheets, columns)
+        if best <= set(cells) and title != name and len(sheets[title]) > at + 1
+    ]
+    if alike:
+        raise SetupError(
+            f"{path}: the sheets {name!r} and {alike[0]!r} could each be the table; "
+            "hide one, or save them apart"
+        )
+    rows = list(_named(header, sheets[name][position + 1 :]))
+    for column, cell in ((one, row.get(one, "")) for row in rows for one in best):
+        if _SHEET_FAULT.fullmatch(str(cell)):
+            raise SetupError(
+                f"{path}: a cell of `{column}` holds {cell[:60]} and no value; "
+                "mend it in a spreadsheet and save"
+            )
+    return rows
+
+
 def _separated_rows(path: Path, text: str, columns: Columns) -> Iterator[Cells]:
-    separator, position, header = _find_header(path, text, columns)
-    if twice := sorted(name for name in columns.of() if header.count(name) > 1):
-        raise SetupError(f"{path}: the column `{twice[0]}` appears twice; remove one")
+    readings = {one: _reader(text[:100_000], one, strict=False) for one in ",\t;|"}
+    separator, position, header = _find_header(path, readings, columns)
     literal = separator == "\t" and _is_unquoted(text, position, len(header))
     reader = _reader(text, separator, strict=True, literal=literal)
     try:
@@ -95,30 +127,39 @@ def _separated_rows(path: Path, text: str, columns: Columns) -> Iterator[Cells]:
                     f"{path}, line {reader.line_num}: more cells than the header has; "
                     f"put text that contains {separator!r} in double quotes"
                 )
-            repeats_header = list(map(normalise, cells)) == header
-            if any(cell.strip() for cell in cells) and not repeats_header:
-                yield dict(zip(header, cells, strict=False))
+            yield from _named(header, [cells])
     except csv.Error as error:
         raise SetupError(
             f"{path}, line {reader.line_num}: a double quote is not closed or not doubled ({error})"
         ) from error
 
 
-def _find_header(path: Path, text: str, columns: Columns) -> tuple[str, int, list[str]]:
-    """The separator and row that give the most known column names."""
-    needed, known = columns.of(*columns.needed), columns.of()
-    candidates = [
-        (separator, position, list(map(normalise, cells)))
-        for separator in ",\t;|"
-        for position, cells in enumerate(
-            islice(_reader(text[:100_000], separator, strict=False), _HEADER_WITHIN_ROWS)
-        )
+def _named(header: list[str], rows: Iterable[list[str]]) -> Iterator[Cells]:
+    for cells in rows:
+        if any(cell.strip() for cell in cells) and list(map(normalise, cells)) != header:
+            yield dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+
+
+def _headers(readings: Readings, columns: Columns) -> list[tuple[str, int, list[str]]]:
+    needed = columns.of(*columns.needed)
+    return [
+        (reading, position, list(map(normalise, cells)))
+        for reading, rows in readings.items()
+        for position, cells in enumerate(islice(rows, _HEADER_WITHIN_ROWS))
         if needed.intersection(map(normalise, cells))
     ]
-    if not candidates:
+
+
+def _find_header(path: Path, readings: Readings, columns: Columns) -> tuple[str, int, list[str]]:
+    """The separator or sheet, and the row, that give the most known column names."""
+    if not (candidates := _headers(readings, columns)):
         wanted = " or ".join(f"`{field}`" for field in columns.needed)
         raise SetupError(f"{path}: found no header with a {wanted} column")
-    return max(candidates, key=lambda found: (len(known.intersection(found[2])), -found[1]))
+    known = columns.of()
+    best = max(candidates, key=lambda found: (len(known.intersection(found[2])), -found[1]))
+    if twice := sorted(name for name in known if best[2].count(name) > 1):
+        raise SetupError(f"{path}: the column `{twice[0]}` appears twice; remove one")
+    return best
 
 
 def _is_unquoted(tsv: str, header_row: int, width: int) -> bool:

@@ -16,10 +16,10 @@ MAX_MEGABYTES = 500
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1e6:
-            raise SetupError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB; split it")
+        if path.stat().st_size > megabytes * 1e6:
+            raise SetupError(f"{path}: larger than the limit of {megabytes} MB; split it")
         return decode(path, path.read_bytes())
     except OSError as error:
         raise SetupError(f"{path}: cannot be read ({first_line(error)})") from error

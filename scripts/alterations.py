@@ -25,7 +25,7 @@ def copies(rows: Sequence[Row], alter: Alteration, count: int, folder: Path) -> 
         for copy in range(count):
             name = f"{row.clip.name} altered {copy + 1}"
             if not (path := folder / f"{name}.wav").exists():
-                if not (sound := read_sound(probe(row.clip.path))).size:
+                if not (sound := read_sound(probe(row.clip.path))[:]).size:
                     continue
                 sound = alter(sound, np.random.default_rng([number, copy]))
                 with wave.open(str(path), "wb") as stream:

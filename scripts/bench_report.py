@@ -5,8 +5,6 @@
 
 import argparse
 import os
-import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +13,7 @@ from pathlib import Path
 
 from browser import chromium
 from faults import changed, stored_as_run
+from measured import measured
 
 import cueboard
 from cueboard.runs.store import writing_run
@@ -44,25 +43,14 @@ def repeated(source: cueboard.Run, out: Path, clips: int) -> None:
         store.audits.finish(changed(blame.verification, inputs=clips))
 
 
-def _peak_megabytes(*arguments: str) -> float:
-    """From /proc, as getrusage would count this process's memory as the child's."""
-    kilobytes = 0
-    with subprocess.Popen([sys.executable, "-m", "cueboard", *arguments]) as process:
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            kilobytes = max([kilobytes, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
-            time.sleep(0.05)
-    if process.returncode:
-        sys.exit("the report failed")
-    return kilobytes / 1024
-
-
 def measure(source: cueboard.Run, clips: int, options: list[str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         run, site = Path(folder) / "run", Path(folder) / "site"
         repeated(source, run, clips)
         before = sum(os.times()[2:4])
-        peak = _peak_megabytes("report", str(run), "--out", str(site), *options)
+        _, peak, status = measured("report", run, "--out", site, *options)
+        if status:
+            sys.exit("the report failed")
         seconds = sum(os.times()[2:4]) - before
         size = sum(path.stat().st_size for path in site.rglob("*.*"))
         with chromium() as browser:

@@ -24,7 +24,7 @@ def speak(words: str) -> Floats:
         wave = Path(folder) / "voice.wav"
         voice = ["-v", "en-us", "-p", "70", "-s", "150"]
         subprocess.run(["espeak-ng", *voice, "-w", wave, words], check=True)
-        return np.pad(read_sound(probe(wave)), RATE // 4)
+        return np.pad(read_sound(probe(wave))[:], RATE // 4)
 
 
 def scene(loudness: float) -> Picture:

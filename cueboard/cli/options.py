@@ -26,6 +26,9 @@ Labels = Annotated[str | None, Option(metavar="A,B,C", help="Answer only with th
 SpeakerBaseline = Annotated[
     bool, Option("--speaker-baseline", help="Read each voice against its speaker's mean.")
 ]
+Speakers = Annotated[
+    int | None, Option(metavar="N", help="How many speak in a long recording. Default: a guess.")
+]
 Model = Annotated[
     str | None, Option(metavar="ID", help="A model id or folder. Default: by free memory.")
 ]

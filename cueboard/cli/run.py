@@ -17,11 +17,13 @@ from cueboard.cli.options import (
     Prompts,
     Server,
     SpeakerBaseline,
+    Speakers,
     TextModel,
     WheelsFolder,
     text_width,
 )
 from cueboard.report.card import card
+from cueboard.runs.timelines import FOLDER, TABLE
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ def command(
     prompts: Prompts = None,
     labels: Labels = None,
     speaker_baseline: SpeakerBaseline = False,
+    speakers: Speakers = None,
     wheels: WheelsFolder = None,
     limit: Annotated[int | None, Option(metavar="N", help="Read the first N inputs.")] = None,
     model: Model = None,
@@ -54,6 +57,7 @@ def command(
         prompts=prompts,
         labels=labels,
         speaker_baseline=speaker_baseline or None,
+        speakers=speakers,
         wheels=wheels,
         model=model,
         text_model=text_model,
@@ -66,4 +70,6 @@ def command(
         calls = sum(cost.calls for stage, cost in summary.cost.items() if stage != "bias")
         log.warning("%d of %d model answers were malformed.", summary.malformed, calls)
     log.info("%d ok, %d failed. Results: %s", summary.ok, summary.failed, out / "predictions.jsonl")
+    if (out / TABLE).exists():
+        log.info("Timelines: %s, and as WebVTT in %s", out / TABLE, out / FOLDER)
     raise typer.Exit(1 if summary.failed else 0)

@@ -82,8 +82,8 @@ def encode(
         chosen.setdefault("words", ENGLISH_WORDS)
     encoders = Encoders(pinned, chosen, hardware)
     transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-    senses = Senses(hardware.device, settings.face_detector, transcriber, settings.language)
-    reader = SignalReader(senses, () if "words" in channels else ("words",), prosody=False)
+    senses = Senses(hardware, settings.face_detector, transcriber, settings.language)
+    reader = SignalReader(senses, () if "words" in channels else ("words",), 1, prosody=False)
 
     def encoded(row: Row) -> tuple[Entry, list[Vectors]]:
         source = reader.open(row.clip, Meter())

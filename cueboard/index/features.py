@@ -6,6 +6,7 @@ blocks keep more of everything else, so those are what is averaged.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -16,7 +17,7 @@ from torch import Tensor
 
 from cueboard.hardware import Hardware
 from cueboard.hub import SAFE_LOADING, ModelFiles, loading
-from cueboard.media.sound import RATE
+from cueboard.media.whisper import encoder_states
 from cueboard.records import Floats, Picture
 
 _MOST_VOICE_LAYERS = 9
@@ -70,21 +71,14 @@ class VoiceEncoder:
                 files.folder
             )
             encoder = _pretrained(files, hardware).encoder
-            self._layers = encoder.layers[:_MOST_VOICE_LAYERS]
+            del encoder.layers[_MOST_VOICE_LAYERS:]
             self._tapped = _Tapped(encoder, hardware)
 
     @torch.inference_mode()
     def encode(self, speech: Floats) -> Floats:
-        # The encoder's own forward pass insists on 30 s of input, at many times the cost.
-        encoder, gelu = self._tapped.model, torch.nn.functional.gelu
-        padded = np.pad(speech, (0, max(0, RATE // 4 - len(speech))))
-        mel = self._extractor(padded, sampling_rate=RATE, padding="longest", return_tensors="pt")
-        states = gelu(encoder.conv2(gelu(encoder.conv1(self._tapped.put(mel.input_features)))))
-        states = states.transpose(1, 2) + encoder.embed_positions.weight[: states.shape[2]]
         parts: list[Tensor] = []
-        for layer in self._layers:
-            states = layer(states, None)
-            parts += torch.std_mean(states[0].float(), dim=0)
+        for states in islice(encoder_states(self._tapped.model, self._extractor, speech), 1, None):
+            parts += torch.std_mean(states, dim=0)
             parts.append(self._tapped.take()[-1][0].float().mean(dim=0))
         return _vector(parts)
 

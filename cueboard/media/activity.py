@@ -1,37 +1,45 @@
 """Where in a recording someone speaks."""
 
-import warnings
+import os
 
 import numpy as np
 import torch
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from cueboard.media.segments import Stretch
-from cueboard.media.sound import RATE
+from cueboard.concurrency import stop_if_cancelled
+from cueboard.media.segments import LONGEST_SEGMENT, Stretch
+from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
 from cueboard.records import Floats
 
 LONGEST_STRETCH = 28.0  # with its margins, still inside Whisper's 30 s window
 _MAX_GAIN = 10.0
+_HOP = 512  # the detector's
+_LEAD_HOPS = 64  # heard again before each block, as the detector needs a moment to settle
+_LEVEL_HOPS = 48
 
 
 class SpeechFinder:
     def __init__(self) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use
         threads = torch.get_num_threads()
         import silero_vad
 
         torch.set_num_threads(threads)  # silero_vad sets it to 1 for the whole process
-        with warnings.catch_warnings(action="ignore"):  # it loads through deprecated calls
-            self._model = silero_vad.load_silero_vad()
-        self._timestamps = silero_vad.get_speech_timestamps
+        self._model = silero_vad.load_silero_vad(sequence=True)
+        self._timestamps = silero_vad.get_speech_timestamps_from_probs
 
-    def find(self, sound: Floats) -> list[Stretch]:
-        if not sound.size:
-            return []
-        # The detector misses soft speech at its recorded level.
-        gain = min(_MAX_GAIN, 0.9 / float(np.abs(sound).max()))
+    def find(self, sound: Sound) -> list[Stretch]:
+        chances: list[float] = []
+        for first in range(0, sound.size, HELD_SAMPLES):
+            stop_if_cancelled()
+            lead = _LEAD_HOPS if first else 0
+            block = sound[first - lead * _HOP : first + HELD_SAMPLES]
+            gain = _gain(block, evenly=sound.size <= LONGEST_SEGMENT * RATE)
+            chances += self._model.audio_forward(block * gain, RATE)[lead:].tolist()
         found = self._timestamps(
-            torch.from_numpy(sound * gain),
-            self._model,
+            chances,
             sampling_rate=RATE,
+            audio_length_samples=sound.size,
             threshold=0.4,
             min_speech_duration_ms=120,
             min_silence_duration_ms=300,
@@ -39,3 +47,12 @@ class SpeechFinder:
             speech_pad_ms=60,
         )
         return [(part["start"] // 16 / 1000, part["end"] // 16 / 1000) for part in found]
+
+
+def _gain(block: Floats, *, evenly: bool) -> Floats:
+    """The detector misses soft speech at its recorded level, also beside a loud speaker."""
+    peaks = np.maximum.reduceat(np.abs(block), np.arange(0, len(block), _HOP))
+    if evenly:
+        peaks[:] = peaks.max()
+    gains = 0.9 / np.maximum(maximum_filter1d(peaks, _LEVEL_HOPS), 0.9 / _MAX_GAIN)
+    return np.repeat(uniform_filter1d(gains, _LEVEL_HOPS // 2), _HOP)[: len(block)]

@@ -24,6 +24,8 @@ class Clip:
     speaker: str | None = None
     context: str = ""
     """A hash of the dialogue's earlier words."""
+    subtitles: tuple[Path, ...] = ()
+    """Those beside its file, if it was given no text."""
 
     def whereabouts(self) -> Path | None:
         """The file's path from anywhere; None for a row of text, or a path that cannot exist."""
@@ -33,16 +35,20 @@ class Clip:
 
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
-        file = ""
-        if path := self.whereabouts():
-            file = str(path)
-            with suppress(OSError):
-                status = path.stat()
-                file += f" {status.st_size} {status.st_mtime_ns}"
-        return digest(self.name, file, self.text or "", self.speaker or "", self.context)
+        files = [_state(path) for path in (self.whereabouts(), *self.subtitles)]
+        return digest(self.name, *files, self.text or "", self.speaker or "", self.context)
 
     def blame(self, error: Exception) -> str:
         """A message that names this input and the cause."""
         expected = isinstance(error, ClipError | OutageError)
         cause = error if expected else f"unexpected {type(error).__name__}: {first_line(error)}"
         return printable(f"{self.path.name if self.path else self.name}: {cause}")
+
+
+def _state(path: Path | None) -> str:
+    if path is None:
+        return ""
+    with suppress(OSError):
+        status = path.stat()
+        return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+    return str(path)

@@ -12,8 +12,10 @@ from av.stream import Disposition
 from numpy.typing import NDArray
 
 from cueboard.errors import ClipError, first_line
+from cueboard.media.isolation import apart, seconds_to_read
 
 MAX_HOURS = 8
+MAX_MEGAPIXELS = 40  # 8K has 35
 JOINED = "as when files are joined end to end; rewrite it with `ffmpeg -i FILE fixed.mkv`"
 _MOST_DAMAGE = 0.1  # the share of a stream's packets that may be undecodable
 
@@ -23,6 +25,7 @@ _OPTIONS = {
     "format_whitelist": "aac,aiff,amr,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,"
     "w64,wav",
 }
+_DECODING = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}  # frames may outgrow their header
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Recording:
     video: int | None
     audio: int | None
     frame_times: NDArray[np.float64]
+    pixels: int
+    """In a frame."""
 
 
 @contextmanager
@@ -48,7 +53,13 @@ def opened(path: Path) -> Iterator[InputContainer]:
         with (
             path.open("rb") as named,
             open(named.fileno(), "rb", closefd=False) as stream,
-            av.open(stream, "r", container_options=_OPTIONS, metadata_errors="ignore") as container,
+            av.open(
+                stream,
+                "r",
+                container_options=_OPTIONS,
+                options=_DECODING,
+                metadata_errors="ignore",
+            ) as container,
         ):
             yield container
     except av.FFmpegError as error:
@@ -61,15 +72,46 @@ def opened(path: Path) -> Iterator[InputContainer]:
 
 def probe(path: Path) -> Recording:
     """Goes by the packets, since headers often lack or misstate the length and frame rate."""
+    return apart(_probe, path.absolute(), seconds=seconds_to_read(path))
+
+
+def glance(path: Path) -> tuple[float, bool]:
+    """The length that its header states, and whether it has a picture."""
+    return apart(_glance, path.absolute())
+
+
+def _glance(path: Path) -> tuple[float, bool]:
     with opened(path) as container:
-        moving = [
-            stream
-            for stream in container.streams.video
-            if not stream.disposition & Disposition.attached_pic
-        ]
-        video = moving[0].index if moving else None
-        best_audio = container.streams.best("audio")
-        audio = best_audio.index if best_audio else None
+        stated, moving = (container.duration or 0) / av.time_base, _picture(container)
+    return stated or _probe(path).duration, moving is not None
+
+
+def _picture(container: InputContainer) -> av.VideoStream | None:
+    streams = container.streams.video
+    return next((one for one in streams if not one.disposition & Disposition.attached_pic), None)
+
+
+def _sound(container: InputContainer) -> int | None:
+    """Phones add a spatial track that FFmpeg cannot decode."""
+    tracks = [one for one in (container.streams.best("audio"), *container.streams.audio) if one]
+    known = [one.index for one in tracks if one.codec_context]
+    if tracks and not known:
+        raise ClipError("its sound is in a format that FFmpeg cannot decode")
+    return known[0] if known else None
+
+
+def _pixels(picture: av.VideoStream) -> int:
+    if not picture.codec_context:
+        raise ClipError("its picture is in a format that FFmpeg cannot decode")
+    if (pixels := picture.width * picture.height) > MAX_MEGAPIXELS * 1e6:
+        raise ClipError(f"its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
+    return pixels
+
+
+def _probe(path: Path) -> Recording:
+    with opened(path) as container:
+        picture, audio = _picture(container), _sound(container)
+        video, pixels = (picture.index, _pixels(picture)) if picture else (None, 0)
         streams = [container.streams[index] for index in (video, audio) if index is not None]
         if not streams:
             raise ClipError("the file holds neither sound nor video")
@@ -94,12 +136,14 @@ def probe(path: Path) -> Recording:
         _refuse_if_cut_short(container, origin + end)
     if end <= 0:
         raise ClipError("the file has a header but no sound or frames")
-    return Recording(path, origin, end, video if frame_times else None, audio, np.sort(frame_times))
+    video = video if frame_times else None
+    return Recording(path, origin, end, video, audio, np.sort(frame_times), pixels)
 
 
 def decoded(container: InputContainer, index: int) -> Iterator[object]:
     """A stream's frames. Like a player, it steps over a few damaged packets."""
     damaged = 0
+    container.streams[index].codec_context.options = _DECODING
     for count, packet in enumerate(container.demux(container.streams[index])):
         try:
             yield from packet.decode()

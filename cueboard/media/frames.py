@@ -1,17 +1,24 @@
 """Evenly spread, upright frames with their true times."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from cueboard.errors import ClipError
 from cueboard.media.container import Recording, decoded, opened
+from cueboard.media.isolation import apart
 from cueboard.records import Picture
 
 FRAME_COUNT = 8
 LONGEST_SIDE = 1280  # larger frames are shrunk as they are decoded
+_GLIMPSE_SIDE = 640
+_GLIMPSE_STEP = 0.06  # seconds, at least; a syllable takes about three
+_GLIMPSE_REACH = 0.5
 _SAME_TIME = 1e-4
+_SLOWEST_PIXELS_A_SECOND = 2e7
 
 
 @dataclass(frozen=True)
@@ -19,19 +26,27 @@ class Frame:
     time: float
     pixels: Picture
     scale: float  # full-size pixels per pixel held
+    glimpses: tuple["Frame", ...] = ()
+    """Small grey frames from just before to just after it, which show what moves."""
 
 
-def sample_frames(recording: Recording, start: float, end: float) -> list[Frame]:
+def sample_frames(
+    recording: Recording, start: float, end: float, *, glimpses: bool = False
+) -> list[Frame]:
     """The frame nearest the middle of each of FRAME_COUNT equal parts of the stretch."""
-    times = recording.frame_times
-    times = times[np.searchsorted(times, start) : np.searchsorted(times, end)]
+    first, last = np.searchsorted(recording.frame_times, [start, end])
+    times = recording.frame_times[first:last]
     if recording.video is None or not times.size:
         return []
     middles = np.linspace(times[0], times[-1], 2 * FRAME_COUNT + 1)[1::2]
     wanted = sorted({float(times[np.abs(times - middle).argmin()]) for middle in middles})
+    stretch = replace(recording, frame_times=times)
     # Transport streams seek to a packet, not a key frame, so the seek may need to start earlier.
     for lead in (0.0, 15.0, start):
-        frames = _decode(recording, recording.video, max(0.0, start - lead), wanted)
+        begin = max(0.0, start - lead)
+        # Decoding starts at a key frame, and the nearest may be the file's first.
+        seconds = last * recording.pixels / _SLOWEST_PIXELS_A_SECOND
+        frames = apart(_decode, stretch, begin, wanted, glimpses, seconds=seconds)
         if lead >= start or (frames and frames[0].time <= wanted[0] + 0.001):
             break
     if not frames:
@@ -39,32 +54,56 @@ def sample_frames(recording: Recording, start: float, end: float) -> list[Frame]
     return frames
 
 
-def _decode(recording: Recording, index: int, begin: float, wanted: list[float]) -> list[Frame]:
+def _decode(stretch: Recording, begin: float, wanted: list[float], glimpses: bool) -> list[Frame]:
     frames: list[Frame] = []
+    seen: list[Frame] = []
+    large, small, waiting = VideoReformatter(), VideoReformatter(), wanted
+    for frame, time, aspect in _timed(stretch, begin):
+        if waiting and time >= waiting[0] - _SAME_TIME:
+            frames.append(_upright(large, frame, time, aspect, LONGEST_SIDE, "rgb24"))
+            waiting = [later for later in waiting if later > time + _SAME_TIME]
+        due = glimpses and time >= (
+            seen[-1].time + _GLIMPSE_STEP if seen else stretch.frame_times[0]
+        )
+        if due and min(abs(time - one) for one in wanted) <= _GLIMPSE_REACH:
+            seen.append(_upright(small, frame, time, aspect, _GLIMPSE_SIDE, "gray"))
+        if not waiting and (not glimpses or time >= stretch.frame_times[-1] - _SAME_TIME):
+            break
+    if not (frames and seen):
+        return frames
+    owners = [np.argmin([abs(one.time - frame.time) for frame in frames]) for one in seen]
+    # Each also gets the glimpse before its own, so that no movement falls between two.
+    return [
+        replace(frame, glimpses=tuple(seen[max(0, low - 1) : high]))
+        for number, frame in enumerate(frames)
+        for low, high in [np.searchsorted(owners, [number, number + 1])]
+    ]
+
+
+def _timed(recording: Recording, begin: float) -> Iterator[tuple[av.VideoFrame, float, float]]:
+    """Each frame with its time, and its pixels' width over their height."""
     with opened(recording.path) as container:
-        stream = next(video for video in container.streams.video if video.index == index)
+        stream = next(one for one in container.streams.video if one.index == recording.video)
         stream.thread_type = "AUTO"
+        aspect = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
         if begin > 0 and stream.time_base:
             container.seek(int((begin + recording.origin) / stream.time_base), stream=stream)
-        for frame in decoded(container, index):
-            if not isinstance(frame, av.VideoFrame) or frame.time is None:
-                continue
-            time = frame.time - recording.origin
-            if time >= wanted[0] - _SAME_TIME:
-                frames.append(_upright(frame, time))
-                wanted = [later for later in wanted if later > time + _SAME_TIME]
-                if not wanted:
-                    break
-    return frames
+        for frame in decoded(container, stream.index):
+            if isinstance(frame, av.VideoFrame) and frame.time is not None:
+                yield frame, frame.time - recording.origin, aspect
 
 
-def _upright(frame: av.VideoFrame, time: float) -> Frame:
-    scale = max(1.0, max(frame.width, frame.height) / LONGEST_SIDE)
-    pixels = frame.to_ndarray(
-        format="rgb24",
-        width=max(1, round(frame.width / scale)),
+def _upright(
+    scaler: VideoReformatter, frame: av.VideoFrame, time: float, aspect: float, side: int, form: str
+) -> Frame:
+    width = frame.width * aspect
+    scale = max(1.0, max(width, frame.height) / side)
+    pixels = scaler.reformat(
+        frame,
+        format=form,
+        width=max(1, round(width / scale)),
         height=max(1, round(frame.height / scale)),
         interpolation="AREA",
-    )
+    ).to_ndarray()
     turned = np.rot90(pixels, round(frame.rotation / 90))
-    return Frame(round(time, 3), np.ascontiguousarray(turned, np.uint8), scale)
+    return Frame(round(time, 3), np.array(turned, np.uint8, order="C"), scale)

@@ -10,7 +10,7 @@ import numpy as np
 from cueboard.errors import ClipError, first_line
 from cueboard.media.container import Recording
 from cueboard.media.frames import Frame, sample_frames
-from cueboard.media.sound import RATE
+from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
 from cueboard.records import Floats, Picture, Record, digest
 
 _HOP = RATE // 100
@@ -49,7 +49,7 @@ def identify_still(pixels: Picture) -> Identity:
     return Identity(content=digest(pixels))
 
 
-def identify_media(recording: Recording, sound: Floats) -> Identity:
+def identify_media(recording: Recording, sound: Sound) -> Identity:
     if not sound.size:
         frames = sample_frames(recording, 0.0, min(recording.duration, 30.0))
         length = str(len(recording.frame_times))
@@ -60,8 +60,9 @@ def identify_media(recording: Recording, sound: Floats) -> Identity:
     if hops > 4 * _MAX_SHIFT and power.max() > 0:
         level = np.sqrt(np.convolve(power, [1, 1, 1], "same"))
         contour = (level * (255 / level.max())).astype(np.uint8).tobytes()
+    blocks = [digest(sound[n : n + HELD_SAMPLES]) for n in range(0, len(sound), HELD_SAMPLES)]
     return Identity(
-        content=digest(sound),
+        content=digest(*blocks) if len(blocks) > 1 else blocks[0],
         seconds=round(len(sound) / RATE, 2),
         contour=base64.b64encode(contour).decode(),
     )

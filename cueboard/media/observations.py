@@ -1,8 +1,11 @@
 """What was found in a segment before any agent looked at it, as stored with its answer."""
 
+from typing import Literal
+
 from cueboard.records import Record
 
 Box = tuple[int, int, int, int]  # x, y, width, height
+WhoseFace = Literal["speaker", "only_face", "unclear"]
 
 
 class Prosody(Record):
@@ -38,3 +41,5 @@ class Shot(Record):
     frame: int
     time: float
     faces: tuple[Box, ...]
+    chosen: Box | None = None
+    """The face of the person who is read, if this frame shows it."""

@@ -12,8 +12,7 @@ import av
 from av.container import InputContainer
 
 from cueboard.media.container import Recording, opened
-from cueboard.media.sound import RATE
-from cueboard.records import Floats
+from cueboard.media.sound import RATE, Sound
 
 _WEBM, _MP4 = ("webm", "libopus"), ("mp4", "aac")
 _CONTAINERS = {"h264": _MP4, "vp8": _WEBM, "vp9": _WEBM, "av1": _WEBM}
@@ -21,7 +20,7 @@ _PIXEL_FORMATS = ("yuv420p", "yuvj420p")
 _BITS_A_SECOND = 40_000
 
 
-def write_sound(sound: Floats, stem: Path) -> Path:
+def write_sound(sound: Sound, stem: Path) -> Path:
     with av.open(str(target := stem.with_suffix(".mp3")), "w") as container:
         stream = container.add_stream("libmp3lame", rate=RATE, layout="mono")
         for packet in _encoded(stream, sound):
@@ -29,7 +28,7 @@ def write_sound(sound: Floats, stem: Path) -> Path:
     return target
 
 
-def write_video(recording: Recording, sound: Floats, stem: Path) -> Path | None:
+def write_video(recording: Recording, sound: Sound, stem: Path) -> Path | None:
     """The picture is copied, never encoded anew; None if browsers do not know its codec."""
     if recording.video is None:
         return None
@@ -68,10 +67,10 @@ def _copied(original: InputContainer, recording: Recording, into: Any) -> Iterat
         yield packet
 
 
-def _encoded(stream: Any, sound: Floats) -> Iterator[Any]:
+def _encoded(stream: Any, sound: Sound) -> Iterator[Any]:
     stream.bit_rate = _BITS_A_SECOND
     for first in range(0, len(sound), RATE):
-        samples = sound[None, first : first + RATE]
+        samples = sound[first : first + RATE][None]
         frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
         frame.sample_rate, frame.pts = RATE, first
         yield from stream.encode(frame)

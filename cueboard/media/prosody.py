@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import butter, find_peaks, sosfilt
 
 from cueboard.media.observations import Prosody
-from cueboard.media.sound import RATE, excerpt
+from cueboard.media.sound import RATE, Sound, excerpt
 from cueboard.records import Floats
 
 PITCH_HOP = 320
@@ -17,7 +17,7 @@ _VOWEL_BAND = butter(2, (300, 2500), "bandpass", fs=RATE, output="sos")
 _ENVELOPE_HOP = RATE // 100
 
 
-def measure_prosody(sound: Floats, start: float, end: float, previous_end: float) -> Prosody:
+def measure_prosody(sound: Sound, start: float, end: float, previous_end: float) -> Prosody:
     speech = excerpt(sound, start, end)
     pitch = pitch_track(speech)
     pitch = pitch[~np.isnan(pitch)]

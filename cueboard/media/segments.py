@@ -3,23 +3,25 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from cueboard.sentences import sentence_ends
+from cueboard.sentences import UNSPACED, sentence_ends
 
 Stretch = tuple[float, float]
 
 LONGEST_SEGMENT = 30.0
 MARGIN = 0.25  # of sound kept around speech
-_SAME_UTTERANCE_GAP = 0.8
-_UTTERANCE_SECONDS = 15.0
+SAME_UTTERANCE_GAP = 0.8
+UTTERANCE_SECONDS = 15.0
+_BREATH = 0.35
+_SHORTEST_PHRASE = 0.9  # a shorter one tells neither its speaker nor its emotion
 _SILENT_SCENE = 10.0  # a longer pause in a video is read for its faces
 _SNAP_WORDS = 6
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:['’][^\W\u3040-\u9fff]+)*")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)*")
 
 
 @dataclass(frozen=True)
@@ -30,30 +32,58 @@ class Segment:
     previous_speech_end: float = 0.0
     text: str | None = None
     """None where the words are left to speech recognition."""
+    speaker: str | None = None
 
 
-def plan_segments(duration: float, speech: Sequence[Stretch], *, video: bool) -> list[Segment]:
-    if duration <= LONGEST_SEGMENT:
-        return [Segment(0.0, round(duration, 3), tuple(speech))]
-    utterances: list[list[Stretch]] = []
-    for start, end in speech:
-        last = utterances[-1] if utterances else None
-        if (
-            last
-            and start - last[-1][1] < _SAME_UTTERANCE_GAP
-            and end - last[0][0] <= _UTTERANCE_SECONDS
-        ):
-            last.append((start, end))
-        else:
-            utterances.append([(start, end)])
-    middles = [(one[-1][1] + other[0][0]) / 2 for one, other in pairwise(utterances)]
-    segments, spoken_until = [], 0.0
-    for parts, (low, high) in zip(utterances, pairwise([0.0, *middles, duration]), strict=False):
-        start, end = max(low, parts[0][0] - MARGIN), min(high, parts[-1][1] + MARGIN)
-        segments.append(Segment(round(start, 3), round(end, 3), tuple(parts), spoken_until))
-        spoken_until = parts[-1][1]
+def phrases(speech: Sequence[Stretch]) -> list[Segment]:
+    """The stretches of speech, with each very short one joined to its nearer neighbour."""
+    gaps = [math.inf, *(b[0] - a[1] for a, b in pairwise(speech)), math.inf]
+    short = [end - start < _SHORTEST_PHRASE for start, end in speech]
+    parts: list[Segment] = []
+    for n, (start, end) in enumerate(speech):
+        leans = n and (
+            (short[n] and gaps[n] <= gaps[n + 1]) or (short[n - 1] and gaps[n] < gaps[n - 1])
+        )
+        _add(
+            parts, Segment(start, end, ((start, end),)), SAME_UTTERANCE_GAP if leans else -math.inf
+        )
+    return parts
+
+
+def join_phrases(parts: Sequence[Segment]) -> list[Segment]:
+    """Utterances: one speaker's phrases with no more than a breath between them."""
+    joined: list[Segment] = []
+    for part in parts:
+        alike = joined and joined[-1].speaker == part.speaker and not (joined[-1].text or part.text)
+        _add(joined, part, _BREATH if alike else -math.inf)
+    return joined
+
+
+def _add(parts: list[Segment], part: Segment, longest_gap: float) -> None:
+    last = parts[-1] if parts else None
+    if last and part.start - last.end < longest_gap and part.end - last.start <= UTTERANCE_SECONDS:
+        parts[-1] = replace(last, end=part.end, speech=last.speech + part.speech)
+    else:
+        parts.append(part)
+
+
+def laid_out(utterances: Sequence[Segment], duration: float, *, video: bool) -> list[Segment]:
+    """With their margins and a video's silent scenes. No two start at the same time."""
+    middles = [(one.end + other.start) / 2 for one, other in pairwise(utterances)]
+    segments: list[Segment] = []
+    spoken_until = 0.0
+    for one, (low, high) in zip(utterances, pairwise([0.0, *middles, duration]), strict=False):
+        room = min(MARGIN, (LONGEST_SEGMENT - one.end + one.start) / 2)
+        start = min(one.start, max(low, one.start - room))
+        start = round(max(start, segments[-1].start + 0.001 if segments else 0.0), 3)
+        end = round(max(one.end, min(high, one.end + room), start + 0.001), 3)
+        speech = tuple((max(a, start), b) for a, b in one.speech if b > start + 0.05)
+        before = min(spoken_until, speech[0][0]) if speech else spoken_until
+        segments.append(Segment(start, end, speech, before, one.text, one.speaker))
+        spoken_until = max([spoken_until, *(b for _, b in speech)])
     if video:
-        ends, starts = [0.0, *(s.end for s in segments)], [*(s.start for s in segments), duration]
+        ends = list(accumulate((segment.end for segment in segments), max, initial=0.0))
+        starts = [*(segment.start for segment in segments), duration]
         for start, end in zip(ends, starts, strict=True):
             if end - start > _SILENT_SCENE:
                 cuts = np.linspace(start, end, math.ceil((end - start) / _SILENT_SCENE) + 1)

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cueboard.hardware import Hardware
 from cueboard.hub import ModelFiles, fetch
 from cueboard.media.activity import SpeechFinder
 from cueboard.media.faces import FaceDetector, open_detector
+from cueboard.media.voiceprint import Voiceprints
 from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
 from cueboard.records import ModelUsed
 
@@ -16,7 +18,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Senses:
-    device: str
+    hardware: Hardware
     detector_name: str
     transcriber_name: str
     language: str | None = None
@@ -26,6 +28,10 @@ class Senses:
     @cached_property
     def finder(self) -> SpeechFinder:
         return SpeechFinder()
+
+    @cached_property
+    def voiceprints(self) -> Voiceprints:
+        return Voiceprints(self.hardware.device)
 
     @cached_property
     def detector(self) -> FaceDetector:
@@ -40,9 +46,9 @@ class Senses:
     @cached_property
     def transcriber(self) -> Transcriber:
         if self._whisper_files:
-            return Whisper(self._whisper_files, self.device, self.language)
+            return Whisper(self._whisper_files, self.hardware, self.language)
         checkpoint = self._wanted.name.removeprefix(OPENAI_WHISPER)
-        return OpenAIWhisper(checkpoint, self.device, self.language)
+        return OpenAIWhisper(checkpoint, self.hardware.device, self.language)
 
     def load(self) -> dict[str, ModelUsed]:
         """Loads them now, so that a fault shows before any clip is read."""

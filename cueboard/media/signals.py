@@ -1,6 +1,6 @@
 """From a clip to what the agents read: frames with faces, measured speech and words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cueboard.cost import Meter
@@ -8,14 +8,19 @@ from cueboard.errors import ClipError
 from cueboard.media.clip import Clip
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
-from cueboard.media.observations import Box, Shot, Speech
+from cueboard.media.observations import Box, Shot, Speech, WhoseFace
+from cueboard.media.planning import plan, with_text
 from cueboard.media.prosody import measure_prosody
-from cueboard.media.segments import Segment, Stretch, share_text
+from cueboard.media.segments import Segment, Stretch
 from cueboard.media.senses import Senses
+from cueboard.media.sound import Sound
 from cueboard.media.source import Source, open_source
+from cueboard.media.whose_face import choose_face
 from cueboard.records import Floats, Picture
 
 MAX_SEGMENT_CHARACTERS = 5_000
+MAX_CHARACTERS = 1_000_000
+_UNCLEAR_FACE = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,41 +31,56 @@ class Signals:
     shots: tuple[Shot, ...]
     speech: tuple[Speech, ...]
     transcript: str
+    whose_face: WhoseFace | None = None
+
+    @property
+    def face_support(self) -> float:
+        """A face that may be a listener's counts for less."""
+        return _UNCLEAR_FACE if self.whose_face == "unclear" else 1.0
 
     @property
     def is_empty(self) -> bool:
         return not (self.speech or self.transcript or any(shot.faces for shot in self.shots))
 
     def face_shots(self, most: int) -> list[Shot]:
-        """Evenly spread among the frames that show a face."""
-        shots = [shot for shot in self.shots if shot.faces]
+        """Evenly spread among the frames that show the chosen face."""
+        shots = [shot for shot in self.shots if shot.chosen]
         count = min(most, len(shots))
         return [shots[(2 * part + 1) * len(shots) // (2 * count)] for part in range(count)]
 
     def face(self, shot: Shot) -> Picture:
-        return crop_face(self.frames[shot.frame], shot.faces[0])
+        assert shot.chosen
+        return crop_face(self.frames[shot.frame], shot.chosen)
 
 
 class SignalReader:
-    def __init__(self, senses: Senses, without: Collection[str], *, prosody: bool = True) -> None:
+    def __init__(
+        self,
+        senses: Senses,
+        without: Collection[str],
+        speakers: int | None = None,
+        *,
+        prosody: bool = True,
+    ) -> None:
         """It gives nothing of the sound, picture or words that are named in `without`."""
-        self._senses, self._without, self._prosody = senses, without, prosody
+        self._senses, self._without, self._speakers = senses, without, speakers
+        self._prosody = prosody
 
-    def open(self, clip: Clip, meter: Meter) -> Source:
-        source = self.open_unshared(clip, meter)
-        if not (source.is_long and clip.text):
+    def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> Source:
+        """`planned` are a long recording's segments, from an earlier start."""
+        if len(clip.text or "") > MAX_CHARACTERS:
+            raise ClipError(f"its text is over the limit of {MAX_CHARACTERS:,} characters")
+        source = self.open_unplanned(clip, meter)
+        if not source.is_long:
             return source
-        # A given transcript has no times, so recognition tells which words fall where.
-        spoken = [segment for segment in source.segments if segment.speech]
-        if not spoken:
-            raise ClipError("no speech was found, so its text cannot be placed on the timeline")
-        heard = [self.hear(source, segment, meter) for segment in spoken]
-        shares = dict(zip(spoken, share_text(clip.text, heard), strict=True))
-        segments = (replace(segment, text=shares.get(segment)) for segment in source.segments)
+        if not (segments := planned):
+            with meter.timing("speakers"):
+                segments = plan(source, clip, self._voiceprints, self._speakers)
+            if clip.text:
+                segments = with_text(segments, clip, lambda one: self.hear(source, one, meter))
         return replace(source, segments=tuple(segments))
 
-    def open_unshared(self, clip: Clip, meter: Meter) -> Source:
-        """A long recording's given text is not shared out, which would need it transcribed."""
+    def open_unplanned(self, clip: Clip, meter: Meter) -> Source:
         return open_source(clip, self.find_speech, meter)
 
     def read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
@@ -69,23 +89,27 @@ class SignalReader:
                 f"its text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters "
                 "for one utterance; split it into rows"
             )
-        with meter.timing("decode"):
-            frames = self.frames(source, segment)
-        with meter.timing("faces"):
-            shots = [
-                Shot(frame=number, time=frame.time, faces=tuple(self.faces(source, frame)))
-                for number, frame in enumerate(frames)
-            ]
         transcript = "" if "words" in self._without else segment.text
         if transcript is None:
             transcript = self.hear(source, segment, meter)
+        sound = source.sound
         if "sound" in self._without:
-            segment = replace(segment, speech=())
+            segment, sound = replace(segment, speech=()), sound[:0]
+        with meter.timing("decode"):
+            frames = self.frames(source, segment, glimpses=True)
+        with meter.timing("faces"):
+            faces = [tuple(self.faces(source, frame)) for frame in frames]
+            chosen, whose = choose_face(frames, faces, segment, sound)
+        shots = tuple(
+            Shot(frame=number, time=frame.time, faces=faces[number], chosen=chosen.get(number))
+            for number, frame in enumerate(frames)
+        )
         with meter.timing("prosody"):
             speech = self.measure(source, segment) if self._prosody else ()
-        return Signals(source, segment, tuple(frames), tuple(shots), speech, transcript)
+        held = tuple(replace(frame, glimpses=()) for frame in frames)
+        return Signals(source, segment, held, shots, speech, transcript, whose)
 
-    def find_speech(self, sound: Floats) -> list[Stretch]:
+    def find_speech(self, sound: Sound) -> list[Stretch]:
         return self._senses.finder.find(sound)
 
     def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:
@@ -95,8 +119,8 @@ class SignalReader:
             for (start, end), before in zip(segment.speech, ends, strict=False)
         )
 
-    def frames(self, source: Source, segment: Segment) -> list[Frame]:
-        return [] if "picture" in self._without else source.frames(segment)
+    def frames(self, source: Source, segment: Segment, *, glimpses: bool = False) -> list[Frame]:
+        return [] if "picture" in self._without else source.frames(segment, glimpses=glimpses)
 
     def faces(self, source: Source, frame: Frame) -> list[Box]:
         return (find_still_faces if source.still else find_faces)(self._senses.detector, frame)
@@ -106,3 +130,6 @@ class SignalReader:
             return ""
         with meter.timing("transcript"):
             return self._senses.transcriber.transcribe(source.voice(segment))
+
+    def _voiceprints(self, voices: Iterable[Floats]) -> Floats:
+        return self._senses.voiceprints.of(voices)

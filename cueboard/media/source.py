@@ -1,7 +1,7 @@
 """A clip opened for reading: its sound, its identity and its segments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import librosa
 import numpy as np
@@ -20,30 +20,40 @@ from cueboard.media.identity import (
     identify_text,
 )
 from cueboard.media.observations import MediaHashes
-from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch, plan_segments
-from cueboard.media.sound import RATE, excerpt, read_sound
+from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch
+from cueboard.media.sound import RATE, Sound, excerpt, read_sound
 from cueboard.media.still import read_still
+from cueboard.media.subtitled import fitting
+from cueboard.media.subtitles import Cue, read_cues
 from cueboard.records import Floats
+from cueboard.textfile import printable
 
 
 @dataclass(frozen=True)
 class Source:
     identity: Identity
     segments: tuple[Segment, ...]
+    """A long recording has none until `SignalReader` has planned them."""
     recording: Recording | None = None
-    sound: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    sound: Sound = field(default_factory=lambda: np.zeros(0, np.float32))
     still: Frame | None = None
     file: str | None = None
     """A hash of the file's bytes; None for a row of text."""
+    speech: tuple[Stretch, ...] = ()
+    cues: tuple[Cue, ...] = ()
+    subtitles: str | None = None
+    """The name of the file that the cues are from."""
 
     @property
     def is_long(self) -> bool:
         return self.recording is not None and self.recording.duration > LONGEST_SEGMENT
 
-    def frames(self, segment: Segment) -> list[Frame]:
+    def frames(self, segment: Segment, *, glimpses: bool = False) -> list[Frame]:
         if self.still:
             return [self.still]
-        return sample_frames(self.recording, segment.start, segment.end) if self.recording else []
+        if self.recording is None:
+            return []
+        return sample_frames(self.recording, segment.start, segment.end, glimpses=glimpses)
 
     def hashes(self, segment: Segment, frames: Sequence[Frame]) -> MediaHashes | None:
         if self.file is None:
@@ -59,9 +69,8 @@ class Source:
         return excerpt(self.sound, start, min(segment.end, segment.speech[-1][1] + MARGIN))
 
 
-def open_source(clip: Clip, find_speech: Callable[[Floats], list[Stretch]], meter: Meter) -> Source:
-    """A long recording's segments come without text: `SignalReader` shares it out."""
-    timeless = (Segment(0.0, 0.0, text=clip.text),)
+def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter: Meter) -> Source:
+    timeless = (Segment(0.0, 0.0, text=clip.text, speaker=clip.speaker),)
     if clip.path is None:
         if not clip.text:
             raise ClipError("the row has neither a path nor text")
@@ -71,16 +80,34 @@ def open_source(clip: Clip, find_speech: Callable[[Floats], list[Stretch]], mete
             identity = identify_still(still.pixels)
             return Source(identity, timeless, still=still, file=file_hash(clip.path))
         recording = probe(clip.path)
+        cues, subtitles = _cues(clip, recording.duration)
         sound = read_sound(recording)
         identity, file = identify_media(recording, sound), file_hash(clip.path)
     with meter.timing("speech"):
         speech = find_speech(sound)
-    short = recording.duration <= LONGEST_SEGMENT
-    if short and clip.text and sound.size and not speech:
-        # The transcript vouches for speech that the detector missed, such as a shout or whisper.
-        start, end = (librosa.effects.trim(sound, top_db=25)[1] // 16 / (RATE // 16)).tolist()
-        speech = [(start, end)] if end > start else []
-    segments = plan_segments(recording.duration, speech, video=recording.video is not None)
-    if short:
-        segments = [replace(segments[0], text=clip.text)]
-    return Source(identity, tuple(segments), recording, sound, file=file)
+    segments = []
+    if recording.duration <= LONGEST_SEGMENT:
+        text = clip.text or " ".join(cue.text for cue in cues) or None
+        if text and sound.size and not speech:
+            # The words vouch for speech that the detector missed, such as a shout or whisper.
+            loud = librosa.effects.trim(sound[:], top_db=25)[1]
+            start, end = (loud // 16 / (RATE // 16)).tolist()
+            speech = [(start, end)] if end > start else []
+        named = {cue.speaker for cue in cues}
+        speaker = clip.speaker or (named.pop() if len(named) == 1 else None)
+        segments = [Segment(0.0, round(recording.duration, 3), tuple(speech), 0.0, text, speaker)]
+    return Source(
+        identity, tuple(segments), recording, sound, None, file, tuple(speech), cues, subtitles
+    )
+
+
+def _cues(clip: Clip, duration: float) -> tuple[tuple[Cue, ...], str | None]:
+    usable = {path.name: cues for path in clip.subtitles if (cues := read_cues(path))}
+    if len(usable) > 1:
+        raise ClipError(
+            f"it has several subtitle files ({', '.join(usable)}); "
+            "give the one to use the recording's own name"
+        )
+    for name, cues in usable.items():
+        return tuple(fitting(cues, duration, name)), printable(name)
+    return (), None

@@ -8,6 +8,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cueboard.errors import ClipError, first_line
 from cueboard.media.frames import LONGEST_SIDE, Frame
+from cueboard.media.isolation import apart
 
 MAX_MEGAPIXELS = 150
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
@@ -15,6 +16,10 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 
 def read_still(path: Path) -> Frame | None:
     """None if the file is not a picture. It goes by content, never by the name."""
+    return apart(_read, path.absolute())
+
+
+def _read(path: Path) -> Frame | None:
     if not path.is_file():
         return None
     too_large = ClipError(f"it is larger than the limit of {MAX_MEGAPIXELS} megapixels")

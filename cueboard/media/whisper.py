@@ -1,12 +1,15 @@
-"""Whisper, for the words of a stretch of speech."""
+"""Whisper, for the words of a stretch of speech and for its encoder's states."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
 from cueboard.errors import SetupError, first_line
+from cueboard.hardware import Hardware
 from cueboard.hub import SAFE_LOADING, ModelFiles, loading
 from cueboard.media.sound import RATE
 from cueboard.records import Floats
@@ -19,13 +22,26 @@ class Transcriber(Protocol):
     def transcribe(self, speech: Floats) -> str: ...
 
 
+def encoder_states(encoder: Any, extractor: Any, speech: Floats) -> Iterator[torch.Tensor]:
+    """Before the first layer, and after each. The encoder's own pass insists on 30 s of input."""
+    padded = np.pad(speech, (0, max(0, RATE // 4 - len(speech))))
+    mel = extractor(padded, sampling_rate=RATE, padding="longest", return_tensors="pt")
+    gelu, given = torch.nn.functional.gelu, mel.input_features.to(encoder.device, encoder.dtype)
+    states = gelu(encoder.conv2(gelu(encoder.conv1(given)))).transpose(1, 2)
+    yield states[0].float()
+    states = states + encoder.embed_positions.weight[: states.shape[1]]
+    for layer in encoder.layers:
+        states = layer(states, None)
+        yield states[0].float()
+
+
 class Whisper:
-    def __init__(self, files: ModelFiles, device: str, language: str | None = None) -> None:
+    def __init__(self, files: ModelFiles, hardware: Hardware, language: str | None = None) -> None:
         with loading(files, "a Whisper model"):
             self._processor: Any = AutoProcessor.from_pretrained(files.folder)
             self._model: Any = AutoModelForSpeechSeq2Seq.from_pretrained(
-                files.folder, dtype=torch.float32, **SAFE_LOADING
-            ).to(device)
+                files.folder, dtype=hardware.dtype, **SAFE_LOADING
+            ).to(hardware.device)
         languages = getattr(self._model.generation_config, "lang_to_id", None)
         if language and languages and f"<|{language}|>" not in languages:
             raise SetupError(f"{files.name} has no language {language!r}; use a code such as 'en'")
@@ -37,7 +53,8 @@ class Whisper:
         limit = 16 + round(len(speech) / RATE * _TOKENS_A_SECOND)
         heard = self._processor.feature_extractor(speech, sampling_rate=RATE, return_tensors="pt")
         # Given features, generate() would encode them twice: first to detect the language.
-        encoded = self._model.model.encoder(heard.input_features.to(self._model.device))
+        features = heard.input_features.to(self._model.device, self._model.dtype)
+        encoded = self._model.model.encoder(features)
         tokens = self._model.generate(encoder_outputs=encoded, max_new_tokens=limit, **self._task)
         return str(self._processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
 

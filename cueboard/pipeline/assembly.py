@@ -61,12 +61,11 @@ class Models:
         hardware = find_hardware(settings.device, settings.precision)
         cast, used = await open_cast(_ROLES[settings.method], settings, hardware, earlier, cleanup)
         transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-        senses = Senses(
-            hardware.device, settings.face_detector, transcriber, settings.language, earlier
-        )
+        senses = Senses(hardware, settings.face_detector, transcriber, settings.language, earlier)
         if any(clip.path for clip in clips):
             used |= await compute(senses.load)
-        return cls(settings, hardware, cast, senses, SignalReader(senses, settings.without), used)
+        reader = SignalReader(senses, settings.without, settings.speakers)
+        return cls(settings, hardware, cast, senses, reader, used)
 
     async def pipeline(
         self,

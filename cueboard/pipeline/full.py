@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cueboard.concurrency import both, together
+from cueboard.media.signals import Signals
 from cueboard.pipeline import critic
 from cueboard.pipeline.agent import Agent
 from cueboard.pipeline.asker import Asker
@@ -19,12 +20,13 @@ from cueboard.pipeline.vocabulary import Vocabulary
 async def answer(
     agents: Mapping[AgentName, Agent],
     retrieved: Retrieved,
-    transcript: str,
+    signals: Signals,
     asker: Asker,
     vocabulary: Vocabulary,
     weights: Mapping[str, float],
     reviewed: bool,
 ) -> Answer:
+    transcript = signals.transcript
     claims = await together(agent.read(vocabulary.options) for agent in agents.values())
     board = post((), (claim for own in claims for claim in own))
     if not board:
@@ -35,7 +37,10 @@ async def answer(
         integrator.vote(board, precedents, transcript), integrator.own_words(board, transcript)
     )
 
-    votes = [agent_vote(agent, odds, weights[agent]) for agent, odds in agent_odds(board).items()]
+    votes = [
+        agent_vote(agent, odds, weights[agent], signals.face_support if agent == "visual" else 1.0)
+        for agent, odds in agent_odds(board).items()
+    ]
     if own_vote:
         votes.append(integrator_vote(own_vote, own_words, weights["integrator"]))
     decision = decide(votes, retrieved, vocabulary)

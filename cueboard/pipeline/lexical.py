@@ -10,7 +10,8 @@ from cueboard.pipeline.forms import Quoted
 from cueboard.records import digest
 from cueboard.sentences import split_sentences
 
-_CHARACTERS_A_CLAIM = 40  # a lone "Oh." or "Wendy!" says nothing without its neighbours
+# A lone "Oh." says nothing without its neighbours. In UTF-8 a Chinese character counts as three.
+_BYTES_A_CLAIM = 40
 _MOST_CLAIMS = 4
 _PLAIN_CUE = "the speaker says this"
 
@@ -50,7 +51,7 @@ class LexicalAgent(Agent):
 
     def _quotes(self) -> list[str]:
         transcript = self._signals.transcript
-        count = min(_MOST_CLAIMS, 1 + len(transcript) // _CHARACTERS_A_CLAIM)
+        count = min(_MOST_CLAIMS, 1 + len(transcript.encode()) // _BYTES_A_CLAIM)
         return split_sentences(transcript, count)
 
     async def _read_quote(self, quote: str, options: Sequence[str]) -> Claim | None:

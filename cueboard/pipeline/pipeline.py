@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cueboard.backbone.bias import Biases
 from cueboard.backbone.cast import Cast
-from cueboard.concurrency import together
+from cueboard.concurrency import for_each
 from cueboard.cost import Meter
 from cueboard.errors import ClipError, OutageError, SetupError
 from cueboard.hardware import compute
@@ -19,6 +19,7 @@ from cueboard.pipeline.acoustic import AcousticAgent
 from cueboard.pipeline.agent import Agent
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import AgentName
+from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.lexical import LexicalAgent
 from cueboard.pipeline.prediction import Answer, Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
@@ -45,20 +46,21 @@ class Pipeline:
 
     def __post_init__(self) -> None:
         self._places = asyncio.Semaphore(self.at_once)  # bounds the frames held in memory
+        self._opening = asyncio.Lock()
 
-    async def predict(self, clip: Clip) -> Prediction | Failure:
+    async def predict(self, clip: Clip, journal: Journal) -> Prediction | Failure:
         """Raises OutageError if a model cannot be asked, and SetupError if the run must stop."""
-        meter = Meter()
+        meter, result = Meter(), None
         try:
-            source = await compute(self.reader.open, clip, meter)
-            found = await together(self._segment(clip, source, s, meter) for s in source.segments)
-            if not (timeline := [result for result in found if result]):
+            # A long recording fills every place, so the next waits instead of filling the disk.
+            async with self._opening:
+                source = await compute(self.reader.open, clip, meter, journal.planned())
+                if source.is_long:
+                    result = await self._timeline(clip, source, journal, meter)
+            if not source.is_long:
+                result = await self._segment(clip, source, source.segments[0], meter)
+            if result is None:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
-            result = timeline[0]
-            if source.is_long and source.recording:
-                result = summarise(
-                    timeline, source.recording.duration, self.vocabulary.judge.class_of
-                )
         except (OutageError, SetupError):
             raise
         except Exception as error:  # whatever one file does, the batch goes on
@@ -75,6 +77,26 @@ class Pipeline:
         except Exception:
             return
         await compute(self.retriever.hear_speaker, clip.speaker, source)
+
+    async def _timeline(
+        self, clip: Clip, source: Source, journal: Journal, meter: Meter
+    ) -> Prediction | Failure | None:
+        assert source.recording
+        found: dict[int, Prediction | Failure | None] = dict(journal.begin(source.segments))
+
+        async def read(number: int) -> None:
+            own = Meter()
+            result = await self._segment(clip, source, source.segments[number], own)
+            found[number] = result and result.model_copy(update={"cost": own.stages})
+            journal.keep(number, found[number])
+
+        numbers = range(len(source.segments))
+        await for_each([n for n in numbers if n not in found], read, self.at_once)
+        timeline = [result for number in numbers if (result := found[number])]
+        for stage, cost in (item for result in timeline for item in result.cost.items()):
+            meter.add(stage, cost)
+        duration, kind = source.recording.duration, self.vocabulary.judge.class_of
+        return summarise(timeline, duration, clip.speaker, kind) if timeline else None
 
     async def _segment(
         self, clip: Clip, source: Source, segment: Segment, meter: Meter
@@ -94,7 +116,7 @@ class Pipeline:
                 name=clip.name,
                 start=start,
                 end=end,
-                speaker=clip.speaker,
+                speaker=segment.speaker,
                 error=clip.blame(error),
                 malformed=tuple(asker.malformed),
             )
@@ -102,11 +124,13 @@ class Pipeline:
             name=clip.name,
             start=start,
             end=end,
-            speaker=clip.speaker,
+            speaker=segment.speaker,
             path=printable(str(clip.path.resolve())) if clip.path else None,
             media=media,
             transcript=signals.transcript,
+            subtitles=source.subtitles if segment.text else None,
             frames=signals.shots,
+            whose_face=signals.whose_face,
             speech=signals.speech,
             malformed=tuple(asker.malformed),
             **dict(answer),
@@ -134,7 +158,7 @@ class Pipeline:
             answer = await full.answer(
                 agents,
                 retrieved,
-                signals.transcript,
+                signals,
                 asker,
                 vocabulary,
                 self.weights,

@@ -32,8 +32,8 @@ def unless_blank(odds: Odds, discount: float) -> float:
     return 1 - discount * sum(share for one, share in odds.items() if family_of(one) == NEUTRAL)
 
 
-def agent_vote(agent: str, odds: Odds, reliability: float) -> Vote:
-    return weighted(agent, odds, reliability, unless_blank(odds, _BLANK_DISCOUNT))
+def agent_vote(agent: str, odds: Odds, reliability: float, support: float = 1.0) -> Vote:
+    return weighted(agent, odds, reliability, support * unless_blank(odds, _BLANK_DISCOUNT))
 
 
 def integrator_vote(odds: Odds, own_words: Sequence[str], reliability: float) -> Vote:

@@ -6,7 +6,7 @@ from pydantic import Field, TypeAdapter
 
 from cueboard.cost import Cost
 from cueboard.index.entry import Precedent
-from cueboard.media.observations import MediaHashes, Shot, Speech
+from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
 from cueboard.pipeline.board import AgentName, Board, Claim, Odds, QuoteCitation
 from cueboard.records import Record
 
@@ -74,6 +74,17 @@ class Answer(Record):
         return {claim.id: claim for claim in self.board} | {one.id: one for one in self.precedents}
 
 
+class Speaker(Record):
+    """One speaker's part in a long recording."""
+
+    name: str
+    labels: tuple[str, ...]
+    confidence: float
+    utterances: int
+    seconds: dict[str, float]
+    """For which each label came first, longest first."""
+
+
 class _Named(Record):
     name: str
     status: str
@@ -87,11 +98,15 @@ class Prediction(Answer, _Named):
     transcript: str
     path: str | None = None
     media: MediaHashes | None = None
+    subtitles: str | None = Field(None, exclude_if=lambda name: not name)
+    """The name of the file that gave the words."""
     frames: tuple[Shot, ...] = ()
+    whose_face: WhoseFace | None = None
     speech: tuple[Speech, ...] = ()
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+    speakers: tuple[Speaker, ...] = Field((), exclude_if=lambda entries: not entries)
 
     @property
     def answers(self) -> list["Prediction"]:

@@ -90,8 +90,9 @@ class Retriever:
             rankings.append([(channel, neighbour) for neighbour in reading.neighbours])
             own = self._index.summary.channels[space]
             reliability = self._calibrated.get(source := f"precedent:{space}", own.weight)
+            support = reading.familiarity * (signals.face_support if channel == "face" else 1.0)
             if own.weight and (
-                vote := self._vote(source, reading, reliability, own.blank_discount)
+                vote := self._vote(source, reading, reliability, support, own.blank_discount)
             ):
                 votes.append(vote)
                 if reliability:
@@ -111,7 +112,12 @@ class Retriever:
         )
 
     def _vote(
-        self, source: str, reading: Reading, reliability: float, blank_discount: float
+        self,
+        source: str,
+        reading: Reading,
+        reliability: float,
+        support: float,
+        blank_discount: float,
     ) -> Vote | None:
         """None if the channel knows none of the closed labels."""
         words = self._named(reading.shares, reading.base)
@@ -120,7 +126,7 @@ class Retriever:
             self._usual[source] = self._vocabulary.tally(self._named(reading.base, reading.base))
         if not odds:
             return None
-        support = reading.familiarity * unless_blank(odds, blank_discount)
+        support *= unless_blank(odds, blank_discount)
         more = {}
         if not self._vocabulary.closed:
             odds, more["words"] = _likeliest(odds), rounded(_likeliest(words))

@@ -86,7 +86,8 @@ class VisualAgent(Agent):
         if frame >= len(self._signals.shots):
             return FrameCitation(frame=frame, time=None, box=None)
         shot = self._signals.shots[frame]
-        return FrameCitation(frame=frame, time=shot.time, box=next(iter(shot.faces), None))
+        box = shot.chosen or next(iter(shot.faces), None)
+        return FrameCitation(frame=frame, time=shot.time, box=box)
 
     def _hash(self, citation: Citation) -> str | None:
         assert isinstance(citation, FrameCitation)

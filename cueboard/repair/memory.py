@@ -16,8 +16,9 @@ from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Speech
 from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader, Signals
+from cueboard.media.sound import Sound, SoundFile
 from cueboard.media.source import Source
-from cueboard.records import Floats, digest
+from cueboard.records import digest
 
 FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
@@ -81,8 +82,10 @@ class RememberingReader(SignalReader):
         super().__init__(*args)
         self._recent = _Recent(100 * _MOST_SEGMENTS)
 
-    def find_speech(self, sound: Floats) -> list[Stretch]:
+    def find_speech(self, sound: Sound) -> list[Stretch]:
         find = super().find_speech
+        if isinstance(sound, SoundFile):
+            return find(sound)
         return self._recent.get(digest(sound), lambda: find(sound))
 
     def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:

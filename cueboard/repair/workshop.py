@@ -108,7 +108,9 @@ class Workshop:
             self._models = replace(
                 plain,
                 cast={role: wrapped[backbone] for role, backbone in plain.cast.items()},
-                reader=RememberingReader(plain.senses, self.settings.without),
+                reader=RememberingReader(
+                    plain.senses, self.settings.without, self.settings.speakers
+                ),
                 encoders_kind=RememberingEncoders,
             )
         return self._models

@@ -4,8 +4,10 @@ import re
 import textwrap
 
 from cueboard.pipeline.board import Citation, Claim, FrameCitation, SpanCitation
-from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.pipeline.prediction import Failure, Prediction, Speaker
 
+_MOST_MOMENTS = 30
+UNCLEAR_FACE = "It is not clear that the face is the speaker's, so it counts for less."
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -20,7 +22,12 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
         [filled(result.description)],
     ]
     if result.timeline:
-        blocks.append(["Timeline", *(filled(_moment(entry), "  ") for entry in result.timeline)])
+        several = len(result.speakers) > 1
+        speakers = (filled(f"{one.name}: {speaker_text(one)}", "  ") for one in result.speakers)
+        blocks.append(["Speakers", *speakers] * several)
+        moments = [filled(_moment(one, several), "  ") for one in result.timeline[:_MOST_MOMENTS]]
+        more = len(result.timeline) - len(moments)
+        blocks.append(["Timeline", *moments, *[f"  and {more} more"] * bool(more)])
     elif result.transcript:
         blocks.append([filled(result.transcript, "Transcript  ")])
     entries = [(claim.id, claim_text(claim)) for claim in result.board] + [
@@ -33,6 +40,7 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
         ]
         blocks.append(["Evidence (* cited by the description)", *lines])
     notes = ["Weak evidence: no reliable precedent is like this clip."] * result.weak_evidence
+    notes += [UNCLEAR_FACE] * (evidence and result.whose_face == "unclear")
     notes += [f"Conflict: {result.conflict.summary}"] if result.conflict else []
     if result.review and result.review.verdict == "unresolved":
         notes.append(f"The critic still objects: {result.review.objection}")
@@ -67,10 +75,22 @@ def claim_text(claim: Claim) -> str:
     return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
 
 
-def _moment(entry: Prediction | Failure) -> str:
+def speaker_text(speaker: Speaker) -> str:
+    spread = ", ".join(f"{one} {time:.0f} s" for one, time in list(speaker.seconds.items())[:5])
+    return f"{spread}, in {speaker.utterances} utterance{'s' * (speaker.utterances > 1)}"
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{hours}:{tenths / 10:04.1f}"
+
+
+def _moment(entry: Prediction | Failure, with_speaker: bool) -> str:
     said = (
         entry.error
         if isinstance(entry, Failure)
         else f"{', '.join(entry.labels)}  {entry.transcript}"
     )
-    return f"{entry.start:.1f}-{entry.end:.1f} s  {said}"
+    who = f"{entry.speaker}  " if with_speaker and entry.speaker else ""
+    return f"{clock(entry.start or 0)}-{clock(entry.end or 0)}  {who}{said}"

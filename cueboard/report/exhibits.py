@@ -10,11 +10,10 @@ from cueboard.media.container import Recording, probe
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.observations import Box
 from cueboard.media.playable import write_sound, write_video
-from cueboard.media.sound import read_sound
+from cueboard.media.sound import Sound, read_sound
 from cueboard.media.still import read_still
 from cueboard.pipeline.board import FrameCitation
 from cueboard.pipeline.prediction import Prediction
-from cueboard.records import Floats
 from cueboard.report.plot import Plot, plot
 
 _LONGEST_SIDE = 480
@@ -88,5 +87,5 @@ def _shown(frames: list[Frame], answer: Prediction, stem: Path, *, every: bool) 
     return shown
 
 
-def _plot(sound: Floats, answer: Prediction) -> Plot | None:
+def _plot(sound: Sound, answer: Prediction) -> Plot | None:
     return plot(sound, answer.start or 0.0, answer.end or 0.0, answer.speech)

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from cueboard.media.observations import Speech
 from cueboard.media.prosody import PITCH_HOP, pitch_track
-from cueboard.media.sound import RATE, excerpt
-from cueboard.records import Floats
+from cueboard.media.sound import RATE, Sound, excerpt
 
 _WIDTH, _HEIGHT = 1000, 100
 _MOST_LEVELS = 300
@@ -26,7 +25,7 @@ class Plot:
     high_energy: float
 
 
-def plot(sound: Floats, start: float, end: float, speech: Sequence[Speech]) -> Plot | None:
+def plot(sound: Sound, start: float, end: float, speech: Sequence[Speech]) -> Plot | None:
     if not (samples := excerpt(sound, start, end)).size:
         return None
     parts = np.array_split(samples, min(_MOST_LEVELS, math.ceil(len(samples) / PITCH_HOP)))

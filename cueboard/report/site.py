@@ -15,12 +15,13 @@ from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.progress import Progress
 from cueboard.repair.ledger import read_ledger
 from cueboard.report import ledger, scores, terms
-from cueboard.report.card import citation_text
+from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, speaker_text
 from cueboard.report.exhibits import Exhibits, write_exhibits
 from cueboard.report.folder import Report, building
 from cueboard.report.inspection import likeliest_few
 from cueboard.report.marks import marked
 from cueboard.report.overview import Overview
+from cueboard.report.strip import strip
 from cueboard.runs.store import Stored, reading_run
 from cueboard.textfile import printable
 from cueboard.verify.entailment import THRESHOLD
@@ -95,11 +96,20 @@ class _Pages:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        helpers = (marked, citation_text, likeliest_few, page_of, _model_name)
+        helpers = (
+            marked,
+            citation_text,
+            likeliest_few,
+            page_of,
+            _model_name,
+            clock,
+            speaker_text,
+            strip,
+        )
         self._jinja.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
         self._jinja.globals |= {"run": run, "total": total, "threshold": THRESHOLD}
         self._jinja.filters["by_segment"] = _by_segment
-        self._jinja.globals |= {"terms": terms, "scoring": scores}
+        self._jinja.globals |= {"terms": terms, "scoring": scores, "unclear_face": UNCLEAR_FACE}
 
     def write(self, target: Path, template: str | None = None, **values: object) -> None:
         with target.open("w", encoding="utf-8") as stream:

@@ -17,8 +17,7 @@ from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.labels import normalise, parse_labels
 from cueboard.scoring.wheels import Wheels, official_labels
-from cueboard.table import Cells, Columns, as_written, parse_table
-from cueboard.textfile import read_text
+from cueboard.table import Cells, Columns, as_written, read_table
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +69,7 @@ def read_answers(path: Path) -> Answers:
     if path.suffix.lower() in SUBMISSION_SUFFIXES:
         table = read_submission(path, _ANSWERS)
     else:
-        table = parse_table(path, read_text(path), _ANSWERS)
+        table = read_table(path, _ANSWERS)
     columns = replace(_ANSWERS, names={**_ANSWERS.names, "labels": [_answer_column(path, table)]})
     answers = [_answer(path, number, cells, columns) for number, cells in enumerate(table, 1)]
     refuse_repeated((name for name, _ in answers), f"{path}: several rows")

@@ -6,22 +6,10 @@ import re
 from cueboard.cost import Cost, Meter
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import Record
+from cueboard.runs.cells import COLUMNS, cells
 from cueboard.runs.store import EXPORTS, FORMAT, Provenance, RunStore
-from cueboard.table import as_text
+from cueboard.runs.timelines import writing_timelines
 from cueboard.textfile import replacing
-
-_COLUMNS = (
-    "name",
-    "status",
-    "labels",
-    "confidence",
-    "description",
-    "transcript",
-    "citations",
-    "weak_evidence",
-    "in_index",
-    "error",
-)
 
 
 class Summary(Record):
@@ -37,13 +25,18 @@ class Summary(Record):
 def export(store: RunStore) -> Summary:
     lines_path, table_path, summary_path = (store.folder / name for name in EXPORTS)
     # Without the byte-order mark Excel misreads UTF-8.
-    with replacing(lines_path) as lines, replacing(table_path, "utf-8-sig") as table:
-        rows = csv.DictWriter(table, _COLUMNS)
+    with (
+        replacing(lines_path) as lines,
+        replacing(table_path, "utf-8-sig") as table,
+        writing_timelines(store.folder) as timelines,
+    ):
+        rows = csv.DictWriter(table, COLUMNS, extrasaction="ignore")
         rows.writeheader()
         tally = Tally()
         for result in store.results():
             lines.write(json_line(result))
-            rows.writerow({column: as_text(cell) for column, cell in _cells(result).items()})
+            rows.writerow(cells(result))
+            timelines.add(result)
             tally.add(result)
     summary = tally.summary(store)
     with replacing(summary_path) as stream:
@@ -86,18 +79,3 @@ def json_line(record: Record) -> str:
         record.model_dump_json(),
     )
     return line + "\n"
-
-
-def _cells(result: Prediction | Failure) -> dict[str, str]:
-    cells = {"name": result.name, "status": result.status}
-    if isinstance(result, Failure):
-        return cells | {"error": result.error}
-    return cells | {
-        "labels": ",".join(result.labels),
-        "confidence": str(result.confidence),
-        "description": result.description,
-        "transcript": result.transcript,
-        "citations": ",".join(result.citations),
-        "weak_evidence": str(result.weak_evidence).lower(),
-        "in_index": str(result.in_index).lower(),
-    }

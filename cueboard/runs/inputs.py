@@ -11,6 +11,7 @@ from cueboard.media.clip import MEDIA_SUFFIXES, Clip
 from cueboard.runs import mer
 from cueboard.runs.folders import media_in
 from cueboard.runs.manifest import Row, read_manifest
+from cueboard.runs.sidecars import Sidecars
 from cueboard.table import TABLE_SUFFIXES
 from cueboard.textfile import printable
 
@@ -35,7 +36,8 @@ def gather_rows(inputs: Sequence[Path], limit: int | None, purpose: mer.Purpose)
                     loose[absolute] = len(rows)
                     rows.append(Row(Clip(printable(file.stem), file)))
     _name_apart(rows, loose)
-    return rows[:limit]
+    sidecars = Sidecars()
+    return [replace(row, clip=sidecars.attach(row.clip)) for row in rows[:limit]]
 
 
 def gather_clips(inputs: Sequence[Path], limit: int | None) -> list[Clip]:

@@ -10,8 +10,8 @@ from cueboard.media.clip import Clip
 from cueboard.records import digest
 from cueboard.runs import meld
 from cueboard.scoring.labels import Cell, parse_labels
-from cueboard.table import Cells, Columns, parse_table
-from cueboard.textfile import printable, read_text
+from cueboard.table import Cells, Columns, read_table
+from cueboard.textfile import printable
 
 # Ours, then MER's and MELD's.
 COLUMNS = Columns(
@@ -52,7 +52,7 @@ def read_manifest(path: Path) -> list[Row]:
 
 
 def read_rows(path: Path, columns: Columns) -> list[Row]:
-    table = parse_table(path, read_text(path), columns)
+    table = read_table(path, columns)
     if not table:
         raise SetupError(f"{path}: the manifest has no rows")
     table = meld.with_videos(path, table)
@@ -65,6 +65,8 @@ def row_of(manifest: Path, number: int, cells: Cells, columns: Columns) -> Row:
         columns.text(cells, field) for field in ("name", "path", "text", "speaker", "description")
     )
     path = None
+    if written[:1] == written[-1:] == '"':  # from Windows' "Copy as path"
+        written = written[1:-1]
     if written:
         path = manifest.parent / written
         if "\\" in written and not path.exists():  # saved on Windows

@@ -11,8 +11,8 @@ from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
 from cueboard.runs.folders import media_in
 from cueboard.runs.manifest import NAMED, Row, read_rows
-from cueboard.table import parse_table
-from cueboard.textfile import printable, read_text
+from cueboard.table import read_table
+from cueboard.textfile import printable
 
 log = logging.getLogger(__name__)
 
@@ -83,14 +83,19 @@ class Dataset:
     @cached_property
     def _media(self) -> dict[str, Path]:
         """A video has its sound, so it takes the place of the WAV."""
-        folders = (self._folder / kind for kind in ("audio", "video"))
-        files = (file for folder in folders if folder.is_dir() for file in media_in(folder))
-        return {printable(file.stem): file for file in files}
+        media: dict[str, Path] = {}
+        for folder in (self._folder / kind for kind in ("audio", "video")):
+            own: dict[str, Path] = {}
+            for file in media_in(folder) if folder.is_dir() else ():
+                if (other := own.setdefault(printable(file.stem), file)) != file:
+                    raise SetupError(f"{other} and {file} have one name; keep one of them there")
+            media |= own
+        return media
 
     @cached_property
     def _subtitles(self) -> dict[str, str]:
         path = self._folder / _SUBTITLES
-        table = parse_table(path, read_text(path), NAMED) if path.is_file() else []
+        table = read_table(path, NAMED) if path.is_file() else []
         return {NAMED.text(cells, "name"): NAMED.text(cells, "text") for cells in table}
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
@@ -78,6 +78,10 @@ async def run_clips(
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
         pipeline = None
         if waiting:
+            from cueboard.runs.forecast import forecast
+
+            if not loan:
+                forecast(waiting, settings.method, store.shares_left())
             from cueboard.pipeline.assembly import Models  # imports torch, which takes seconds
 
             models = await (
@@ -101,9 +105,11 @@ async def run_clips(
                 )
                 with progress:
                     await _read_all(pipeline, waiting, store, progress)
-        finally:
-            summary = export(store)
-    return summary
+        except BaseException:
+            with suppress(SetupError):  # on a full disk, the first fault is the one to tell
+                export(store)
+            raise
+        return export(store)
 
 
 def _whereabouts(folder: Path | str | None) -> str | None:
@@ -168,7 +174,7 @@ async def _read_all(
         clip = waiting[key]
         result: Prediction | Failure
         try:
-            result = await pipeline.predict(clip)
+            result = await pipeline.predict(clip, store.journal(key, progress))
             outages = 0
         except OutageError as error:
             outages += 1

@@ -13,8 +13,11 @@ from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
 from cueboard.pipeline.weights import Standing, Voter
+from cueboard.progress import Progress
 from cueboard.records import ModelUsed, Record
 from cueboard.runs.audits import Audits
+from cueboard.runs.timelines import FOLDER, TABLE
+from cueboard.runs.unfinished import Unfinished
 
 FORMAT = database.Format(
     "run",
@@ -24,6 +27,8 @@ FORMAT = database.Format(
         position INTEGER PRIMARY KEY, key TEXT NOT NULL, name TEXT UNIQUE, path BLOB, text TEXT
     );
     CREATE TABLE results (key TEXT PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE TABLE plans (key TEXT PRIMARY KEY, plan TEXT NOT NULL);
+    CREATE TABLE segments (key TEXT, number INTEGER, record TEXT, PRIMARY KEY (key, number));
     CREATE TABLE audits (key TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE unfinished_audits (key TEXT PRIMARY KEY, basis TEXT NOT NULL, record TEXT NOT NULL)
     """,
@@ -89,8 +94,8 @@ class RunStore:
 
     def binding_provenance(self) -> Provenance | None:
         """A run that has no answer yet holds nobody to its settings."""
-        answer = self._db.execute("SELECT 1 FROM results WHERE status = 'ok' LIMIT 1").fetchone()
-        return self.provenance() if answer else None
+        query = "SELECT 1 FROM results WHERE status = 'ok' UNION ALL SELECT 1 FROM segments LIMIT 1"
+        return self.provenance() if self._db.execute(query).fetchone() else None
 
     def refuse_if_other(self, provenance: Provenance) -> None:
         stored = self.binding_provenance()
@@ -110,6 +115,8 @@ class RunStore:
             for key, clip in inputs.items()
         )
         with self._db:
+            if not self.binding_provenance():  # they may rest on other settings
+                self._db.execute("DELETE FROM plans")
             database.set_fact(self._db, "provenance", provenance.model_dump())
             database.set_fact(self._db, "index_labels", index_labels)
             self._db.execute("DELETE FROM inputs")
@@ -130,6 +137,19 @@ class RunStore:
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row)
             self._db.execute("DELETE FROM audits WHERE key = ?", (key,))
+            for table in ("plans", "segments") if result.status == "ok" else ():
+                self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+
+    def shares_left(self) -> dict[str, float]:
+        """Of each long recording that was begun, by its key."""
+        query = (
+            "SELECT key, 1 - 1.0 * count(*) / json_array_length(plan) "
+            "FROM plans JOIN segments USING (key) GROUP BY key"
+        )
+        return dict(self._db.execute(query))
+
+    def journal(self, key: str, progress: Progress) -> Unfinished:
+        return Unfinished(self._db, str(FORMAT.file(self.folder)), key, progress)
 
     def results(self, only: str | None = None) -> Iterator[Prediction | Failure]:
         return (one.result for one in self.stored(only))
@@ -160,7 +180,7 @@ class RunStore:
 @contextmanager
 def writing_run(folder: Path) -> Iterator[RunStore]:
     if not FORMAT.file(folder).exists():
-        for name in EXPORTS:
+        for name in (*EXPORTS, TABLE, FOLDER):
             if (folder / name).exists():
                 raise SetupError(f"{folder / name} would be overwritten; choose another --out")
     with database.writing(folder, FORMAT) as connection:

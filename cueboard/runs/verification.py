@@ -156,7 +156,8 @@ def _wheels(provenance: Provenance, given: Path | None) -> Wheels | None:
 
 def _own_reader(provenance: Provenance, hardware: Hardware) -> SignalReader:
     own = provenance.settings
-    senses = Senses(hardware.device, own["face_detector"], "", own["language"], provenance.models)
+    hardware = find_hardware(hardware.device, own["precision"])
+    senses = Senses(hardware, own["face_detector"], "", own["language"], provenance.models)
     return SignalReader(senses, own["without"])
 
 

@@ -133,7 +133,7 @@ class Replay:
             return firsts[0]
         parts = zip(answer.answers, firsts, strict=True)
         changed = [part.model_copy(update={"labels": (first,)}) for part, first in parts]
-        whole = summarise(changed, answer.end or 0.0, self.vocabulary.judge.class_of)
+        whole = summarise(changed, answer.end or 0.0, None, self.vocabulary.judge.class_of)
         assert isinstance(whole, Prediction)
         return whole.labels[0]
 

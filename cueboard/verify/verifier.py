@@ -67,7 +67,8 @@ class Verifier:
                 if isinstance(claim.citation, CITES[claim.agent])
                 for finding in check_signal(claim, witness, words)
             ]
-            found += check_transcript(answer, witness) if witness and not case.clip.text else ()
+            if witness and not (case.clip.text or answer.subtitles):
+                found += check_transcript(answer, witness)
             found += references.check_board(answer)
             found += references.check_citations(answer)
             found += references.check_description(answer, said)
@@ -86,7 +87,7 @@ class Verifier:
         clip = self.finder.find(case.clip, answers[0].media)
         if not isinstance(clip, Lost):
             try:
-                return self.reader.open_unshared(clip, Meter()), []
+                return self.reader.open_unplanned(clip, Meter()), []
             except ClipError as error:
                 clip = Lost("changed", clip.blame(error))
         expected = "the recording that the run read"

@@ -1,5 +1,6 @@
 """A segment's signals, worked out afresh from its media by the run's own detector and rules."""
 
+from bisect import bisect_left
 from functools import cached_property
 
 from cueboard.cost import Meter
@@ -18,8 +19,8 @@ class Witness:
         self.source, self._reader, self._hashes = source, reader, answer.media
         duration = round(source.recording.duration, 3) if source.recording else 0.0
         start, end = (answer.start or 0.0, answer.end or 0.0) if source.is_long else (0.0, duration)
-        stretches = (stretch for planned in source.segments for stretch in planned.speech)
-        speech = tuple(stretch for stretch in stretches if start <= stretch[0] < end)
+        found = source.speech
+        speech = found[bisect_left(found, (start,)) : bisect_left(found, (end,))]
         self.segment = Segment(start, min(end, duration), speech)
         self._faces: dict[int, list[Box]] = {}
 

@@ -19,7 +19,7 @@ function light(control) {
 }
 
 document.addEventListener("click", (event) => {
-  const control = event.target.closest("[data-time], [data-cite], .plot");
+  const control = event.target.closest("[data-time], [data-cite], [data-start]");
   if (!control) return;
   const { time, start, end, cite } = control.dataset;
   until = Number(control.dataset.until ?? Infinity);
@@ -40,7 +40,7 @@ function stopInTime() {
 }
 
 player?.addEventListener("timeupdate", () => {
-  for (const plot of document.querySelectorAll(".plot")) {
+  for (const plot of document.querySelectorAll("[data-start]")) {
     const { start, end } = plot.dataset;
     const across = (100 * (player.currentTime - start)) / (end - start);
     const line = plot.querySelector(".now");

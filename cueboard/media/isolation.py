@@ -1,0 +1,169 @@
+"""Decoding in a process of its own, so that a decoder that crashes or hangs costs one clip."""
+
+import atexit
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cueboard.errors import ClipError, SetupError, first_line
+
+T = TypeVar("T")
+
+PATIENCE = 30  # seconds, and more for a large job
+_SLOWEST_BYTES_A_SECOND = 1e6
+_START_SECONDS = 300
+# multiprocessing would run the caller's script again. -P keeps the current folder off the path.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
+    "from cueboard.media.isolation import serve; serve()"
+)
+
+
+class _StoppedError(ClipError):
+    pass
+
+
+def apart(work: Callable[..., T], *arguments: object, seconds: float = 0.0) -> T:
+    """`seconds` is how much longer than PATIENCE it may take."""
+    result: T
+    (result,) = apart_in_pieces(work, *arguments, seconds=seconds)
+    return result
+
+
+def apart_in_pieces(
+    work: Callable[..., Any], *arguments: object, seconds: float = 0.0
+) -> Iterator[Any]:
+    """What a generator yields. Each piece has the whole time."""
+    given = False
+    while True:
+        decoder = _take()
+        try:
+            for piece in decoder.run(work, arguments, PATIENCE + seconds):
+                given = True
+                yield piece
+            return
+        except _StoppedError:
+            if given or decoder.jobs == 1:  # else an earlier file may have done the harm
+                raise
+        finally:
+            if decoder.is_idle:
+                _idle.append(decoder)
+            else:
+                decoder.close()
+
+
+def seconds_to_read(path: Path) -> float:
+    try:
+        return path.stat().st_size / _SLOWEST_BYTES_A_SECOND
+    except (OSError, ValueError):
+        return 0.0
+
+
+def serve() -> None:
+    """The decoder's side. It ends when the program that started it does."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a library that prints would garble the replies
+
+    def reply(kind: str, content: object = None) -> None:
+        pickle.dump((kind, content), replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+
+    reply("done")
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        try:
+            work, arguments = pickle.load(sys.stdin.buffer)
+            result = work(*arguments)
+            for piece in result if inspect.isgenerator(result) else [result]:
+                reply("piece", piece)
+        except ClipError as error:
+            reply("done", str(error))
+        except Exception as error:
+            reply("done", f"it cannot be decoded ({type(error).__name__}: {first_line(error)})")
+        else:
+            reply("done")
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self.jobs, self.is_idle = 0, True
+        self._seconds_left, self._hung = float("inf"), False
+        self._closed = threading.Event()
+        try:
+            self._process: Any = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            )
+        except OSError as error:
+            raise SetupError(f"the decoder cannot be started ({first_line(error)})") from error
+        threading.Thread(target=self._watch, daemon=True).start()
+        try:
+            self._receive(_START_SECONDS)
+        except _StoppedError:
+            self.close()
+            raise SetupError(f"the decoder does not start under {sys.executable}") from None
+
+    def run(self, work: object, arguments: object, seconds: float) -> Iterator[Any]:
+        self.jobs, self.is_idle, self._seconds_left = self.jobs + 1, False, seconds
+        with suppress(OSError):  # if it has died, the missing reply says so
+            pickle.dump((work, arguments), self._process.stdin)
+            self._process.stdin.flush()
+        while (reply := self._receive(seconds))[0] == "piece":
+            yield reply[1]
+        self.is_idle = True
+        if reply[1]:
+            raise ClipError(reply[1])
+
+    def close(self) -> None:
+        self._closed.set()
+        self._process.kill()
+        with suppress(OSError), self._process:  # closes the pipes, and waits
+            pass
+
+    def _receive(self, seconds: float) -> Any:
+        self._seconds_left = seconds
+        try:
+            return pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            how = f"hung for {seconds:.0f} s" if self._hung else "crashed"
+            raise _StoppedError(f"the decoder {how} on it; the file may be damaged") from None
+        finally:
+            self._seconds_left = float("inf")
+
+    def _watch(self) -> None:
+        # Counted a second at a time, so that a suspended program is not taken for a hung one.
+        while not self._closed.wait(1):
+            if self._seconds_left < float("inf"):
+                self._seconds_left -= 1
+            if self._seconds_left < 0:
+                self._hung = True
+                self._process.kill()
+
+
+_idle: list[_Decoder] = []
+
+
+def _take() -> _Decoder:
+    try:
+        return _idle.pop()
+    except IndexError:
+        return _Decoder()
+
+
+@atexit.register
+def close_decoders() -> None:
+    while _idle:
+        _idle.pop().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)

@@ -1,0 +1,73 @@
+"""A long recording's segments, each with its speaker and any words that were given."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cueboard.concurrency import stop_if_cancelled
+from cueboard.errors import ClipError
+from cueboard.media.clip import Clip
+from cueboard.media.segments import Segment, join_phrases, laid_out, phrases, share_text
+from cueboard.media.sound import excerpt
+from cueboard.media.source import Source
+from cueboard.media.speakers import group_voices
+from cueboard.media.subtitled import subtitled, uncaptioned
+from cueboard.records import Floats
+
+log = logging.getLogger(__name__)
+
+_RELIABLE_SECONDS = 1.0
+_PRINTED_SECONDS = 10.0
+_NOTED_SEGMENTS = 50
+
+Prints = Callable[[Iterable[Floats]], Floats]
+
+
+def plan(source: Source, clip: Clip, prints: Prints, speakers: int | None) -> list[Segment]:
+    assert source.recording
+    given = subtitled(source.cues, source.speech, source.sound)
+    parts = sorted([*given, *phrases(uncaptioned(source.speech, given))], key=lambda s: s.start)
+    if not any(part.speaker for part in parts):
+        if clip.speaker and not speakers:
+            parts = [replace(part, speaker=clip.speaker) if part.speech else part for part in parts]
+        else:
+            parts = _by_voice(parts, source, prints, speakers)
+    recording = source.recording
+    return laid_out(join_phrases(parts), recording.duration, video=recording.video is not None)
+
+
+def with_text(
+    segments: Sequence[Segment], clip: Clip, hear: Callable[[Segment], str]
+) -> list[Segment]:
+    """A given transcript has no times, so recognition tells which words fall where."""
+    if not (spoken := [segment for segment in segments if segment.speech]):
+        raise ClipError("no speech was found, so its text cannot be placed on the timeline")
+    heard = []
+    for number, segment in enumerate(spoken, 1):
+        stop_if_cancelled()
+        heard.append(hear(segment))
+        if number % _NOTED_SEGMENTS == 0:
+            log.info("%s: placing its text, at utterance %d of %d.", clip.name, number, len(spoken))
+    shares = dict(zip(spoken, share_text(clip.text or "", heard), strict=True))
+    return [replace(segment, text=shares.get(segment)) for segment in segments]
+
+
+def _by_voice(
+    parts: list[Segment], source: Source, prints: Prints, speakers: int | None
+) -> list[Segment]:
+    spoken = [part for part in parts if part.speech]
+    spans = np.reshape([(part.speech[0][0], part.speech[-1][1]) for part in spoken], (-1, 2))
+
+    def voices() -> Iterator[Floats]:
+        for start, end in spans:
+            stop_if_cancelled()
+            yield excerpt(source.sound, start, min(end, start + _PRINTED_SECONDS))
+
+    groups = [0] * len(spoken)
+    if len(spoken) > 1 and speakers != 1:
+        reliable = np.flatnonzero(spans[:, 1] - spans[:, 0] >= _RELIABLE_SECONDS)
+        groups = group_voices(prints(voices()), reliable, speakers)
+    names = {part: f"Speaker {group + 1}" for part, group in zip(spoken, groups, strict=True)}
+    return [replace(part, speaker=names.get(part)) for part in parts]

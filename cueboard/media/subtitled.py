@@ -1,0 +1,106 @@
+"""A long recording's utterances, where subtitles give their words and times."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from cueboard.errors import ClipError
+from cueboard.media.segments import (
+    LONGEST_SEGMENT,
+    MARGIN,
+    SAME_UTTERANCE_GAP,
+    UTTERANCE_SECONDS,
+    Segment,
+    Stretch,
+    share_text,
+)
+from cueboard.media.sound import Sound, excerpt, is_audible
+from cueboard.media.subtitles import Cue
+from cueboard.sentences import sentence_ends
+
+_MOST_LATE_CUES = 0.1  # as a share; credits often follow the end
+_SHORTEST_CUE = 0.2
+_SLIVER = 0.3  # of a neighbour's speech, in a cue's time
+_UNCAPTIONED = 2.0  # of speech that runs on past a cue; less is the cue's timing being loose
+_LONGEST_CUE = LONGEST_SEGMENT - 2 * MARGIN
+
+
+def fitting(cues: Sequence[Cue], duration: float, file: str) -> list[Cue]:
+    kept = [cue for cue in cues if cue.start <= duration - _SHORTEST_CUE]
+    if len(cues) - len(kept) > max(1, _MOST_LATE_CUES * len(cues)) or (cues and not kept):
+        raise ClipError(
+            f"its subtitles cannot be used: {file} goes on until {cues[-1].end:.0f} s, and the "
+            f"recording ends at {duration:.0f} s; retime them, or move them away"
+        )
+    return [replace(c, end=min(duration, max(c.end, c.start + _SHORTEST_CUE))) for c in kept]
+
+
+def subtitled(cues: Sequence[Cue], speech: Sequence[Stretch], sound: Sound) -> list[Segment]:
+    """Without their margins."""
+    starts, ends = [start for start, _ in speech], [end for _, end in speech]
+    segments = []
+    for cue in (part for one in _sentences(cues) for part in _short_enough(one)):
+        heard = speech[bisect(ends, cue.start) : bisect(starts, cue.end)]
+        cut = [(max(a, cue.start - MARGIN), min(b, cue.end + MARGIN)) for a, b in heard]
+        own = tuple(
+            (round(a, 3), round(b, 3))
+            for (a, b), whole in zip(cut, heard, strict=True)
+            if (a, b) == whole or min(b, cue.end) - max(a, cue.start) >= _SLIVER
+        )
+        if not own and is_audible(excerpt(sound, cue.start, cue.end)):
+            own = ((cue.start, cue.end),)  # the cue vouches for speech that the detector missed
+        edges = [cue.start, cue.end, *(edge for stretch in own for edge in stretch)]
+        segments.append(Segment(min(edges), max(edges), own, text=cue.text, speaker=cue.speaker))
+    return segments
+
+
+def uncaptioned(speech: Sequence[Stretch], segments: Sequence[Segment]) -> list[Stretch]:
+    ordered = sorted(segments, key=lambda segment: segment.start)
+    lows = np.maximum.accumulate([0.0, *(one.end for one in ordered)])
+    highs = np.array([*(one.start for one in ordered), math.inf])
+    left = []
+    for start, end in speech:
+        for gap in range(np.searchsorted(highs, start), np.searchsorted(lows, end)):
+            part = max(start, float(lows[gap])), min(end, float(highs[gap]))
+            if part == (start, end) or part[1] - part[0] >= _UNCAPTIONED:
+                left.append(part)
+    return left
+
+
+def _sentences(cues: Sequence[Cue]) -> list[Cue]:
+    """Subtitles break a sentence wherever the screen is full."""
+    joined: list[Cue] = []
+    for cue in cues:
+        if joined and _runs_on(last := joined[-1], cue):
+            joined[-1] = replace(last, end=max(last.end, cue.end), text=f"{last.text} {cue.text}")
+        else:
+            joined.append(cue)
+    return joined
+
+
+def _runs_on(last: Cue, cue: Cue) -> bool:
+    return (
+        cue.speaker == last.speaker
+        and not cue.new_turn
+        and cue.start - last.end < SAME_UTTERANCE_GAP
+        and cue.end - last.start <= UTTERANCE_SECONDS
+        and len(last.text) not in sentence_ends(last.text)
+        # Without capitals or stops, nothing says that it is the same sentence or speaker.
+        and (cue.text[0].islower() or last.text[-1] in ",，、")
+    )
+
+
+def _short_enough(cue: Cue) -> Iterator[Cue]:
+    if cue.end - cue.start <= _LONGEST_CUE:
+        yield cue
+        return
+    count = math.ceil((cue.end - cue.start) / UTTERANCE_SECONDS)
+    times = np.linspace(cue.start, cue.end, count + 1).round(3).tolist()
+    shares = share_text(cue.text, ["_ " * 100] * count)
+    for (start, end), text in zip(pairwise(times), shares, strict=True):
+        if text:
+            yield replace(cue, start=start, end=end, text=text)

@@ -1,0 +1,85 @@
+"""Long recordings' timelines as one table, and as a WebVTT file each."""
+
+import csv
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from cueboard.media.subtitles import OWN_HEADER
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.records import digest
+from cueboard.runs.cells import COLUMNS, cells
+from cueboard.textfile import replacing
+
+TABLE, FOLDER = "timeline.csv", "timelines"
+
+_COLUMNS = (COLUMNS[0], "start", "end", "speaker", *COLUMNS[1:])
+_UNFIT = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|^(?=(?:con|prn|aux|nul|(?:com|lpt)\d)\b)', re.I)
+_LONGEST_NAME = 60
+
+
+class Timelines:
+    def __init__(self, run: Path, cleanup: ExitStack) -> None:
+        self._run, self._cleanup = run, cleanup
+        self._rows: csv.DictWriter[str] | None = None
+        self.written: set[str] = set()
+
+    def add(self, result: Prediction | Failure) -> None:
+        if not result.timeline:
+            return
+        if self._rows is None:
+            table = self._cleanup.enter_context(replacing(self._run / TABLE, "utf-8-sig"))
+            self._rows = csv.DictWriter(table, _COLUMNS, extrasaction="ignore")
+            self._rows.writeheader()
+        self._rows.writerows(map(cells, result.timeline))
+        with replacing(self._run / FOLDER / self._file_name(result.name)) as stream:
+            stream.write(f"{OWN_HEADER}\n")
+            stream.writelines(map(_cue, result.timeline))
+
+    def _file_name(self, name: str) -> str:
+        stem = _UNFIT.sub("_", name)[:_LONGEST_NAME]
+        if stem != name or _folded(f"{stem}.vtt") in self.written:
+            stem += f"-{digest(name)[:8]}"
+        self.written.add(_folded(f"{stem}.vtt"))
+        return f"{stem}.vtt"
+
+
+@contextmanager
+def writing_timelines(run: Path) -> Iterator[Timelines]:
+    """Afterwards, what it wrote for other inputs is gone."""
+    with ExitStack() as cleanup:
+        yield (timelines := Timelines(run, cleanup))
+    with suppress(OSError):
+        if not timelines.written:
+            (run / TABLE).unlink(missing_ok=True)
+        for path in (run / FOLDER).glob("*.vtt"):
+            is_stale = _folded(path.name) not in timelines.written
+            if is_stale and path.read_bytes().startswith(OWN_HEADER.encode()):
+                path.unlink()
+
+
+def _folded(name: str) -> str:
+    """As macOS and Windows compare file names."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def _cue(entry: Prediction | Failure) -> str:
+    voice = f"<v {_text(entry.speaker)}>" if entry.speaker else ""
+    said = (
+        f"[{', '.join(entry.labels)}] {entry.transcript}"
+        if isinstance(entry, Prediction)
+        else "[failed]"
+    )
+    return f"\n{_time(entry.start)} --> {_time(entry.end)}\n{voice}{_text(said)}\n"
+
+
+def _text(text: str) -> str:
+    return html.escape(" ".join(text.split()), quote=False)
+
+
+def _time(seconds: float | None) -> str:
+    minutes, thousandths = divmod(round((seconds or 0) * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{thousandths / 1000:06.3f}"

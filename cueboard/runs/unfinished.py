@@ -1,0 +1,45 @@
+"""A long recording's plan and finished segments, kept in the run until all of it is read."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from cueboard import database
+from cueboard.media.segments import Segment
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.progress import Progress
+
+_PLAN = TypeAdapter(tuple[Segment, ...])
+
+
+@dataclass
+class Unfinished:
+    """One input's `Journal`."""
+
+    db: sqlite3.Connection
+    file: str
+    key: str
+    progress: Progress
+
+    def planned(self) -> Sequence[Segment]:
+        with database.stopping(self.file):
+            row = self.db.execute("SELECT plan FROM plans WHERE key = ?", (self.key,)).fetchone()
+        return _PLAN.validate_json(row[0]) if row else ()
+
+    def begin(self, segments: Sequence[Segment]) -> Mapping[int, Prediction | None]:
+        with database.stopping(self.file), self.db:
+            plan = _PLAN.dump_json(tuple(segments)).decode()
+            self.db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (self.key, plan))
+            rows = self.db.execute("SELECT number, record FROM segments WHERE key = ?", (self.key,))
+            read = {n: Prediction.model_validate_json(one) if one else None for n, one in rows}
+        self.progress.add_steps(len(segments), done=len(read))
+        return read
+
+    def keep(self, number: int, result: Prediction | Failure | None) -> None:
+        if not isinstance(result, Failure):  # which is tried again
+            row = (self.key, number, result and result.model_dump_json())
+            with database.stopping(self.file), self.db:
+                self.db.execute("INSERT INTO segments VALUES (?, ?, ?)", row)
+        self.progress.advance(added=True)
