@@ -9,7 +9,7 @@ _TITLES = "".join(rf"(?<!\b{title})" for title in ("Mr", "Mrs", "Ms", "Dr", "St"
 _CLOSING = r"""["'”’)」』）]*+"""
 # A stop inside quotation marks that the sentence runs on from ("Go!" she says) ends nothing.
 _END = re.compile(
-    rf"{_TITLES}(?<![.!?])[.!?]++{_CLOSING}(?=\s*+$|\s++[^a-z]|[{UNSPACED}])"
+    rf"{_TITLES}(?<![.!?])[.!?]++{_CLOSING}(?=\s*+$|\s++[^a-z]|[“「]?[{UNSPACED}])"
     r"|[。｡！？؟۔।॥။។]++[”’」』）]*+"
 )
 

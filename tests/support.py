@@ -2,11 +2,14 @@ import csv
 import json
 import subprocess
 import sys
+import threading
 import wave
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
 import numpy as np
+from mock_server import prompt_of
 
 import cueboard
 from cueboard import FrameCitation, SpanCitation
@@ -28,6 +31,36 @@ def cli(*arguments, **options):
 def exported(run):
     lines = (run / "predictions.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
+
+
+@contextmanager
+def stalled_at(server, word, command):
+    """The program, running, with its request about `word` left unanswered."""
+    reached, release = threading.Event(), threading.Event()
+
+    def script(body):
+        if word in prompt_of(body):
+            reached.set()
+            release.wait(60)
+
+    server.script = script
+    with subprocess.Popen([*PROGRAM, *map(str, command)], stderr=subprocess.DEVNULL) as process:
+        try:
+            assert reached.wait(120)
+            yield process
+        finally:
+            process.kill()
+            release.set()
+
+
+def timeless(run):
+    """Its exported results, without what they cost."""
+
+    def without_cost(line):
+        parts = [without_cost(entry) for entry in line.get("timeline", ())]
+        return line | {"cost": None, "timeline": parts}
+
+    return [without_cost(line) for line in exported(run)]
 
 
 def write_manifest(path, rows):
@@ -101,7 +134,7 @@ def votes_changed_by_each_swap(shared, folder, **options):
 def assert_cited(prediction):
     """Every agent that had input made a claim, and every citation resolves."""
     had_input = {
-        "visual": any(shot.faces for shot in prediction.frames),
+        "visual": any(shot.chosen for shot in prediction.frames),
         "acoustic": prediction.speech,
         "lexical": prediction.transcript,
     }
@@ -116,7 +149,7 @@ def assert_cited(prediction):
         if isinstance(cited, FrameCitation):
             shot = prediction.frames[cited.frame]
             assert cited.time == shot.time
-            assert cited.box in shot.faces
+            assert cited.box == shot.chosen
             assert prediction.start <= cited.time <= prediction.end
         elif isinstance(cited, SpanCitation):
             assert prediction.start <= cited.start < cited.end <= prediction.end

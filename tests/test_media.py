@@ -1,4 +1,3 @@
-import shutil
 from itertools import pairwise
 
 import av
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from recordings import remux
 from support import EXAMPLE, example_sound, write_wave
 
 from cueboard.cost import Meter
@@ -17,7 +17,7 @@ from cueboard.media.faces import find_faces, open_detector
 from cueboard.media.frames import sample_frames
 from cueboard.media.identity import identify_media
 from cueboard.media.prosody import measure_prosody
-from cueboard.media.segments import LONGEST_SEGMENT, plan_segments
+from cueboard.media.segments import LONGEST_SEGMENT, join_phrases, laid_out, phrases
 from cueboard.media.sound import RATE, read_sound
 from cueboard.media.source import open_source
 
@@ -26,16 +26,6 @@ from cueboard.media.source import open_source
 def opened():
     finder = SpeechFinder()
     return lambda path, text=None: open_source(Clip("c", path, text), finder.find, Meter())
-
-
-def remux(source, target, **options):
-    with av.open(str(source)) as old, av.open(str(target), "w", options=options) as new:
-        streams = {s.index: new.add_stream_from_template(s) for s in old.streams}
-        for packet in old.demux():
-            if packet.dts is not None:
-                packet.stream = streams[packet.stream.index]
-                new.mux(packet)
-    return target
 
 
 def counting_video(path, seconds):
@@ -88,7 +78,7 @@ def test_stereo_keeps_the_voice_at_its_level(tmp_path, other):
 def test_segments_hold_all_speech_and_never_overlap(gaps_and_lengths, video):
     edges = np.cumsum([0, *np.ravel(gaps_and_lengths)]).round(3).tolist()
     speech, duration = list(zip(edges[1::2], edges[2::2], strict=True)), edges[-1] + 31
-    segments = plan_segments(duration, speech, video=video)
+    segments = laid_out(join_phrases(phrases(speech)), duration, video=video)
     assert [part for segment in segments for part in segment.speech] == speech
     assert all(0 < segment.end - segment.start <= LONGEST_SEGMENT for segment in segments)
     assert all(s.start <= a < b <= s.end for s in segments for a, b in s.speech)
@@ -140,14 +130,6 @@ def test_a_glitch_does_not_cost_the_recording(tmp_path):
     assert len(read_sound(probe(tmp_path / "a.mp3"))) / RATE == pytest.approx(20, abs=0.4)
 
 
-def test_a_playlist_cannot_open_another_file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(EXAMPLE, "private.mp4")
-    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
-    with pytest.raises(ClipError):
-        probe(tmp_path / "list.mp4")
-
-
 def test_a_clip_is_the_same_in_another_container_but_not_backwards(tmp_path):
     def identity(path):
         return identify_media(probe(path), read_sound(probe(path)))
@@ -156,14 +138,6 @@ def test_a_clip_is_the_same_in_another_container_but_not_backwards(tmp_path):
     assert identity(EXAMPLE).same_clip(identity(remux(EXAMPLE, tmp_path / "a.mkv")))
     assert identity(EXAMPLE).same_clip(identity(write_wave(tmp_path / "b.wav", sound / 2)))
     assert not identity(EXAMPLE).same_clip(identity(write_wave(tmp_path / "c.wav", sound[::-1])))
-
-
-def test_late_sound_is_on_the_files_clock(shared, opened):
-    plain, late = (
-        opened(shared / "awkward" / name).segments[0].speech[0][0]
-        for name in ("plain.mp4", "audio-starts-late.mkv")
-    )
-    assert late - plain == pytest.approx(1.5, abs=0.06)
 
 
 @pytest.mark.parametrize("detector", ["cascades", "models/yunet_n_640_640.onnx"])
@@ -179,11 +153,3 @@ def test_boxes_are_in_the_upright_full_size_frame(shared, detector):
     assert full_width > 2000
     assert (x + width / 2) / full_width == pytest.approx(0.47, abs=0.06)
     assert faces("no-face.mp4")[0] == []
-
-
-def test_cover_art_is_not_video_and_a_silent_track_is_not_sound(shared, opened):
-    art, silent = (
-        opened(shared / "awkward" / name) for name in ("cover-art.mp3", "silent-track.mp4")
-    )
-    assert (art.frames(art.segments[0]), len(art.segments[0].speech)) == ([], 1)
-    assert (silent.sound.size, silent.segments[0].speech) == (0, ())

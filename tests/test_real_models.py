@@ -47,10 +47,3 @@ def test_a_model_is_named_with_its_size_before_it_downloads(tmp_path, monkeypatc
             assert fetch("facebook/dinov2-small").folder.is_relative_to(tmp_path)
     said = [record.message for record in caplog.records if record.name == "cueboard.hub"]
     assert said == ["Downloading facebook/dinov2-small (0.09 GB)"]
-
-
-def test_only_what_is_there_is_cited(shared, tmp_path):
-    names = ("silent-track.mp4", "no-face.mp4")
-    silent, faceless = cueboard.run([shared / "awkward" / n for n in names], tmp_path, **SMALL)
-    assert ({claim.agent for claim in silent.board}, silent.transcript) == ({"visual"}, "")
-    assert {claim.agent for claim in faceless.board} == {"acoustic", "lexical"}

@@ -113,7 +113,7 @@ def test_a_long_recording_is_replayed_over_its_timeline():
         decided(vote("visual", "sad"), start=20, end=30),
         decided(vote("visual", "angry"), start=30, end=45),
     ]
-    whole = summarise(parts, 45, CLOSED.judge.class_of)
+    whole = summarise(parts, 45, None, CLOSED.judge.class_of)
     assert (whole.labels[0], explained(whole)) == ("angry", ("misled", "lexical", "lexical"))
 
 

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mock_server import MockServer
 from playwright.sync_api import expect
+from recordings import talk
 from scipy.signal import correlate
 from support import EXAMPLE, cli, write_manifest, write_video
 
@@ -166,6 +167,24 @@ def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
         page.get_by_role("button", name="Next").press("Enter")
     expect(page.get_by_role("status")).to_have_text("201 to 250 of 250")
     expect(page.locator("#rows a").last).to_have_text("0")
+
+
+def test_a_timeline_has_a_lane_for_each_speaker_and_moves_the_player(page, server, tmp_path):
+    (tmp_path / "a.vtt").write_text(
+        "WEBVTT\n\n00:01.200 --> 00:02.700\n<v &lt;b&gt;Ann>We won.\n\n"
+        "01:02.200 --> 01:03.700\n<v Bo>I miss her."
+    )
+    path = talk(tmp_path / "a.wav", [1, 62], 70)
+    run = cueboard.run(path, tmp_path / "run", server=server.url, index="none")
+    page.goto(
+        (cueboard.write_report(run, tmp_path / "site").index.parent / "clips/0/1.html").as_uri()
+    )
+    expect(page.locator(".strip bdi")).to_have_text(["<b>Ann", "Bo"])
+    expect(page.locator(".speakers strong")).to_contain_text(["happy", "sad"])
+    page.locator(".strip .is-sad").click()
+    assert page.evaluate("document.getElementById('player').currentTime") == pytest.approx(
+        62, abs=0.2
+    )
 
 
 def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):

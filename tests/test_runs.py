@@ -8,13 +8,12 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import threading
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import get_type_hints
 
 import pytest
-from mock_server import MockServer, prompt_of
-from support import PROGRAM, cli, exported, text_rows, write_manifest
+from mock_server import MockServer
+from support import cli, exported, stalled_at, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
@@ -28,26 +27,6 @@ def direct(server, rows, out, **options):
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
-
-
-@contextmanager
-def stalled_at(server, word, command):
-    """The program, running, with its request about `word` left unanswered."""
-    reached, release = threading.Event(), threading.Event()
-
-    def script(body):
-        if word in prompt_of(body):
-            reached.set()
-            release.wait(60)
-
-    server.script = script
-    with subprocess.Popen([*PROGRAM, *map(str, command)], stderr=subprocess.DEVNULL) as process:
-        try:
-            assert reached.wait(120)
-            yield process
-        finally:
-            process.kill()
-            release.set()
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])

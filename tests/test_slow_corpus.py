@@ -110,13 +110,3 @@ def test_paper_finishes_and_retrieves_by_equal_weight_fusion(figures, videos):
         assert [one.similarity for one in result.precedents] == pytest.approx(
             scores[best], abs=1e-3
         )
-
-
-def test_a_long_video_gets_an_entry_for_each_utterance(shared, crema_index, tmp_path):
-    (result,) = cueboard.run(
-        shared / "awkward/neutral-angry-happy-48s.mp4", tmp_path, index=crema_index
-    )
-    assert [entry.start for entry in result.timeline] == pytest.approx(range(0, 48, 8), abs=0.5)
-    assert [entry.labels[0] for entry in result.timeline[::2]] == ["neutral", "angry", "happy"]
-    for entry in result.timeline:
-        assert_cited(entry)

@@ -1,6 +1,7 @@
 """Where in a recording someone speaks."""
 
 import os
+import warnings
 
 import numpy as np
 import torch
@@ -25,7 +26,8 @@ class SpeechFinder:
         import silero_vad
 
         torch.set_num_threads(threads)  # silero_vad sets it to 1 for the whole process
-        self._model = silero_vad.load_silero_vad(sequence=True)
+        with warnings.catch_warnings(action="ignore"):  # it loads through deprecated calls
+            self._model = silero_vad.load_silero_vad(sequence=True)
         self._timestamps = silero_vad.get_speech_timestamps_from_probs
 
     def find(self, sound: Sound) -> list[Stretch]:

@@ -103,13 +103,16 @@ def _names(blocks: list[list[str]]) -> set[str]:
     """Of what stands before a colon, that which is a speaker's name and not "Listen"."""
     counts = Counter(name for lines in blocks for line in lines if (name := _named(line)[0]))
     opening = [name for lines in blocks if lines and (name := _named(lines[0])[0])]
-    short = {name for name in counts if len(name.split()) <= _MOST_NAME_WORDS}
+    titled = {
+        name
+        for name in counts
+        if len(name.split()) <= _MOST_NAME_WORDS and not any(map(str.islower, name.split()))
+    }
     if len(opening) > max(1, 0.8 * len(blocks)):
-        return short | set(opening)
-    titled = {name for name in short if not any(word.islower() for word in name.split())}
-    repeated = {name for name in titled if counts[name] > 1}
-    is_custom = len(repeated) > 1 or sum(counts[name] for name in titled) > max(1, len(blocks) / 5)
-    return titled if is_custom else {name for name in titled if name.isupper()}
+        titled = {name for name in titled if counts[name] > 1 or name.isupper()}
+        return titled.union(opening)
+    is_custom = sum(counts[name] > 1 for name in titled) > 1
+    return {name for name in titled if is_custom or name.isupper() or counts[name] > 2}
 
 
 def _turns(

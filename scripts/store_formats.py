@@ -1,0 +1,81 @@
+"""Stores a small run, index and prompt set, which every later version must open.
+
+Run it once for each new set of format versions, into a new folder of tests/stored.
+"""
+
+import argparse
+import json
+import shutil
+import sqlite3
+import tempfile
+import wave
+from contextlib import chdir, closing
+from pathlib import Path
+
+import numpy as np
+
+import cueboard
+from cueboard.media.container import probe
+from cueboard.media.sound import RATE, read_sound
+from cueboard.pipeline.prompt_set import write_prompts
+
+ROOT = Path(__file__).resolve().parent.parent
+ROWS = """name,path,text,labels
+example,synthetic.mp4,,happy
+words,,I miss her so much.,sad
+long,long.wav,,happy
+missing,missing.mp4,,sad
+"""
+
+
+def write_inputs(folder: Path) -> Path:
+    example = shutil.copyfile(ROOT / "examples/synthetic.mp4", folder / "synthetic.mp4")
+    sound = np.tile(np.pad(read_sound(probe(example))[: 2 * RATE], (0, 14 * RATE)), 2)
+    with wave.open(str(folder / "long.wav"), "wb") as stream:
+        stream.setparams((1, 2, RATE, 0, "NONE", ""))
+        stream.writeframes((sound.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    (folder / "rows.csv").write_text(ROWS, encoding="utf-8")
+    return folder / "rows.csv"
+
+
+def _copy_without(prefix: str, file: Path, target: Path) -> None:
+    """With its paths relative, so that it says nothing of where it was made."""
+    with closing(sqlite3.connect(file)) as old, closing(sqlite3.connect(target)) as new:
+        script = "\n".join(old.iterdump()).replace(prefix, "")
+        new.executescript(script.replace(prefix.encode().hex().upper(), ""))
+        new.execute(f"PRAGMA user_version = {old.execute('PRAGMA user_version').fetchone()[0]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    (out := parser.parse_args().out.resolve()).mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as name, chdir(name):
+        rows = write_inputs(folder := Path.cwd())
+        built_in = ROOT / "cueboard/pipeline/prompts"
+        files = {n: (built_in / n).read_text("utf-8") for n in ("weights.json", "full/lexical.txt")}
+        write_prompts(
+            files | {"full/lexical.rules.txt": "Read the words alone.\n"}, out / "prompts"
+        )
+        shutil.copytree(out / "prompts", "prompts")
+        index = cueboard.build_index(rows, "index", limit=1)
+        run = cueboard.run(rows, "run", index="index", prompts="prompts")
+        cueboard.verify(run, rows, everything=True)
+        for kind in ("run", "index"):
+            (out / kind).mkdir()
+            _copy_without(
+                f"{folder}/", folder / kind / f"{kind}.sqlite", out / kind / f"{kind}.sqlite"
+            )
+    shutil.make_archive(str(out / "index"), "zip", out / "index")  # it is mostly zeros
+    shutil.rmtree(out / "index")
+    stored = cueboard.open_run(out / "run")
+    held = {
+        "results": [one.model_dump(mode="json") for one in stored],
+        "audits": [one.model_dump(mode="json") for one in stored.audits()],
+        "index": index.summary.model_dump(mode="json"),
+    }
+    (out / "held.json").write_text(json.dumps(held, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

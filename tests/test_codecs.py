@@ -1,0 +1,80 @@
+"""The formats that recorders and phones write."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from recordings import encode, pictures_of
+from scipy.signal import correlate
+from support import EXAMPLE, example_sound, write_wave
+
+from cueboard.errors import ClipError
+from cueboard.media.container import probe
+from cueboard.media.faces import Cascades, find_faces
+from cueboard.media.frames import sample_frames
+from cueboard.media.sound import RATE, SoundFile, read_sound
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec", "rate", "layout"),
+    [
+        ("wav", "pcm_u8", 8000, "mono"),
+        ("wav", "pcm_mulaw", 8000, "stereo"),
+        ("wav", "pcm_s24le", 192_000, "5.1"),
+        ("wav", "pcm_f32le", 12_345, "7.1"),
+        ("mp3", "mp3", 11_025, "stereo"),
+        ("mp3", "mp3", 44_100, "mono"),
+        ("m4a", "aac", 48_000, "5.1"),
+        ("m4a", "aac", 22_050, "7.1"),
+        ("m4a", "alac", 88_200, "stereo"),
+        ("flac", "flac", 96_000, "7.1"),
+        ("opus", "libopus", 12_000, "stereo"),
+    ],
+)
+def test_sound_keeps_its_level_and_its_time(tmp_path, suffix, codec, rate, layout):
+    said = example_sound() / 2
+    heard = read_sound(probe(encode(tmp_path / f"a.{suffix}", said, codec, rate, layout)))
+    match = correlate(heard, said) / (said @ said)
+    assert match.max() == pytest.approx(1, abs=0.12)
+    assert abs(match.argmax() - len(said) + 1) < 0.01 * RATE
+
+
+def test_a_long_recordings_sound_is_the_same_from_disk(tmp_path):
+    said = np.resize(example_sound() / 2, 130 * RATE)
+    heard = read_sound(probe(write_wave(tmp_path / "a.wav", said)))
+    assert isinstance(heard, SoundFile)
+    for part in (slice(None), slice(59 * RATE, 61 * RATE), slice(129 * RATE, 140 * RATE)):
+        np.testing.assert_allclose(heard[part], said[part], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("squeeze", "video"),
+    [
+        (1, {"codec": "libx265"}),
+        (1, {"codec": "libx265", "pix_fmt": "yuv420p10le", "color_trc": 18, "color_primaries": 9}),
+        (2, {"sample_aspect_ratio": Fraction(2)}),
+    ],
+    ids=["hevc", "hdr", "wide pixels"],
+)
+def test_a_face_is_where_a_player_shows_it(tmp_path, squeeze, video):
+    pictures = [np.ascontiguousarray(one[:, ::squeeze]) for one in pictures_of(EXAMPLE)[:1] * 8]
+    path = encode(tmp_path / "a.mov", example_sound(), pictures=pictures, video=video)
+    (box, *_), (true, *_) = (
+        find_faces(Cascades(), sample_frames(probe(one), 0, 0.1)[0]) for one in (path, EXAMPLE)
+    )
+    assert box == pytest.approx(true, abs=10)
+
+
+def test_what_is_past_a_limit_is_refused(tmp_path):
+    huge = [np.zeros((5000, 8200, 3), np.uint8)]
+    with pytest.raises(ClipError, match="limit of 40 megapixels"):
+        probe(encode(tmp_path / "a.mkv", example_sound(), pictures=huge))
+    with av.open(str(tmp_path / "b.mkv"), "w") as container:
+        stream = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
+        for hour in range(10):
+            frame = av.AudioFrame.from_ndarray(np.ones((1, 100), "i2"), layout="mono")
+            frame.sample_rate, frame.pts = RATE, hour * 3600 * RATE
+            container.mux(stream.encode(frame))
+    with pytest.raises(ClipError, match="limit of 8 hours"):
+        probe(tmp_path / "b.mkv")

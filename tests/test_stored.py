@@ -1,0 +1,58 @@
+"""What earlier versions stored. These folders are never made again; a new format gets a new one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from store_formats import write_inputs
+
+import cueboard
+from cueboard.index import store as index_store
+from cueboard.index.store import read_index
+from cueboard.runs import store as run_store
+
+STORED = sorted((Path(__file__).parent / "stored").iterdir())
+
+
+@pytest.fixture(params=STORED, ids=lambda folder: folder.name)
+def stored(request, tmp_path):
+    folder = shutil.copytree(request.param, tmp_path / "stored")
+    shutil.unpack_archive(folder / "index.zip", folder / "index")
+    return folder
+
+
+def holds(now, then):
+    """Fields may be added, but none may be lost or changed."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_todays_formats_are_stored():
+    name = f"run{run_store.FORMAT.version}-index{index_store.FORMAT.version}-prompts1"
+    assert name in [folder.name for folder in STORED]
+
+
+def test_it_opens_whole(stored):
+    run = cueboard.open_run(stored / "run")
+    now = {
+        "results": [one.model_dump(mode="json") for one in run],
+        "audits": [one.model_dump(mode="json") for one in run.audits()],
+        "index": read_index(stored / "index").summary.model_dump(mode="json"),
+    }
+    assert holds(now, json.loads((stored / "held.json").read_text(encoding="utf-8")))
+    assert len(run["long"].timeline) == 2
+
+
+def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
+    rows = write_inputs(tmp_path)
+    assert cueboard.evaluate(stored / "run", rows).n == 4
+    assert cueboard.verify(stored / "run", moved_to=tmp_path).audited == 4
+    assert cueboard.write_report(stored / "run", tmp_path / "site", moved_to=tmp_path).clips == 4
+    options = {"index": stored / "index", "prompts": stored / "prompts", "server": server.url}
+    words = cueboard.run(rows, tmp_path / "run", limit=2, **options)["words"]
+    assert [one.name for one in words.precedents] == ["example"]
+    assert server.prompts("Rule: Read the words alone.")

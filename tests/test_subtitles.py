@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cueboard.errors import ClipError
+from cueboard.media.segments import LONGEST_SEGMENT, join_phrases, laid_out, phrases
+from cueboard.media.subtitled import fitting, subtitled, uncaptioned
+from cueboard.media.subtitles import Cue, read_cues
+from cueboard.runs.inputs import gather_clips
+
+SILENCE = np.zeros(0, np.float32)
+
+
+def cues_of(folder, *texts, header=""):
+    blocks = (f"{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{t}\n" for n, t in enumerate(texts))
+    (folder / "a.srt").write_text(header + "\n".join(blocks), encoding="utf-8")
+    return [(cue.speaker, cue.text) for cue in read_cues(folder / "a.srt")]
+
+
+@given(
+    texts=st.lists(
+        st.sampled_from(["Yes.", "42", "a < b & c", "Où ça ?", "At 10:30."]), min_size=1
+    ),
+    vtt=st.booleans(),
+    numbered=st.booleans(),
+    blank_lines=st.integers(1, 3),
+    newline=st.sampled_from(["\n", "\r\n", "\r", " \n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    backwards=st.booleans(),
+)
+def test_any_saved_form_gives_the_same_cues(
+    tmp_path_factory, texts, vtt, numbered, blank_lines, newline, encoding, backwards
+):
+    timing = (
+        "{0:02}:01.500 --> {0:02}:02.250 align:start" if vtt else "00:{0:02}:01,500 --> 0:{0}:02,25"
+    )
+    name = "NOTE unsaid\n\ncue-{0}\n" if vtt else "{0}\n"
+    blocks = [f"{name * numbered}{timing}\n<i>{one}</i>".format(n) for n, one in enumerate(texts)]
+    text = ("\n" * (1 + blank_lines)).join(["WEBVTT"] * vtt + blocks[:: 1 - 2 * backwards])
+    (path := tmp_path_factory.mktemp("s") / "a").write_bytes(
+        text.replace("\n", newline).encode(encoding)
+    )
+    assert read_cues(path) == [Cue(60 * n + 1.5, 60 * n + 2.25, one) for n, one in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["<v {}>{}</v>", "<v.loud {}>{}", "{}: {}", "[{}]: {}", ">> {}: {}", "{}：{}", "{}:\n{}"],
+)
+def test_each_way_to_name_a_speaker(tmp_path, form):
+    turns = [("Ann Lee", "Listen: no."), ("B", "Why\nnot?"), ("Ann Lee", "Because.")]
+    assert cues_of(tmp_path, *(form.format(*turn) for turn in turns)) == [
+        (who, said.replace("\n", " ")) for who, said in turns
+    ]
+
+
+def test_a_name_holds_until_the_next_turn_and_sounds_are_not_words(tmp_path):
+    texts = "ANN (softly): Hi.", "(laughs) So [door] there.", "[music]", "- Go.\n- No.", "Note: go."
+    assert cues_of(tmp_path, *texts) == [
+        ("ANN", "Hi."),
+        ("ANN", "So there."),
+        (None, "Go."),
+        (None, "No."),
+        (None, "Note: go."),
+    ]
+
+
+def test_rolling_captions_are_read_once(tmp_path):
+    texts = " \nwe<00:00:00.400><c> won</c>", "we won\n ", "we won\nat<00:00:02.400><c> last</c>"
+    assert cues_of(tmp_path, *texts, header="WEBVTT\n\n") == [(None, "we won"), (None, "at last")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("just words", "neither SRT nor WebVTT"),
+        ("1\n00:00:05,000 --> 00:00:04,000\nHi", "line 2: the cue ends before it starts"),
+        ("1\n00:00:05,000 --> soon\nHi", "line 2: write times as"),
+        ("1\n00:10:05,000 --> 00:10:06,000\nHi", "goes on until 606 s"),
+        ("x" * 21_000_000, "limit of 20 MB"),
+    ],
+    ids=range(5),
+)
+def test_unusable_subtitles_give_their_cause(tmp_path, text, cause):
+    (tmp_path / "a.srt").write_text(text)
+    with pytest.raises(ClipError, match=rf"a\.srt.*{cause}"):
+        fitting(read_cues(tmp_path / "a.srt"), 60, "a.srt")
+
+
+def test_which_file_is_a_recordings_subtitles(tmp_path):
+    names = "a.mp4 a.srt a.vtt a.en.srt B.mp3 b.SRT c.wav c.en.srt c.de.vtt d.mp4 d.mp4.srt"
+    for name in f"{names} e.mp4 e.two.mp4 e.two.srt e.2.srt f.m4a f.transcript.vtt".split():
+        (tmp_path / name).touch()
+    assert {c.name: [p.name for p in c.subtitles] for c in gather_clips([tmp_path], None)} == {
+        "a": ["a.vtt"],
+        "B": ["b.SRT"],
+        "c": ["c.de.vtt", "c.en.srt"],
+        "d": ["d.mp4.srt"],
+        "e": [],
+        "e.two": ["e.two.srt"],
+        "f": ["f.transcript.vtt"],
+    }
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 900), st.integers(0, 500), st.sampled_from("aB")), max_size=8
+    ),
+    st.lists(st.tuples(st.floats(0.2, 20), st.floats(0.2, 28)), max_size=8),
+    st.booleans(),
+)
+def test_segments_keep_every_word_however_cues_and_speech_lie(timed, gaps_and_lengths, video):
+    edges = np.cumsum([0, *np.ravel(gaps_and_lengths)]).round(3).tolist()
+    speech, duration = list(zip(edges[1::2], edges[2::2], strict=True)), edges[-1] + 91
+    cues = [Cue(a / 10, (a + b) / 10, f"{word} word word word") for a, b, word in sorted(timed)]
+    given_parts = subtitled(fitting(cues, duration, "a.srt"), speech, SILENCE)
+    parts = sorted(
+        [*given_parts, *phrases(uncaptioned(speech, given_parts))], key=lambda s: s.start
+    )
+    segments = laid_out(join_phrases(parts), duration, video=video)
+    words = [sorted(" ".join(one.text or "" for one in side).split()) for side in (segments, cues)]
+    assert words[0] == words[1]
+    assert len({segment.start for segment in segments}) == len(segments)
+    assert all(0 < one.end - one.start <= LONGEST_SEGMENT + 1e-3 for one in segments)
+    assert all(one.start <= a < b <= one.end for one in segments for a, b in one.speech)
