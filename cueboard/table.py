@@ -13,14 +13,13 @@ from pathlib import Path
 from cueboard.errors import SetupError
 from cueboard.scoring.labels import Cell, normalise
 from cueboard.textfile import printable, read_text
-from cueboard.workbook import WORKBOOK_SUFFIXES, read_sheets
+from cueboard.workbook import NO_VALUE, WORKBOOK_SUFFIXES, read_sheets
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".jsonl", ".ndjson"}) | WORKBOOK_SUFFIXES
 Cells = Mapping[str, Cell]
 Readings = Mapping[str, Iterable[list[str]]]  # the rows, by each separator or in each sheet
 
 _HEADER_WITHIN_ROWS = 30
-_SHEET_FAULT = re.compile(r"=\$?[A-Z\"].*|#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A)", re.DOTALL)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))  # hours of transcript in one cell
@@ -98,7 +97,9 @@ def _sheet_rows(path: Path, columns: Columns) -> list[Cells]:
     alike = [
         title
         for title, at, cells in _headers(sheets, columns)
-        if best <= set(cells) and title != name and len(sheets[title]) > at + 1
+        if title != name
+        and len(sheets[title]) > at + 1
+        and (at == 0 or len(columns.of() & {*cells}) > 1)
     ]
     if alike:
         raise SetupError(
@@ -107,9 +108,9 @@ def _sheet_rows(path: Path, columns: Columns) -> list[Cells]:
         )
     rows = list(_named(header, sheets[name][position + 1 :]))
     for column, cell in ((one, row.get(one, "")) for row in rows for one in best):
-        if _SHEET_FAULT.fullmatch(str(cell)):
+        if str(cell).startswith(NO_VALUE):
             raise SetupError(
-                f"{path}: a cell of `{column}` holds {cell[:60]} and no value; "
+                f"{path}: a cell of `{column}` holds {cell[1:60]} and no value; "
                 "mend it in a spreadsheet and save"
             )
     return rows

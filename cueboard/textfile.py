@@ -1,6 +1,7 @@
 """Reading a user's text file, and replacing one of ours without a half-written moment."""
 
 import io
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from typing import BinaryIO, TextIO
 from charset_normalizer import from_bytes
 
 from cueboard.errors import SetupError, first_line
+
+log = logging.getLogger(__name__)
 
 MAX_MEGABYTES = 500
 # Offered every code page, the detector reads Excel's "café" as Baltic or Czech one time in four.
@@ -28,6 +31,10 @@ def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
 def decode(path: Path, content: bytes) -> str:
     if (match := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
         raise SetupError(f"{path}: not text in a known encoding; save it as UTF-8")
+    if not (match.encoding.startswith("utf") or content.isascii()):
+        log.warning(
+            "%s is read as %s; if its text looks wrong, save it as UTF-8.", path, match.encoding
+        )
     return str(match)
 
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
@@ -14,7 +15,10 @@ from cueboard.textfile import MAX_MEGABYTES
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers"})
 
+NO_VALUE = "\0"  # no workbook can hold it; it marks an error, or a formula not worked out
+
 _MOST_COLUMNS = 200
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')
 _SAVE_AGAIN = "save it as .xlsx or CSV, without a password"
 
 
@@ -45,8 +49,25 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
         for sheet in values.worksheets:
             if sheet.sheet_state == "visible":
                 pairs = zip(_rows(sheet), _rows(formulas[sheet.title]), strict=True)
-                rows = (list(map(_shown, *pair)) for pair in pairs)
-                yield sheet.title, [row for row in rows if any(map(str.strip, row))]
+                shown = enumerate((list(map(_shown, *pair)) for pair in pairs), 1)
+                rows = {number: row for number, row in shown if any(map(str.strip, row))}
+                _fill_merged(rows, sheet)
+                yield sheet.title, list(rows.values())
+
+
+def _fill_merged(rows: dict[int, list[str]], sheet: Any) -> None:
+    """A cell that spans several rows holds for each. Read a row at a time, openpyxl omits this."""
+    from openpyxl.utils import column_index_from_string
+
+    with sheet._get_source() as source:
+        merged = _MERGED.findall(source.read())
+    numbers = list(rows)
+    for letters, top, bottom in merged:
+        column = column_index_from_string(letters.decode()) - 1
+        if column < len(first := rows.get(int(top), [])):
+            for number in numbers[bisect(numbers, int(top)) : bisect(numbers, int(bottom))]:
+                rows[number] += [""] * (column + 1 - len(rows[number]))
+                rows[number][column] = first[column]
 
 
 def _rows(sheet: Any) -> Iterator[Any]:
@@ -56,9 +77,12 @@ def _rows(sheet: Any) -> Iterator[Any]:
 
 def _shown(cell: Any, written: Any) -> str:
     value = cell.value
+    if cell.data_type == "e" or (
+        value is None and written.data_type == "f" and cell.data_type == "n"
+    ):
+        return f"{NO_VALUE}{value or written.value}"
     if value is None:
-        # A program wrote the formula, and no spreadsheet has worked it out since.
-        return str(written.value) if written.data_type == "f" and cell.data_type == "n" else ""
+        return ""
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if type(value) in (int, float) and value == int(value):

@@ -66,6 +66,18 @@ def test_a_face_is_where_a_player_shows_it(tmp_path, squeeze, video):
     assert box == pytest.approx(true, abs=10)
 
 
+def test_a_silent_main_track_gives_way_to_the_next(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        tracks = [container.add_stream("pcm_s16le", rate=RATE, layout="mono") for _ in range(2)]
+        for level, track in enumerate(tracks):
+            frame = av.AudioFrame.from_ndarray(
+                np.full((1, RATE), 8192 * level, "i2"), layout="mono"
+            )
+            frame.sample_rate, frame.pts = RATE, 0
+            container.mux(track.encode(frame))
+    assert read_sound(probe(tmp_path / "a.mkv")).max() == pytest.approx(0.25)
+
+
 def test_what_is_past_a_limit_is_refused(tmp_path):
     huge = [np.zeros((5000, 8200, 3), np.uint8)]
     with pytest.raises(ClipError, match="limit of 40 megapixels"):

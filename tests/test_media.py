@@ -49,6 +49,13 @@ def test_frames_are_spread_evenly_and_have_their_true_times(tmp_path, suffix, st
     assert [frame.pixels.mean() / 5 for frame in frames] == pytest.approx(times, abs=0.45)
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "flv"])
+def test_frames_do_not_depend_on_where_the_file_was_read_before(tmp_path, suffix):
+    recording = probe(counting_video(tmp_path / f"v.{suffix}", 40))
+    first, *_, again = (sample_frames(recording, at, at + 7) for at in (9, 33, 2, 20, 9))
+    assert [(f.time, f.pixels.sum()) for f in first] == [(f.time, f.pixels.sum()) for f in again]
+
+
 @pytest.mark.parametrize(("pitch", "syllables"), [(95, 3), (220, 4), (380, 5)])
 def test_prosody_of_a_known_sound(pitch, syllables):
     time = np.arange(2 * RATE) / RATE

@@ -55,20 +55,51 @@ def test_each_way_to_name_a_speaker(tmp_path, form):
     ]
 
 
-def test_a_name_holds_until_the_next_turn_and_sounds_are_not_words(tmp_path):
-    texts = "ANN (softly): Hi.", "(laughs) So [door] there.", "[music]", "- Go.\n- No.", "Note: go."
+def test_a_stray_name_holds_for_its_sentence_and_sounds_are_not_words(tmp_path):
+    texts = "ANN (softly): Hi,", "(laughs) so [door] there.", "[music]", "- Go.\n- No.", "OK: go."
     assert cues_of(tmp_path, *texts) == [
-        ("ANN", "Hi."),
-        ("ANN", "So there."),
+        ("ANN", "Hi,"),
+        ("ANN", "so there."),
         (None, "Go."),
         (None, "No."),
-        (None, "Note: go."),
+        (None, "OK: go."),
     ]
 
 
-def test_rolling_captions_are_read_once(tmp_path):
-    texts = " \nwe<00:00:00.400><c> won</c>", "we won\n ", "we won\nat<00:00:02.400><c> last</c>"
-    assert cues_of(tmp_path, *texts, header="WEBVTT\n\n") == [(None, "we won"), (None, "at last")]
+@pytest.mark.parametrize("name", ["Cy (she/her)", "bo@b.org", "Dan | Acme", "14155550123", "राहुल"])
+def test_any_name_counts_where_most_cues_have_one(tmp_path, name):
+    found = cues_of(tmp_path, *["Ann: Hello.", f"{name}: No.", "Never."] * 2)
+    speaker = name.removesuffix(" (she/her)")
+    assert found == [("Ann", "Hello."), (speaker, "No."), (speaker, "Never.")] * 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "said"),
+    [
+        ([" \nwe<00:00:00.400><c> won</c>", "we won\n ", "we won\nat last"], ["we won", "at last"]),
+        (["<u>We</u> won.", "We <u>won.</u>", "We won.", "<u>Yes.</u>"], ["We won.", "Yes."]),
+        (["No.", "No.", "No."], ["No."] * 3),
+        (["<v A>No.", "<v B>No.", "<v A>No."], ["No."] * 3),
+    ],
+)
+def test_what_is_shown_again_is_read_once_and_what_is_said_again_is_kept(tmp_path, texts, said):
+    blocks = (f"00:{n:02}.000 --> 00:{n + 1:02}.000\n{text}\n\n" for n, text in enumerate(texts))
+    (tmp_path / "a.vtt").write_text("WEBVTT\n\n" + "".join(blocks))
+    assert [cue.text for cue in read_cues(tmp_path / "a.vtt")] == said
+
+
+def test_captions_without_stops_are_joined_within_a_stretch_of_speech_only():
+    words = [(1, "We"), (1.3, "Won"), (3, "then"), (3.9, "we"), (4.2, "lost")]
+    cues = [Cue(start, start + 2, word) for start, word in words]
+    found = subtitled(cues, [(1.05, 2.4), (3.05, 5)], SILENCE)
+    assert [one.text for one in found] == ["We Won", "then we lost"]
+
+
+def test_subtitles_that_are_out_of_step_are_refused():
+    cues, speech = [Cue(t + 3, t + 4, "Hi.") for t in (0, 8, 16)], [(t, t + 1) for t in (0, 8, 16)]
+    with pytest.raises(ClipError, match="out of step"):
+        fitting(cues, 60, speech, "a.srt")
+    assert fitting(cues, 60, [], "a.srt") == cues
 
 
 @pytest.mark.parametrize(
@@ -85,12 +116,13 @@ def test_rolling_captions_are_read_once(tmp_path):
 def test_unusable_subtitles_give_their_cause(tmp_path, text, cause):
     (tmp_path / "a.srt").write_text(text)
     with pytest.raises(ClipError, match=rf"a\.srt.*{cause}"):
-        fitting(read_cues(tmp_path / "a.srt"), 60, "a.srt")
+        fitting(read_cues(tmp_path / "a.srt"), 60, [], "a.srt")
 
 
 def test_which_file_is_a_recordings_subtitles(tmp_path):
     names = "a.mp4 a.srt a.vtt a.en.srt B.mp3 b.SRT c.wav c.en.srt c.de.vtt d.mp4 d.mp4.srt"
-    for name in f"{names} e.mp4 e.two.mp4 e.two.srt e.2.srt f.m4a f.transcript.vtt".split():
+    names += " f_1920x1080.mp4 f.transcript.vtt g.mp3 g.mp3.en.sdh.srt"
+    for name in f"{names} e.mp4 e.two.mp4 e.two.srt e.2.srt".split():
         (tmp_path / name).touch()
     assert {c.name: [p.name for p in c.subtitles] for c in gather_clips([tmp_path], None)} == {
         "a": ["a.vtt"],
@@ -99,7 +131,8 @@ def test_which_file_is_a_recordings_subtitles(tmp_path):
         "d": ["d.mp4.srt"],
         "e": [],
         "e.two": ["e.two.srt"],
-        "f": ["f.transcript.vtt"],
+        "f_1920x1080": ["f.transcript.vtt"],
+        "g": ["g.mp3.en.sdh.srt"],
     }
 
 
@@ -114,7 +147,7 @@ def test_segments_keep_every_word_however_cues_and_speech_lie(timed, gaps_and_le
     edges = np.cumsum([0, *np.ravel(gaps_and_lengths)]).round(3).tolist()
     speech, duration = list(zip(edges[1::2], edges[2::2], strict=True)), edges[-1] + 91
     cues = [Cue(a / 10, (a + b) / 10, f"{word} word word word") for a, b, word in sorted(timed)]
-    given_parts = subtitled(fitting(cues, duration, "a.srt"), speech, SILENCE)
+    given_parts = subtitled(fitting(cues, duration, [], "a.srt"), speech, SILENCE)
     parts = sorted(
         [*given_parts, *phrases(uncaptioned(speech, given_parts))], key=lambda s: s.start
     )

@@ -44,7 +44,10 @@ def test_a_workbook_is_read_as_it_looks(tmp_path, sheets):
 @pytest.mark.parametrize(
     ("sheets", "cause"),
     [
-        ({"train": TABLE, "dev": TABLE}, "'train' and 'dev' could each be the table"),
+        (
+            {"train": TABLE, "dev": [row[:2] for row in TABLE]},
+            "'train' and 'dev' could each be the table",
+        ),
         ({"a": [TABLE[0], ["x", '=A2&".mp4"']]}, "`text` holds =A2"),
         ({"a": [TABLE[0], ["x", "#NAME?"]]}, "`text` holds #NAME"),
         ({"a": [["x"]]}, "found no header"),
@@ -53,6 +56,15 @@ def test_a_workbook_is_read_as_it_looks(tmp_path, sheets):
 def test_an_unclear_workbook_gives_its_cause(tmp_path, sheets, cause):
     with pytest.raises(SetupError, match=f"m.xlsx: .*{cause}"):
         read_manifest(workbook(tmp_path / "m.xlsx", **sheets))
+
+
+def test_a_merged_cell_holds_for_each_row_and_typed_text_is_no_formula(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "m.xlsx", clips=TABLE))
+    book.active.merge_cells("D2:D3")
+    book.active["B3"], book.active["B3"].data_type = "=D so glad", "s"
+    book.save(tmp_path / "m.xlsx")
+    last = read_manifest(tmp_path / "m.xlsx")[-1].clip
+    assert (last.speaker, last.text) == ("12", "=D so glad")
 
 
 def test_other_workbooks_say_how_to_save_them(tmp_path):

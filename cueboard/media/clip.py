@@ -8,7 +8,7 @@ from cueboard.errors import ClipError, OutageError, first_line
 from cueboard.records import digest
 from cueboard.textfile import printable
 
-_AUDIO = "aac aif aiff amr caf flac m4a mka mp3 oga opus w64 wav wma"
+_AUDIO = "aac ac3 aif aiff amr caf flac m4a mka mp3 oga opus w64 wav wma"
 _VIDEO = "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogg ogv ts webm wmv"
 _STILLS = "bmp jpeg jpg png tif tiff webp"
 AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _AUDIO.split())

@@ -1,7 +1,7 @@
 """Opening a recording safely, and learning what it holds without decoding it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,10 +22,13 @@ _MOST_DAMAGE = 0.1  # the share of a stream's packets that may be undecodable
 # Self-contained formats only: a playlist would make FFmpeg open other files or URLs.
 _OPTIONS = {
     "protocol_whitelist": "file",
-    "format_whitelist": "aac,aiff,amr,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,"
-    "w64,wav",
+    "format_whitelist": "aac,ac3,aiff,amr,asf,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,"
+    "ogg,w64,wav",
 }
 _DECODING = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}  # frames may outgrow their header
+
+_keeping = ExitStack()
+_kept: dict[tuple[Path, int], InputContainer] = {}
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ class Recording:
     origin: float
     duration: float
     video: int | None
-    audio: int | None
+    audio: tuple[int, ...]
+    """The sound tracks, the main one first."""
     frame_times: NDArray[np.float64]
     pixels: int
     """In a frame."""
@@ -44,7 +48,7 @@ class Recording:
 
 @contextmanager
 def opened(path: Path) -> Iterator[InputContainer]:
-    try:
+    with _explained():
         if not path.is_file():
             raise ClipError("it is not a file" if path.exists() else "the file does not exist")
         if path.stat().st_size == 0:
@@ -62,12 +66,29 @@ def opened(path: Path) -> Iterator[InputContainer]:
             ) as container,
         ):
             yield container
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except av.FFmpegError as error:
         raise ClipError(
             f"the file is damaged, cut short or not a recording ({first_line(error)})"
         ) from error
     except OSError as error:
         raise ClipError(f"the file cannot be read ({first_line(error)})") from error
+
+
+@contextmanager
+def kept_open(path: Path) -> Iterator[InputContainer]:
+    """Until another is. In a file without an index, a first seek reads it from its start."""
+    with _explained():
+        if (state := (path, path.stat().st_mtime_ns)) not in _kept:
+            _kept.clear()
+            _keeping.close()
+            _kept[state] = _keeping.enter_context(opened(path))
+        yield _kept[state]
 
 
 def probe(path: Path) -> Recording:
@@ -91,13 +112,13 @@ def _picture(container: InputContainer) -> av.VideoStream | None:
     return next((one for one in streams if not one.disposition & Disposition.attached_pic), None)
 
 
-def _sound(container: InputContainer) -> int | None:
+def _sound(container: InputContainer) -> tuple[int, ...]:
     """Phones add a spatial track that FFmpeg cannot decode."""
     tracks = [one for one in (container.streams.best("audio"), *container.streams.audio) if one]
     known = [one.index for one in tracks if one.codec_context]
     if tracks and not known:
         raise ClipError("its sound is in a format that FFmpeg cannot decode")
-    return known[0] if known else None
+    return tuple(dict.fromkeys(known))
 
 
 def _pixels(picture: av.VideoStream) -> int:
@@ -112,7 +133,7 @@ def _probe(path: Path) -> Recording:
     with opened(path) as container:
         picture, audio = _picture(container), _sound(container)
         video, pixels = (picture.index, _pixels(picture)) if picture else (None, 0)
-        streams = [container.streams[index] for index in (video, audio) if index is not None]
+        streams = [container.streams[index] for index in (video, *audio[:1]) if index is not None]
         if not streams:
             raise ClipError("the file holds neither sound nor video")
         origin = (container.start_time or 0) / av.time_base

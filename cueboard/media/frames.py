@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from cueboard.errors import ClipError
-from cueboard.media.container import Recording, decoded, opened
+from cueboard.media.container import Recording, decoded, kept_open, opened
 from cueboard.media.isolation import apart
 from cueboard.records import Picture
 
@@ -82,9 +82,10 @@ def _decode(stretch: Recording, begin: float, wanted: list[float], glimpses: boo
 
 def _timed(recording: Recording, begin: float) -> Iterator[tuple[av.VideoFrame, float, float]]:
     """Each frame with its time, and its pixels' width over their height."""
-    with opened(recording.path) as container:
+    with (kept_open if begin > 0 else opened)(recording.path) as container:
         stream = next(one for one in container.streams.video if one.index == recording.video)
-        stream.thread_type = "AUTO"
+        if not stream.codec_context.is_open:
+            stream.thread_type = "AUTO"
         aspect = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
         if begin > 0 and stream.time_base:
             container.seek(int((begin + recording.origin) / stream.time_base), stream=stream)

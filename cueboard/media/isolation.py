@@ -19,6 +19,7 @@ T = TypeVar("T")
 PATIENCE = 30  # seconds, and more for a large job
 _SLOWEST_BYTES_A_SECOND = 1e6
 _START_SECONDS = 300
+_IDLE_SECONDS = 60  # then it ends, and lets go of any file
 # multiprocessing would run the caller's script again. -P keeps the current folder off the path.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
@@ -141,7 +142,13 @@ class _Decoder:
 
     def _watch(self) -> None:
         # Counted a second at a time, so that a suspended program is not taken for a hung one.
+        idle, jobs = 0, 0
         while not self._closed.wait(1):
+            idle, jobs = idle + 1 if jobs == self.jobs else 0, self.jobs
+            if idle > _IDLE_SECONDS:
+                with suppress(ValueError):  # it is at work
+                    _idle.remove(self)
+                    self.close()
             if self._seconds_left < float("inf"):
                 self._seconds_left -= 1
             if self._seconds_left < 0:

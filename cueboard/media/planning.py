@@ -1,6 +1,7 @@
 """A long recording's segments, each with its speaker and any words that were given."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -29,9 +30,11 @@ def plan(source: Source, clip: Clip, prints: Prints, speakers: int | None) -> li
     assert source.recording
     given = subtitled(source.cues, source.speech, source.sound)
     parts = sorted([*given, *phrases(uncaptioned(source.speech, given))], key=lambda s: s.start)
-    if not any(part.speaker for part in parts):
+    if 2 * sum(bool(part.speaker) for part in given) <= len(given):  # at most a stray name
         if clip.speaker and not speakers:
-            parts = [replace(part, speaker=clip.speaker) if part.speech else part for part in parts]
+            parts = [
+                replace(p, speaker=p.speaker or clip.speaker) if p.speech else p for p in parts
+            ]
         else:
             parts = _by_voice(parts, source, prints, speakers)
     recording = source.recording
@@ -69,5 +72,8 @@ def _by_voice(
     if len(spoken) > 1 and speakers != 1:
         reliable = np.flatnonzero(spans[:, 1] - spans[:, 0] >= _RELIABLE_SECONDS)
         groups = group_voices(prints(voices()), reliable, speakers)
-    names = {part: f"Speaker {group + 1}" for part, group in zip(spoken, groups, strict=True)}
-    return [replace(part, speaker=names.get(part)) for part in parts]
+    names = {group: f"Speaker {group + 1}" for group in groups}
+    told = Counter((group, part.speaker) for part, group in zip(spoken, groups, strict=True))
+    names |= {group: name for (group, name), _ in reversed(told.most_common()) if name}
+    heard = {part: names[group] for part, group in zip(spoken, groups, strict=True)}
+    return [replace(part, speaker=part.speaker or heard.get(part)) for part in parts]

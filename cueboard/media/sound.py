@@ -69,19 +69,22 @@ Sound = Floats | SoundFile
 
 def read_sound(recording: Recording) -> Sound:
     """Sample i sounds at i / RATE seconds. Empty when the file has no sound or only silence."""
-    nothing, size = np.zeros(0, np.float32), round(recording.duration * RATE)
-    if recording.audio is None:
-        return nothing
+    tracks = (_read(recording, track) for track in recording.audio)
+    return next((sound for sound in tracks if sound is not None), np.zeros(0, np.float32))
+
+
+def _read(recording: Recording, track: int) -> Sound | None:
+    size = round(recording.duration * RATE)
     sound = SoundFile(size) if size > HELD_SAMPLES else np.zeros(size, np.float32)
     audible, seconds = False, seconds_to_read(recording.path)
-    for position, samples in apart_in_pieces(_mono, recording, seconds=seconds):
+    for position, samples in apart_in_pieces(_mono, recording, track, seconds=seconds):
         stop_if_cancelled()
         if position > size + RATE:
             raise ClipError(f"it has more sound than its clock allows, {JOINED}")
         kept = samples[: max(0, size - position)]
         sound[position : position + len(kept)] = kept
         audible |= is_audible(kept)
-    return sound if audible else nothing
+    return sound if audible else None
 
 
 def is_audible(sound: Floats) -> bool:
@@ -92,9 +95,9 @@ def excerpt(sound: Sound, start: float, end: float) -> Floats:
     return sound[round(start * RATE) : round(end * RATE)]
 
 
-def _mono(recording: Recording) -> Iterator[tuple[int, Floats]]:
+def _mono(recording: Recording, track: int) -> Iterator[tuple[int, Floats]]:
     """Unbroken runs of samples, each with the position of its first."""
-    pieces = _pieces(recording, recording.audio or 0)
+    pieces = _pieces(recording, track)
     for _, block in groupby(pieces, lambda p: (p[0] // (_MIXED_SECONDS * RATE), len(p[1]))):
         positions, parts = zip(*block, strict=True)
         mono = _mix(np.concatenate(parts, axis=1))

@@ -80,12 +80,12 @@ def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter
             identity = identify_still(still.pixels)
             return Source(identity, timeless, still=still, file=file_hash(clip.path))
         recording = probe(clip.path)
-        cues, subtitles = _cues(clip, recording.duration)
+        given, subtitles = _cues(clip)
         sound = read_sound(recording)
         identity, file = identify_media(recording, sound), file_hash(clip.path)
     with meter.timing("speech"):
         speech = find_speech(sound)
-    segments = []
+    cues, segments = tuple(fitting(given, recording.duration, speech, subtitles or "")), []
     if recording.duration <= LONGEST_SEGMENT:
         text = clip.text or " ".join(cue.text for cue in cues) or None
         if text and sound.size and not speech:
@@ -101,7 +101,7 @@ def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter
     )
 
 
-def _cues(clip: Clip, duration: float) -> tuple[tuple[Cue, ...], str | None]:
+def _cues(clip: Clip) -> tuple[list[Cue], str | None]:
     usable = {path.name: cues for path in clip.subtitles if (cues := read_cues(path))}
     if len(usable) > 1:
         raise ClipError(
@@ -109,5 +109,5 @@ def _cues(clip: Clip, duration: float) -> tuple[tuple[Cue, ...], str | None]:
             "give the one to use the recording's own name"
         )
     for name, cues in usable.items():
-        return tuple(fitting(cues, duration, name)), printable(name)
-    return (), None
+        return cues, printable(name)
+    return [], None

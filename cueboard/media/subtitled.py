@@ -24,18 +24,24 @@ from cueboard.sentences import sentence_ends
 
 _MOST_LATE_CUES = 0.1  # as a share; credits often follow the end
 _SHORTEST_CUE = 0.2
+_LEAD = 0.15  # by which a cue may come before its speech
+_PUNCTUATED = 0.2  # the share of cues with a stop
 _SLIVER = 0.3  # of a neighbour's speech, in a cue's time
 _UNCAPTIONED = 2.0  # of speech that runs on past a cue; less is the cue's timing being loose
 _LONGEST_CUE = LONGEST_SEGMENT - 2 * MARGIN
 
 
-def fitting(cues: Sequence[Cue], duration: float, file: str) -> list[Cue]:
+def fitting(
+    cues: Sequence[Cue], duration: float, speech: Sequence[Stretch], file: str
+) -> list[Cue]:
     kept = [cue for cue in cues if cue.start <= duration - _SHORTEST_CUE]
+    fault = None
     if len(cues) - len(kept) > max(1, _MOST_LATE_CUES * len(cues)) or (cues and not kept):
-        raise ClipError(
-            f"its subtitles cannot be used: {file} goes on until {cues[-1].end:.0f} s, and the "
-            f"recording ends at {duration:.0f} s; retime them, or move them away"
-        )
+        fault = f"goes on until {cues[-1].end:.0f} s, and the recording ends at {duration:.0f} s"
+    elif _are_out_of_step(kept, speech):
+        fault = "is out of step with the speech"
+    if fault:
+        raise ClipError(f"its subtitles cannot be used: {file} {fault}; retime it, or move it away")
     return [replace(c, end=min(duration, max(c.end, c.start + _SHORTEST_CUE))) for c in kept]
 
 
@@ -43,7 +49,7 @@ def subtitled(cues: Sequence[Cue], speech: Sequence[Stretch], sound: Sound) -> l
     """Without their margins."""
     starts, ends = [start for start, _ in speech], [end for _, end in speech]
     segments = []
-    for cue in (part for one in _sentences(cues) for part in _short_enough(one)):
+    for cue in (part for one in _utterances(cues, ends) for part in _short_enough(one)):
         heard = speech[bisect(ends, cue.start) : bisect(starts, cue.end)]
         cut = [(max(a, cue.start - MARGIN), min(b, cue.end + MARGIN)) for a, b in heard]
         own = tuple(
@@ -71,27 +77,41 @@ def uncaptioned(speech: Sequence[Stretch], segments: Sequence[Segment]) -> list[
     return left
 
 
-def _sentences(cues: Sequence[Cue]) -> list[Cue]:
-    """Subtitles break a sentence wherever the screen is full."""
-    joined: list[Cue] = []
-    for cue in cues:
-        if joined and _runs_on(last := joined[-1], cue):
+def _are_out_of_step(cues: Sequence[Cue], speech: Sequence[Stretch]) -> bool:
+    """Most cues lie over silence, and most speech has no cue."""
+    starts, ends = [start for start, _ in speech], [end for _, end in speech]
+    under = [
+        range(bisect(ends, cue.start - MARGIN), bisect(starts, cue.end + MARGIN)) for cue in cues
+    ]
+    met = {number for numbers in under for number in numbers}
+    return 2 * sum(map(bool, under)) < len(cues) > 2 and 2 * len(met) < len(speech)
+
+
+def _utterances(cues: Sequence[Cue], speech_ends: Sequence[float]) -> list[Cue]:
+    """Subtitles break wherever the screen is full. Their stops show where a sentence goes on;
+    automatic ones have none, and there the pauses must."""
+
+    def stretch(cue: Cue) -> int:
+        return bisect(speech_ends, min(cue.start + _LEAD, (cue.start + cue.end) / 2))
+
+    punctuated = sum(bool(sentence_ends(cue.text)) for cue in cues) >= _PUNCTUATED * len(cues)
+    joined = list(cues[:1])
+    for before, cue in pairwise(cues):
+        last = joined[-1]
+        same_turn = cue.speaker == last.speaker and not cue.new_turn
+        if same_turn and last.start < cue.start < last.end:  # it only stayed on the screen
+            last = joined[-1] = replace(last, end=cue.start)
+        if (
+            same_turn
+            and cue.start - last.end < SAME_UTTERANCE_GAP
+            and cue.end - last.start <= UTTERANCE_SECONDS
+            and len(last.text) not in sentence_ends(last.text)
+            and (punctuated or stretch(before) == stretch(cue))
+        ):
             joined[-1] = replace(last, end=max(last.end, cue.end), text=f"{last.text} {cue.text}")
         else:
             joined.append(cue)
     return joined
-
-
-def _runs_on(last: Cue, cue: Cue) -> bool:
-    return (
-        cue.speaker == last.speaker
-        and not cue.new_turn
-        and cue.start - last.end < SAME_UTTERANCE_GAP
-        and cue.end - last.start <= UTTERANCE_SECONDS
-        and len(last.text) not in sentence_ends(last.text)
-        # Without capitals or stops, nothing says that it is the same sentence or speaker.
-        and (cue.text[0].islower() or last.text[-1] in ",，、")
-    )
 
 
 def _short_enough(cue: Cue) -> Iterator[Cue]:

@@ -5,28 +5,27 @@ pysubs2 reads WebVTT's notes and cue names as speech, and webvtt-py refuses loos
 
 import html
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from cueboard.errors import ClipError, SetupError
+from cueboard.media.cue_names import NEW_TURN, Names
 from cueboard.textfile import read_text
 
 MAX_MEGABYTES = 20
 OWN_HEADER = "WEBVTT - emotions read by cueboard"
 
 _TIME = r"(?:(\d{1,3}):)?(\d{1,3}):(\d{1,2})(?:[.,](\d{1,6}))?"
-_TIMING = re.compile(rf"{_TIME}\s*-{{1,2}}\s?>\s*{_TIME}(?:\s.*)?")
+_TIMING = re.compile(rf"{_TIME}\s*[-–—]{{1,2}}\s?>\s*{_TIME}(?:\s.*)?")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{0,80})?\s([^<>]{0,200})>", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|<[\d:.]{5,14}>|\{\\[^{}]{0,200}\}")
-_WORD_TIME = re.compile(r"\d\.\d{3}><c>")
-_NEW_TURN = re.compile(r"(?:>>+|[-–—](?!\d))\s*")
-_NAME = re.compile(
-    r"\[([^\[\]]{1,40})\]\s?[:：]\s*|([^\W\d][\w .,'’()-]{0,39}?)\s?(?::\s+|：\s*|:$)"
-)
 _NOT_SAID = re.compile(r"\[[^\[\]]{0,200}\]|^[(（][^()]{0,200}[)）]|\([A-Z ,]{2,200}\)|[♪♫]")
-_MOST_NAME_WORDS = 4
+_FLASH = 0.05  # seconds
+_ROLLING = 0.3  # the share of cues that repeat the one before
+
+Block = tuple[float, float, list[str]]
 
 
 @dataclass(frozen=True)
@@ -53,22 +52,19 @@ def read_cues(path: Path) -> list[Cue]:
         raise ClipError(f"its subtitles cannot be used: {path.name}, {error}") from error
     if not blocks and text.strip() and not text.lstrip().upper().startswith("WEBVTT"):
         raise ClipError(f"its subtitles cannot be used: {path.name} is neither SRT nor WebVTT")
-    if _WORD_TIME.search(text):  # rolling captions show each line again above the next
-        shown = [[], *([_plain(line) for line in lines] for *_, lines in blocks)]
-        blocks = [
-            (start, end, [line for line in lines if "><c>" in line or _plain(line) not in before])
-            for (start, end, lines), before in zip(blocks, shown, strict=False)
-        ]
-    names = _names([[_plain(line) for line in lines] for *_, lines in blocks])
-    cues: list[Cue] = []
+    blocks = _once_each(blocks)
+    names = Names.of([[_plain(line) for line in lines] for *_, lines in blocks])
+    holds, cues = names.hold or bool(_VOICE.search(text)), list[Cue]()
     for start, end, lines in blocks:
-        cues += _turns(start, end, lines, names, cues[-1].speaker if cues else None)
+        runs_on = cues and cues[-1].text[-1] not in ".!?" and start - cues[-1].end < 1
+        speaker = cues[-1].speaker if cues and (holds or runs_on) else None
+        cues += _turns(start, end, lines, names, speaker)
     return sorted(cues, key=lambda cue: cue.start)
 
 
-def _blocks(text: str) -> Iterator[tuple[float, float, list[str]]]:
+def _blocks(text: str) -> Iterator[Block]:
     lines = [line.strip(" \t\ufeff\xa0") for line in re.split(r"\r*\n|\r", text)]
-    timed = [n for n, line in enumerate(lines) if re.match(r"\d+:\d.{0,20}-\s?>", line)]
+    timed = [n for n, line in enumerate(lines) if re.match(r"-?\d+:-?\d.{0,20}[-–—]\s?>", line)]
     is_vtt = text.lstrip().upper().startswith("WEBVTT")
     for number, following in zip(timed, [*timed[1:], None], strict=False):
         if not (timing := _TIMING.fullmatch(lines[number])):
@@ -92,40 +88,36 @@ def _plain(line: str) -> str:
     return " ".join(html.unescape(_MARKUP.sub("", line)).split())
 
 
-def _named(line: str) -> tuple[str | None, str]:
-    line = line[turn.end() :] if (turn := _NEW_TURN.match(line)) else line
-    match = _NAME.match(line)
-    name = re.sub(r" \(.*\)$", "", match[1] or match[2]).strip() if match else ""
-    return (name, line[match.end() :]) if match and name else (None, line)
+def _once_each(blocks: list[Block]) -> list[Block]:
+    """Rolling captions show each line again above the next, and karaoke once for each word."""
 
+    def said(line: str) -> tuple[list[str], str]:
+        return _VOICE.findall(line), _plain(line)
 
-def _names(blocks: list[list[str]]) -> set[str]:
-    """Of what stands before a colon, that which is a speaker's name and not "Listen"."""
-    counts = Counter(name for lines in blocks for line in lines if (name := _named(line)[0]))
-    opening = [name for lines in blocks if lines and (name := _named(lines[0])[0])]
-    titled = {
-        name
-        for name in counts
-        if len(name.split()) <= _MOST_NAME_WORDS and not any(map(str.islower, name.split()))
-    }
-    if len(opening) > max(1, 0.8 * len(blocks)):
-        titled = {name for name in titled if counts[name] > 1 or name.isupper()}
-        return titled.union(opening)
-    is_custom = sum(counts[name] > 1 for name in titled) > 1
-    return {name for name in titled if is_custom or name.isupper() or counts[name] > 2}
+    once, repeats = blocks[:1], 0
+    for (_, until, before), (start, end, lines) in pairwise(blocks):
+        moves_on = start - until < _FLASH and (lines != before or end - start < _FLASH)
+        shown = list(map(said, before)) if moves_on else []
+        new = [line for line in lines if "><c>" in line or said(line) not in shown]
+        repeats += len(new) < len(lines)
+        if new:
+            once.append((start, end, new))
+        elif lines:
+            once[-1] = (once[-1][0], end, once[-1][2])
+    return once if repeats > _ROLLING * len(blocks) else blocks
 
 
 def _turns(
-    start: float, end: float, lines: list[str], names: set[str], speaker: str | None
+    start: float, end: float, lines: list[str], names: Names, speaker: str | None
 ) -> Iterator[Cue]:
-    """A name holds until the next turn. Two turns in one cue share its time by their lengths."""
+    """Two turns in one cue share its time by their lengths."""
     turns: list[Cue] = []
     for line in (part for one in lines for part in re.split(r"(?i)(?=<v[\s.])", one) if part):
         voice, words = _VOICE.match(line), _plain(line)
-        dash, (name, rest) = _NEW_TURN.match(words), _named(words)
-        if voice or name not in names:
-            name = _plain(voice[1]) if voice else None
-            rest = words[dash.end() :] if dash else words
+        dash = NEW_TURN.match(words)
+        name, rest = (
+            (_plain(voice[1]), words[dash.end() if dash else 0 :]) if voice else names.split(words)
+        )
         if name or dash or not turns:
             speaker = name or (None if dash else speaker)
             turns.append(Cue(start, end, rest, speaker, bool(dash)))

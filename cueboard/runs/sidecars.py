@@ -1,5 +1,6 @@
 """Finding the subtitle file that lies beside a recording."""
 
+import logging
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -8,8 +9,11 @@ from pathlib import Path
 
 from cueboard.media.clip import MEDIA_SUFFIXES, STILL_SUFFIXES, Clip
 
+log = logging.getLogger(__name__)
+
 _SUFFIXES = (".vtt", ".srt")  # by preference; only WebVTT has a place for speakers
-_TAG = re.compile(r"\.(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,4})?|transcript)$")
+_TAG = re.compile(r"\.[a-zA-Z][a-zA-Z_-]*(?:-\d{3})?$")  # such as .en, .es-419 or .transcript
+_ZOOM_VIEW = re.compile(r"(?:_[a-z]{2,3})?_\d{3,4}x\d{3,4}$")
 
 
 class Sidecars:
@@ -20,29 +24,33 @@ class Sidecars:
         if clip.text or clip.path is None or clip.path.suffix.lower() in STILL_SUFFIXES:
             return clip
         if clip.path.parent not in self._folders:
-            self._folders[clip.path.parent] = _listed(clip.path.parent)
-        listed, stem = self._folders[clip.path.parent], clip.path.stem
-        found = (listed.get(key) for name in (clip.path.name, stem) for key in (name, name.lower()))
-        return replace(
-            clip, subtitles=tuple(next(filter(None, found), listed.get(f"{stem.lower()}/", ())))
-        )
+            self._folders[clip.path.parent] = _paired(clip.path.parent)
+        found = self._folders[clip.path.parent].get(clip.path.name, ())
+        return replace(clip, subtitles=tuple(found))
 
 
-def _listed(folder: Path) -> dict[str, list[Path]]:
-    """By the name of the recording that they are for; with a `/` after it if they add a tag."""
+def _paired(folder: Path) -> dict[str, list[Path]]:
+    """By each recording's file name, the subtitle files whose names add the fewest tags to it."""
     files: list[Path] = []
     with suppress(OSError, ValueError):
-        files = sorted(folder.iterdir())
-    recordings = [file for file in files if file.suffix.lower() in MEDIA_SUFFIXES]
-    taken = {name for file in recordings for name in (file.stem, file.name)}
-    taken_in_any_case = {name.lower() for name in taken}
-    best: dict[str, Path] = {}
-    for suffix in _SUFFIXES:
-        for file in files:
-            if file.suffix.lower() == suffix:
-                best.setdefault(file.stem if file.stem in taken else file.stem.lower(), file)
-    listed = defaultdict(list)
-    for stem, file in best.items():
-        is_own = stem.lower() in taken_in_any_case
-        listed[stem if is_own else _TAG.sub("/", stem)].append(file)
-    return listed
+        files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
+    owners = defaultdict(list)
+    for file in files:
+        if file.suffix.lower() in MEDIA_SUFFIXES - STILL_SUFFIXES:
+            for name in {file.name, file.stem, _ZOOM_VIEW.sub("", file.stem)}:
+                owners[name].append(file.name)
+                owners[f"/{name.lower()}"].append(file.name)  # no file's name holds a slash
+    ranked: dict[str, dict[int, dict[str, Path]]] = defaultdict(lambda: defaultdict(dict))
+    strays = []
+    for file in (file for suffix in _SUFFIXES for file in files if file.suffix.lower() == suffix):
+        stem, tags = file.stem, 0
+        while f"/{stem.lower()}" not in owners and _TAG.search(stem):
+            stem, tags = _TAG.sub("", stem), tags + 1
+        for recording in (own := owners.get(stem) or owners.get(f"/{stem.lower()}", [])):
+            ranked[recording][tags].setdefault(file.stem.lower(), file)
+        strays += [] if own else [file.name]
+    if strays:
+        log.warning(
+            "%d subtitle files are named after no recording, such as %s", len(strays), strays[0]
+        )
+    return {name: list(found[min(found)].values()) for name, found in ranked.items()}
