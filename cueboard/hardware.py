@@ -27,7 +27,7 @@ async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 class Hardware:
     device: str
     precision: str
-    free_gb: float  # on the accelerator; 0 on a CPU
+    free_gb: float  # on the accelerators; 0 on a CPU
 
     @property
     def dtype(self) -> torch.dtype:
@@ -43,13 +43,22 @@ def find_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         raise SetupError(f'torch finds no {device} device here; set device = "auto" or "cpu"')
     if device == "cuda":
         torch.backends.cudnn.allow_tf32 = False  # or float32 convolutions keep only 10 bits
-        free = torch.cuda.mem_get_info()[0]
         fastest = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
     elif device == "mps":
-        free = torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
         fastest = "bfloat16"
     else:
-        free = 0
         # Emulated bfloat16 is slower than float32.
         fastest = "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+    free = sum(_free_bytes(device))  # accelerate spreads a model over all of them
     return Hardware(device, fastest if precision == "auto" else precision, free / 1e9)
+
+
+def least_free_bytes(device: str) -> int:
+    return min(_free_bytes(device), default=0)
+
+
+def _free_bytes(device: str) -> list[int]:
+    if device == "mps":
+        return [torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()]
+    count = torch.cuda.device_count() if device == "cuda" else 0
+    return [torch.cuda.mem_get_info(number)[0] for number in range(count)]

@@ -95,16 +95,20 @@ class Batcher(Generic[Request, Result]):
         try:
             return self._run(requests)
         except Exception as error:
-            if not _is_out_of_memory(error):
+            if not isinstance(told := as_told(error), OutageError):
                 return error
         # Outside the handler, whose traceback holds on to the batch's tensors.
         clear_device_cache(garbage_collection=True)
-        return OutageError("out of memory; free some, lower max_pixels or use a smaller model")
+        return told
 
 
-def _is_out_of_memory(error: Exception) -> bool:
-    return (
+def as_told(error: Exception) -> Exception:
+    """Running out of memory is no clip's fault."""
+    words = ("out of memory", "can't allocate memory")
+    if (
         isinstance(error, MemoryError)
-        or "out of memory" in str(error)
-        or bool(should_reduce_batch_size(error))
-    )
+        or any(one in str(error) for one in words)
+        or should_reduce_batch_size(error)
+    ):
+        return OutageError("out of memory; free some, lower max_pixels or use a smaller model")
+    return error

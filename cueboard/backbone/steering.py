@@ -1,22 +1,25 @@
-"""Holding each row of a batch to its own shape and length while transformers generates."""
+"""A request to a local model, and its answer held to a shape and length as it grows."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Protocol
 
 import numpy as np
-import torch
 from llguidance import LLMatcher
-from transformers import LogitsProcessor, StoppingCriteria
+from numpy.typing import NDArray
+
+from cueboard.backbone.protocol import Prompt
+from cueboard.cost import Cost
 
 _NO_REPEAT = 4  # prose may not repeat this many tokens in a row; small models loop otherwise
 
 
 @dataclass
 class Row:
-    """One answer as it grows: under a grammar, or as prose until `is_whole` says so."""
+    """Under a grammar, or as prose until `is_whole` says so."""
 
     max_tokens: int
+    end_tokens: Collection[int]
     matcher: LLMatcher | None = None
     is_whole: Callable[[list[int]], bool] = lambda tokens: False
     tokens: list[int] = field(default_factory=list)
@@ -26,45 +29,59 @@ class Row:
     def done(self) -> bool:
         return self.complete or len(self.tokens) >= self.max_tokens
 
+    def banned(self, vocabulary: int) -> NDArray[np.bool_]:
+        if self.matcher is None or self.done:
+            banned = np.zeros(vocabulary, bool)
+            banned[_repeats(self.tokens)] = True
+            return banned
+        bits = np.frombuffer(self.matcher.compute_bitmask(), np.uint8)
+        return np.asarray(np.unpackbits(bits, count=vocabulary, bitorder="little") == 0)
 
-class Mask(LogitsProcessor):
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self._rows = rows
+    def take(self, token: int) -> None:
+        if self.done:
+            return
+        if token in self.end_tokens:
+            self.complete = True
+            return
+        self.tokens.append(token)
+        if self.matcher is None:
+            self.complete = self.is_whole(self.tokens)
+        else:
+            self.matcher.consume_token(token)
+            self.complete = self.matcher.is_stopped()
 
-    def __call__(self, input_ids: torch.LongTensor, scores: torch.FloatTensor) -> torch.FloatTensor:
-        banned = np.zeros(tuple(scores.shape), bool)
-        for row, row_banned in zip(self._rows, banned, strict=True):
-            if row.done:
-                continue
-            if row.matcher is None:
-                row_banned[_repeats(row.tokens)] = True
-            else:
-                bits = np.frombuffer(row.matcher.compute_bitmask(), np.uint8)
-                row_banned[:] = np.unpackbits(bits, count=len(row_banned), bitorder="little") == 0
-        masked = scores.masked_fill(torch.from_numpy(banned).to(scores.device), -torch.inf)
-        return cast(torch.FloatTensor, masked)
+    def take_fixed(self) -> None:
+        """What the grammar leaves no choice about, such as a key's name."""
+        for token in self.matcher.compute_ff_tokens() if self.matcher and not self.done else ():
+            self.take(token)
 
 
-class Advance(StoppingCriteria):
-    def __init__(self, rows: Sequence[Row], end_tokens: Collection[int]) -> None:
-        self._rows = rows
-        self._end_tokens = end_tokens
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    new_row: Callable[[], Row] | None
+    """None asks for the log-probabilities of `next_tokens`."""
+    next_tokens: tuple[int, ...] = ()
 
-    def __call__(self, input_ids: torch.Tensor, scores: object, **_: object) -> torch.BoolTensor:
-        for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
-            if row.done:
-                continue
-            if token in self._end_tokens:
-                row.complete = True
-                continue
-            row.tokens.append(token)
-            if row.matcher is None:
-                row.complete = row.is_whole(row.tokens)
-            else:
-                row.matcher.consume_token(token)
-                row.complete = row.matcher.is_stopped()
-        done = torch.tensor([row.done for row in self._rows], device=input_ids.device)
-        return cast(torch.BoolTensor, done)
+
+@dataclass(frozen=True)
+class Reply:
+    cost: Cost
+    tokens: tuple[int, ...]
+    complete: bool
+    scores: tuple[float, ...]
+
+    @classmethod
+    def of(cls, seconds: float, read: int, row: Row | None, scores: tuple[float, ...]) -> "Reply":
+        tokens = tuple(row.tokens if row else ())
+        cost = Cost(seconds=seconds, calls=1, prompt_tokens=read, answer_tokens=len(tokens))
+        return cls(cost, tokens, row is None or row.complete, scores)
+
+
+class Engine(Protocol):
+    async def submit(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
 
 
 def _repeats(tokens: list[int]) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
+from cueboard.cpu_kernels import speed_up
 from cueboard.errors import SetupError, first_line
 from cueboard.hardware import Hardware
 from cueboard.hub import SAFE_LOADING, ModelFiles, loading
@@ -42,6 +43,7 @@ class Whisper:
             self._model: Any = AutoModelForSpeechSeq2Seq.from_pretrained(
                 files.folder, dtype=hardware.dtype, **SAFE_LOADING
             ).to(hardware.device)
+        speed_up(self._model, self._model.model.encoder)
         languages = getattr(self._model.generation_config, "lang_to_id", None)
         if language and languages and f"<|{language}|>" not in languages:
             raise SetupError(f"{files.name} has no language {language!r}; use a code such as 'en'")

@@ -86,7 +86,7 @@ class Models:
             weights, calibrated = _model_weights(
                 prompts.weights, cast, index, _likely_voters(clips)
             )
-        at_once = settings.concurrency or (8 if self.hardware.device == "cpu" else 32)
+        at_once = settings.concurrency or (16 if self.hardware.device == "cpu" else 64)
         return Pipeline(
             settings,
             self.reader,

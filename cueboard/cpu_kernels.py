@@ -1,0 +1,67 @@
+"""Faster ways to do the same sums, for a bfloat16 model on a CPU."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.activations import GELUTanh
+
+_USUAL_ROWS = 64
+_BY_HEAD = "cueboard_by_head"
+_LONG = 512  # tokens
+
+
+def speed_up(network: Any, encoder: Any = None) -> None:
+    """`encoder` is its part that attends over a whole picture or recording at once."""
+    if not (
+        (network.device.type, network.dtype) == ("cpu", torch.bfloat16)
+        and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    ):
+        return
+    if encoder is not None:
+        encoder.set_attn_implementation(_BY_HEAD)
+    for module in list(network.modules()):
+        for name, child in list(module.named_children()):
+            if type(child) is nn.Linear:
+                setattr(module, name, _Prepacked(child))
+        first = getattr(module, "fc1", None)
+        if isinstance(first, _Prepacked) and type(getattr(module, "activation_fn", 0)) is GELUTanh:
+            first.then, module.activation_fn = ("gelu", [], "tanh"), nn.Identity()
+
+
+class _Prepacked(nn.Module):
+    """Its weights are laid out once, not at each call. These are the operators that
+    `torch.compile` would choose, without the minutes of compiling."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.bias, self.out_features = linear.bias, linear.out_features
+        self.then: tuple[str, list[float], str] = ("none", [], "")
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
+
+    def forward(self, given: Tensor) -> Tensor:
+        found: Tensor = torch.ops.mkldnn._linear_pointwise(
+            given, self._packed, self.bias, *self.then
+        )
+        return found
+
+
+def _attend_by_head(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **given: Any
+) -> Any:
+    """One head's scores fit the processor's cache, and torch's fused kernel is 2.5 times slower."""
+    if mask is not None or module.is_causal or query.shape[2] < _LONG or query.shape != key.shape:
+        return AttentionInterface()["sdpa"](module, query, key, value, mask, **given)
+    heads = zip(
+        *(part.flatten(0, 1) for part in (query * given["scaling"], key, value)), strict=True
+    )
+    found = torch.stack(
+        [(queries @ keys.T).softmax(-1) @ values for queries, keys, values in heads]
+    )
+    return found.view(query.shape).transpose(1, 2), None
+
+
+AttentionInterface.register(_BY_HEAD, _attend_by_head)
+AttentionMaskInterface.register(_BY_HEAD, AttentionMaskInterface()["sdpa"])
