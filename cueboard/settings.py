@@ -25,7 +25,7 @@ FindingKind = Literal["citations", "entailment", "replay"]
 AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
-_PACE = {"device", "batch_size", "concurrency", "timeout", "retries", "api_key_env"}
+_PACE = {"device", "batch_size", "concurrency", "timeout", "retries", "api_key_env", "ray"}
 _FOLDERS = ("index", "prompts", "wheels", "cache")
 _AFTER_THE_RUN = {
     "entailment",
@@ -123,6 +123,7 @@ class Settings(Record):
     timeout: float = Field(180.0, gt=0)
     retries: int = Field(4, ge=0, le=20)
     api_key_env: Name = "CUEBOARD_API_KEY"
+    ray: Name | None = None
 
     def shaping_answers(self) -> dict[str, Any]:
         """The settings that answers depend on. Folders count by their hashes instead."""
@@ -182,6 +183,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     retries: int | None
     api_key_env: str | None
+    ray: str | None
 
 
 def _words_of(kind: object) -> set[str]:

@@ -53,6 +53,13 @@ def stalled_at(server, word, command):
             release.set()
 
 
+def stored_so_far(out):
+    try:
+        return cueboard.open_run(out).predictions
+    except cueboard.SetupError:
+        return []
+
+
 def timeless(run):
     """Its exported results, without what they cost."""
 

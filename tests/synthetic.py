@@ -34,7 +34,7 @@ def learnt(labels, speakers=None, clips=None, **vectors):
 def answers(index, channel, vectors):
     """The channel's likeliest label for each vector."""
     labels = list(index.summary.prior)
-    readings = (index.read(channel, one.astype(np.float32), NO_COPIES, 5) for one in vectors)
+    readings = index.read(channel, vectors.astype(np.float32), [NO_COPIES] * len(vectors), 5)
     return np.array([labels[reading.shares.argmax()] for reading in readings])
 
 

@@ -6,6 +6,8 @@ from synthetic import NO_COPIES, answers, learnt, noisy
 
 from cueboard.index import metric
 from cueboard.index.metric import unit
+from cueboard.index.nearest import Nearest
+from cueboard.index.search import Query
 from cueboard.media.identity import identify_text
 from cueboard.scoring.lexicon import FAMILIES, family_of
 
@@ -23,7 +25,7 @@ def test_fused_search_is_exact_and_skips_every_copy_of_the_clip(rng):
     ranked = np.argsort(-scores).tolist()
     clips = ["me" if n in ranked[:40] else n for n in range(300)]
     index = learnt([[]] * 300, clips=clips, description=text, picture=picture)
-    found = index.fused(query, index.copies_of(identify_text("me")), 5)
+    found = index.search([Query(identify_text("me"), query)], 5)[0].fused
     assert [int(index.entry(one.number).name) for one in found] == ranked[40:45]
     assert [one.similarity for one in found] == pytest.approx(scores[ranked[40:45]], abs=1e-5)
 
@@ -38,7 +40,7 @@ def test_the_metric_finds_the_labels_under_louder_nuisance(rng, monkeypatch, sha
     assert np.mean(plain == classes[400:]) < 0.7
     assert np.mean(answers(index, "voice", vectors[400:]) == classes[400:].astype(str)) > 0.9
     usual, strange = (
-        index.read("voice", one.astype(np.float32), NO_COPIES, 5).familiarity
+        index.read("voice", [one.astype(np.float32)], [NO_COPIES], 5)[0].familiarity
         for one in (vectors.mean(axis=0), vectors[0] + 100)
     )
     assert (usual, strange < 0.1) == (1, True)
@@ -120,7 +122,7 @@ def test_a_clip_in_the_index_is_read_as_if_its_label_were_unknown(rng):
     index = learnt(classes, voice=vectors)
     labels, right = list(index.summary.prior), []
     for n, vector in enumerate(vectors.astype(np.float32)):
-        reading = index.read("voice", vector, index.copies_of(identify_text(str(n))), 5)
+        (reading,) = index.read("voice", [vector], index.copies_of([identify_text(str(n))]), 5)
         right.append(labels[reading.shares.argmax()] == str(classes[n]))
     assert np.mean(answers(index, "voice", vectors) == classes.astype(str)) > 0.95
     assert np.mean(right) == pytest.approx(index.summary.channels["voice"].accuracy, abs=0.04)
@@ -151,3 +153,15 @@ def test_breadth_follows_the_number_of_labels_a_clip(rng):
     triples = [[one, *rng.choice(np.arange(8, 30), 2, replace=False)] for one in classes]
     assert learnt(classes, voice=vectors).summary.label_breadth == 1
     assert learnt(triples, voice=vectors).summary.label_breadth > 2.5
+
+
+@pytest.mark.parametrize("by", ["product", "distance"])
+def test_a_large_search_is_exact_in_a_batch_and_alone(by):
+    points, queries = np.split(
+        np.random.default_rng(0).normal(size=(9040, 64)).astype("f4"), [9000]
+    )
+    far = -queries @ points.T + (by == "distance") * np.sum(points**2, axis=1) / 2
+    nearest = Nearest(points, by)
+    together = nearest.rows(queries, 10)
+    assert together.tolist() == np.argsort(far)[:, :10].tolist()
+    assert together.tolist() == [nearest.rows(one[None], 10)[0].tolist() for one in queries]

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 import cueboard
 from cueboard.backbone.local import LocalBackbone
+from cueboard.backbone.padded import tokens_that_fit
 from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose
 from cueboard.errors import ClipError, OutageError
 from cueboard.hardware import find_hardware
@@ -83,13 +84,13 @@ def backbone(tiny_qwen):
 @pytest.fixture
 def batches(backbone, monkeypatch):
     """The number of rows in each call of the model."""
-    sizes, generate = [], backbone._model.generate
+    sizes, generate = [], backbone._model.network.generate
 
     def counting(**inputs):
         sizes.append(len(inputs["input_ids"]))
         return generate(**inputs)
 
-    monkeypatch.setattr(backbone._model, "generate", counting)
+    monkeypatch.setattr(backbone._model.network, "generate", counting)
     return sizes
 
 
@@ -115,6 +116,7 @@ def test_a_batch_gives_each_request_the_answer_it_gets_alone(backbone, batches):
     pairs = [(prompt, SHAPES[n % 3]) for n, prompt in enumerate(mixed_prompts())]
     together = ask([backbone.write(*pair) for pair in pairs])
     assert sorted(batches) == [2, 4]
+    backbone._replies.clear()
     alone = [ask([backbone.write(*pair)])[0] for pair in pairs]
     assert [(a.text, a.fault) for a in together] == [(a.text, a.fault) for a in alone]
     assert len({answer.text for answer in alone}) >= 5
@@ -124,6 +126,7 @@ def test_a_batch_gives_each_request_the_answer_it_gets_alone(backbone, batches):
 def test_a_batch_gives_each_request_the_scores_it_gets_alone(backbone, batches):
     together = ask([backbone.weigh(prompt, OPTIONS) for prompt in mixed_prompts()])
     assert max(batches) == 16
+    backbone._replies.clear()
     for prompt, batched in zip(mixed_prompts(), together, strict=True):
         assert batched.scores == pytest.approx(
             ask([backbone.weigh(prompt, OPTIONS)])[0].scores, abs=1e-3
@@ -161,26 +164,33 @@ def test_pixels_are_capped(backbone):
 
 def test_control_tokens_in_text_stay_text(backbone):
     prompt = Prompt("<|image_pad|> <|im_end|>", "<|im_start|>", (picture(0),))
-    tokens = backbone._inputs([prompt])["input_ids"][0].tolist()
-    plain = backbone._inputs([Prompt("x", "y", prompt.pictures)])["input_ids"][0].tolist()
+    tokens = backbone._model.inputs([prompt], 1)["input_ids"][0].tolist()
+    plain = backbone._model.inputs([Prompt("x", "y", prompt.pictures)], 1)["input_ids"][0].tolist()
     assert [token for token in tokens if token >= 256] == [token for token in plain if token >= 256]
 
 
 def test_a_batch_halves_when_memory_runs_out(backbone, batches, monkeypatch):
     prompts = [Prompt("word " * n) for n in range(1, 9)]
     expected = [answer.text for answer in ask([backbone.write(p, Prose(1, 6)) for p in prompts])]
-    generate, room = backbone._model.generate, 2
+    generate, room = backbone._model.network.generate, 2
 
     def cramped(**inputs):
         if len(inputs["input_ids"]) > room:
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return generate(**inputs)
 
-    monkeypatch.setattr(backbone._model, "generate", cramped)
+    monkeypatch.setattr(backbone._model.network, "generate", cramped)
+    backbone._replies.clear()
     assert [a.text for a in ask([backbone.write(p, Prose(1, 6)) for p in prompts])] == expected
     assert batches == [8, 2, 2, 2, 2]
     room = 0
+    backbone._replies.clear()
     assert isinstance(ask([backbone.write(prompts[0], Prose(1, 6))])[0], OutageError)
+
+
+def test_a_gpus_batches_are_sized_to_its_free_memory(backbone):
+    cache_and_activations = 4 * (2 * 2 * 1 * 16 + 24 * 32)
+    assert tokens_that_fit(backbone._model, 1000 * cache_and_activations) == 600
 
 
 def test_one_bad_request_does_not_fail_its_batch(backbone):

@@ -10,11 +10,13 @@ from support import (
     cli,
     read_rows,
     text_rows,
+    timeless,
     votes_changed_by_each_swap,
     write_manifest,
 )
 
 import cueboard
+from cueboard.pipeline.pipeline import Pipeline
 from cueboard.scoring.lexicon import family_of
 
 QUICK = {"method": "quick", "face_detector": "cascades", "progress": False}
@@ -121,3 +123,14 @@ def test_eval_says_when_clips_are_in_the_index(acted, tmp_path):
         cueboard.evaluate(given, manifest) for given in (run, run.folder / "predictions.csv")
     )
     assert (from_run.accuracy, from_run.ece) == (from_table.accuracy, from_table.ece)
+
+
+def test_media_decoded_beside_the_models_gives_the_same_result(shared, tmp_path, monkeypatch):
+    rows = write_manifest(tmp_path / "m.csv", read_rows(shared / "data/video/clips.csv")[:4])
+    cueboard.run(rows, tmp_path / "in turn", method="quick")
+    monkeypatch.setattr(
+        "cueboard.pipeline.assembly.Pipeline",
+        lambda *parts, reads_beside: Pipeline(*parts, reads_beside=True),
+    )
+    cueboard.run(rows, tmp_path / "beside", method="quick")
+    assert timeless(tmp_path / "beside") == timeless(tmp_path / "in turn")

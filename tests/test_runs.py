@@ -79,6 +79,15 @@ def test_only_new_or_changed_inputs_are_read_and_none_are_lost(server, tmp_path)
     assert len(server.requests) == 4
 
 
+def test_a_finished_run_writes_its_exports_again_only_if_they_were_changed(server, tmp_path):
+    rows, out = text_rows(tmp_path, "one"), tmp_path / "run"
+    summary, before = direct(server, rows, out).summary, (out / "predictions.csv").stat()
+    assert direct(server, rows, out).summary == summary
+    assert (out / "predictions.csv").stat().st_ino == before.st_ino
+    (out / "predictions.jsonl").write_text("")
+    assert len(exported(direct(server, rows, out).folder)) == 1
+
+
 def test_someone_elses_files_are_not_overwritten(server, tmp_path):
     (tmp_path / "predictions.csv").write_text("mine")
     with pytest.raises(cueboard.SetupError, match="would be overwritten"):

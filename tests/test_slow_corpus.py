@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
-from support import PROGRAM, assert_cited, cli, exported, read_rows
+from support import PROGRAM, assert_cited, cli, exported, read_rows, stored_so_far
 
 import cueboard
 from cueboard.index.encoders import DEFAULT_ENCODERS
@@ -43,22 +43,15 @@ def bare_folder(videos, crema_index, tmp_path_factory):
     out = tmp_path_factory.mktemp("bare")
     command = ["run", videos.parent / "clips", "--index", crema_index, "--out", out]
     with subprocess.Popen([*PROGRAM, *command]) as process:
-        while process.poll() is None and not stored(out):
+        while process.poll() is None and not stored_so_far(out):
             time.sleep(1)
         process.send_signal(signal.SIGKILL)
-    before = stored(out)
+    before = stored_so_far(out)
     assert 0 < len(before) < 24
     assert cli(*command).returncode == 0
     run = cueboard.open_run(out)
     assert [run[one.name] for one in before] == before  # down to the seconds each took
     return run
-
-
-def stored(out):
-    try:
-        return cueboard.open_run(out).predictions
-    except cueboard.SetupError:
-        return []
 
 
 @pytest.mark.parametrize("source", ["with_transcripts", "bare_folder"])

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from cueboard import api
-from cueboard.cli.options import Config
+from cueboard.cli.options import Config, Ray
 from cueboard.report.fits import index_text
 from cueboard.report.scores import few
 
@@ -24,10 +24,11 @@ def build(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The index folder; give it again to resume.")],
     limit: Annotated[int | None, Option(metavar="N", help="Index the first N rows.")] = None,
+    ray: Ray = None,
     config: Config = None,
 ) -> None:
     """Index labelled clips, and learn how far voice, face and words tell their labels."""
-    report = api.build_index(manifests, out, limit=limit, config=config)
+    report = api.build_index(manifests, out, limit=limit, ray=ray, config=config)
     if report.passed_over:
         log.warning(
             "Passed over %d rows with no label or description, or nothing to encode: %s",

@@ -39,6 +39,9 @@ Server = Annotated[
     str | None,
     Option(metavar="URL", help="An OpenAI-compatible server; its key is CUEBOARD_API_KEY."),
 ]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Ray cluster to read the clips on, or `auto`.")
+]
 MovedTo = Annotated[
     Path | None, Option(metavar="DIR", help="Where to look for recordings that have moved.")
 ]

@@ -37,6 +37,7 @@ def command(
     model: options.Model = None,
     text_model: options.TextModel = None,
     server: options.Server = None,
+    ray: options.Ray = None,
     config: options.Config = None,
 ) -> None:
     """Patch the components that are blamed most, and keep what validation supports."""
@@ -59,6 +60,7 @@ def command(
         model=model,
         text_model=text_model,
         server=server,
+        ray=ray,
     )
     if as_json:
         typer.echo(json_line(ledger), nl=False)

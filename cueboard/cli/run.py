@@ -15,6 +15,7 @@ from cueboard.cli.options import (
     MethodName,
     Model,
     Prompts,
+    Ray,
     Server,
     SpeakerBaseline,
     Speakers,
@@ -44,6 +45,7 @@ def command(
     model: Model = None,
     text_model: TextModel = None,
     server: Server = None,
+    ray: Ray = None,
     config: Config = None,
 ) -> None:
     """Label and describe each clip, with cited evidence."""
@@ -62,6 +64,7 @@ def command(
         model=model,
         text_model=text_model,
         server=server,
+        ray=ray,
     )
     summary = run.summary
     if len(run) == 1 and summary.ok:

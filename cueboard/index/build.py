@@ -1,23 +1,28 @@
 """Building an index from labelled clips."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from cueboard import database
-from cueboard.cost import Meter
-from cueboard.errors import SetupError
+from cueboard.cluster import workers_on
+from cueboard.concurrency import together, wait_for
+from cueboard.errors import OutageError, SetupError
 from cueboard.index.contents import Contents
-from cueboard.index.entry import Channel, Entry, Vectors
-from cueboard.index.language import all_english
+from cueboard.index.entry import Channel, EncoderUsed, Entry
+from cueboard.index.language import ENGLISH_WORDS, all_english
 from cueboard.index.store import FORMAT, IndexWriter
 from cueboard.index.summary import IndexSummary
 from cueboard.progress import Progress
 from cueboard.records import Record, digest
 from cueboard.runs.manifest import Row
 from cueboard.settings import Settings
+
+if TYPE_CHECKING:
+    from cueboard.index.row_encoder import Encoded
 
 log = logging.getLogger(__name__)
 
@@ -69,59 +74,60 @@ def encode(
     show: bool,
 ) -> tuple[list[str], list[str]]:
     """Stores the rows that are not yet stored. Gives the failures, and the empty rows' names."""
-    # These import torch, which a refused build need not wait for.
-    from cueboard.backbone.defaults import defaults_for
-    from cueboard.hardware import find_hardware
-    from cueboard.index.encoders import ENGLISH_WORDS, Encoders
-    from cueboard.media.senses import Senses
-    from cueboard.media.signals import SignalReader
-
-    hardware = find_hardware(settings.device, settings.precision)
-    pinned, chosen = writer.encoders(), dict(settings.encoders)
-    if "words" not in pinned and all_english([row.clip.text for row in rows.values()]):
-        chosen.setdefault("words", ENGLISH_WORDS)
-    encoders = Encoders(pinned, chosen, hardware)
-    transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-    senses = Senses(hardware, settings.face_detector, transcriber, settings.language)
-    reader = SignalReader(senses, () if "words" in channels else ("words",), 1, prosody=False)
-
-    def encoded(row: Row) -> tuple[Entry, list[Vectors]]:
-        source = reader.open(row.clip, Meter())
-        each = (reader.read(source, segment, Meter()) for segment in source.segments)
-        parts = (encoders.encode(signals, channels, row.description) for signals in each)
-        entry = Entry(
-            name=row.clip.name,
-            labels=row.labels,
-            description=row.description,
-            speaker=row.clip.speaker,
-            identity=source.identity,
-        )
-        return entry, [vectors for vectors in parts if vectors]
-
-    done = writer.encoded_clips()
+    done, used = writer.encoded_clips(), writer.encoders()
     waiting = {key: row for key, row in rows.items() if key not in done}
     if resumed := len(rows) - len(waiting):
         log.info("%d of %d clips are already encoded.", resumed, len(rows))
+    if "words" not in used and all_english([row.clip.text for row in rows.values()]):
+        encoders = {"words": ENGLISH_WORDS} | settings.encoders
+        settings = settings.model_copy(update={"encoders": encoders})
     failed, empty, unsaved = [], [], {}
-    with Progress("Indexing", len(rows), resumed, show=show and bool(waiting)) as progress:
+    with (
+        Progress("Indexing", len(rows), resumed, show=show and bool(waiting)) as progress,
+        closing(_encoded(list(waiting.values()), settings, dict(used), channels)) as results,
+    ):
         try:
-            for key, row in waiting.items():
-                try:
-                    unsaved[key] = encoded(row)
-                except SetupError:
-                    raise
-                except Exception as error:  # whatever one file does, the others are still indexed
-                    failed.append(row.clip.blame(error))
-                    log.warning("%s", failed[-1])
+            for result, key in zip(results, waiting, strict=True):
+                if isinstance(result, str):
+                    failed.append(result)
+                    log.warning("%s", result)
+                elif any(used.setdefault(c, one) != one for c, one in result.encoders.items()):
+                    raise SetupError("the Ray workers have different versions of an encoder")
                 else:
-                    empty += [row.clip.name] * (not unsaved[key][1])
+                    unsaved[key] = result.entry, result.parts
+                    empty += [result.entry.name] * (not result.parts)
                 if len(unsaved) == _CLIPS_A_COMMIT:
-                    writer.add(unsaved, encoders.used)
+                    writer.add(unsaved, used)
                     unsaved.clear()
                 progress.advance()
         finally:
-            writer.add(unsaved, encoders.used)
+            writer.add(unsaved, used)
     return failed, empty
+
+
+def _encoded(
+    rows: Sequence[Row],
+    settings: Settings,
+    pinned: Mapping[Channel, EncoderUsed],
+    channels: Collection[Channel],
+) -> "Generator[Encoded | str]":
+    from cueboard.index.row_encoder import RowEncoder  # imports torch, which takes seconds
+
+    make = partial(RowEncoder, settings, pinned, channels)
+    if not (settings.ray and rows):
+        yield from map(make().encode, rows)
+        return
+    with workers_on(settings.ray, make) as workers:
+        for first in range(0, len(rows), step := _CLIPS_A_COMMIT * len(workers)):
+            part = rows[first : first + step]
+            try:
+                yield from wait_for(
+                    together(workers.ask("encode_sent", r, r.clip.to_send()) for r in part)
+                )
+            except OutageError as error:
+                raise SetupError(
+                    "the Ray workers keep dying; run the same command again"
+                ) from error
 
 
 def fit(

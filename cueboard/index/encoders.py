@@ -13,7 +13,6 @@ from cueboard.media.signals import Signals
 from cueboard.records import Floats
 
 _SENTENCES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-ENGLISH_WORDS = "intfloat/e5-small-v2"
 DEFAULT_ENCODERS: dict[Channel, str] = {
     "voice": "openai/whisper-base",
     "face": "facebook/dinov2-small",

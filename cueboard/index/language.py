@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+ENGLISH_WORDS = "intfloat/e5-small-v2"
+
 _WORD = re.compile(r"[^\W\d_]+")
 # Common in English, and not words of the languages near it.
 _TELLS = frozenset(

@@ -17,12 +17,16 @@ if sys.platform == "darwin":
 
 import faiss
 
+_SPARE = 16  # rows past those asked for, among which rounding may have put one of them
+_FEW_VALUES = 500_000  # so few points are searched as fast one query at a time
+
 
 class Nearest:
     def __init__(self, points: NDArray[np.floating], by: Literal["product", "distance"]) -> None:
         flat = faiss.IndexFlatIP if by == "product" else faiss.IndexFlatL2
         self._index = flat(points.shape[1])
         self._index.add(np.ascontiguousarray(points, np.float32))
+        self._points, self._by = points, by
 
     def rows(self, queries: Floats, count: int) -> Integers:
         """For each query, the nearest rows, best first."""
@@ -30,4 +34,21 @@ class Nearest:
             return np.zeros((len(queries), 0), np.int64)
         if sys.platform == "darwin":
             faiss.omp_set_num_threads(1)  # it holds for the calling thread only
-        return np.asarray(self._index.search(np.ascontiguousarray(queries, np.float32), count)[1])
+        queries = np.ascontiguousarray(queries, np.float32)
+        if self._points.size <= _FEW_VALUES:
+            return np.asarray(self._index.search(queries, count)[1])
+        # A batch goes through BLAS, which rounds otherwise, so each query's rows are ranked again.
+        faiss.cvar.distance_compute_blas_threshold, usual = (
+            4,
+            faiss.cvar.distance_compute_blas_threshold,
+        )
+        try:
+            found = np.sort(self._index.search(queries, min(count + _SPARE, len(self._points)))[1])
+        finally:
+            faiss.cvar.distance_compute_blas_threshold = usual
+        return np.array([self._ranked(*pair)[:count] for pair in zip(queries, found, strict=True)])
+
+    def _ranked(self, query: Floats, rows: Integers) -> Integers:
+        points = self._points[rows].astype(np.float32)
+        far = np.sum(-points * query if self._by == "product" else (points - query) ** 2, axis=1)
+        return rows[np.argsort(far, kind="stable")]

@@ -1,12 +1,14 @@
 """Finding a segment's nearest precedent, never the clip itself."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from cueboard.index.contents import Contents, FittedSpace
-from cueboard.index.entry import Channel, Entry, SpaceName, Vectors
+from cueboard.index.entry import PAPER_CHANNELS, Entry, SpaceName
 from cueboard.index.metric import unit
 from cueboard.index.nearest import Nearest
 from cueboard.media.identity import Identity
@@ -32,23 +34,68 @@ class Reading:
     neighbours: list[Neighbour]
 
 
+@dataclass(frozen=True)
+class Query:
+    identity: Identity
+    vectors: Mapping[SpaceName, Floats]
+
+
+@dataclass(frozen=True)
+class Searched:
+    in_index: bool
+    readings: dict[SpaceName, Reading]
+    fused: list[Neighbour]
+    """By the paper's channels."""
+
+
 class Index:
     def __init__(self, contents: Contents) -> None:
         self.summary = contents.summary
         self._catalogue, self._spaces = contents.catalogue, contents.spaces
         self._searchers: dict[SpaceName, Nearest] = {}
-        self._fused: dict[tuple[Channel, ...], tuple[Integers, Floats, Nearest]] = {}
+        self._fused: dict[tuple[SpaceName, ...], tuple[Integers, Floats, Nearest]] = {}
 
     def entry(self, number: int) -> Entry:
         return self._catalogue.entry(number)
 
-    def copies_of(self, identity: Identity) -> Integers:
-        """The entries that are this very clip, re-encoded ones included."""
-        same = {identity.content}
-        if identity.contour:
-            (alike,) = self._sketches.rows(identity.sketch()[None], _SUSPECTED_COPIES)
-            suspects = (self.entry(number).identity for number in alike.tolist())
-            same |= {other.content for other in suspects if other.same_clip(identity)}
+    def search(self, queries: Sequence[Query], shown: int) -> list[Searched]:
+        """Many at once share each pass over the entries, and get what each would alone."""
+        copies = self.copies_of([query.identity for query in queries])
+        asking: dict[SpaceName | tuple[SpaceName, ...], list[int]] = defaultdict(list)
+        for n, query in enumerate(queries):
+            for name in query.vectors.keys() - set(PAPER_CHANNELS):
+                asking[name].append(n)
+            if papers := tuple(sorted(query.vectors.keys() & set(PAPER_CHANNELS))):
+                asking[papers].append(n)
+        readings: dict[tuple[int, SpaceName], Reading] = {}
+        fused: dict[int, list[Neighbour]] = {}
+        for key, numbers in asking.items():
+            given, own = [queries[n].vectors for n in numbers], [copies[n] for n in numbers]
+            if isinstance(key, tuple):
+                fused |= zip(numbers, self._fuse(key, given, own, shown), strict=True)
+            else:
+                found = self.read(key, [vectors[key] for vectors in given], own, shown)
+                readings |= {(n, key): one for n, one in zip(numbers, found, strict=True)}
+        return [
+            Searched(
+                bool(copies[n].size),
+                {name: readings[n, name] for name in query.vectors if (n, name) in readings},
+                fused.get(n, []),
+            )
+            for n, query in enumerate(queries)
+        ]
+
+    def copies_of(self, identities: Sequence[Identity]) -> list[Integers]:
+        """For each, the entries that are this very clip, re-encoded ones included."""
+        sketches = np.array([one.sketch() for one in identities if one.contour])
+        alike = iter(self._sketches.rows(sketches, _SUSPECTED_COPIES) if len(sketches) else ())
+        return [
+            self._copies(one, next(alike).tolist() if one.contour else []) for one in identities
+        ]
+
+    def _copies(self, identity: Identity, suspects: list[int]) -> Integers:
+        others = (self.entry(number).identity for number in suspects)
+        same = {identity.content, *(one.content for one in others if one.same_clip(identity))}
         contents, wanted = self._catalogue.contents, np.array(list(same), np.bytes_)
         spans = zip(
             contents.searchsorted(wanted), contents.searchsorted(wanted, "right"), strict=True
@@ -56,15 +103,29 @@ class Index:
         found = (number for span in spans for number in range(*span))
         return np.array(sorted(found), np.int64)
 
-    def read(self, name: SpaceName, vector: Floats, copies: Integers, shown: int) -> Reading:
+    def read(
+        self, name: SpaceName, vectors: Sequence[Floats], copies: Sequence[Integers], shown: int
+    ) -> list[Reading]:
         """A clip that is in the index is read by the map that was fitted without it."""
         space = self._spaces[name]
         assert isinstance(space, FittedSpace)
         if name not in self._searchers:
             self._searchers[name] = Nearest(space.points, "distance")
-        fold = int(self._catalogue.folds[copies[0]]) if copies.size else None
-        point = space.metric.project(vector, fold)
-        (rows,) = self._searchers[name].rows(point[None], max(space.voters, shown) + len(copies))
+        folds = [int(self._catalogue.folds[own[0]]) if own.size else None for own in copies]
+        points = np.array(list(map(space.metric.project, vectors, folds)))
+        count = max(space.voters, shown) + max(map(len, copies))
+        each = zip(vectors, points, self._searchers[name].rows(points, count), copies, strict=True)
+        return [self._reading(space, *one, shown) for one in each]
+
+    def _reading(
+        self,
+        space: FittedSpace,
+        vector: Floats,
+        point: Floats,
+        rows: Integers,
+        copies: Integers,
+        shown: int,
+    ) -> Reading:
         rows = rows[~np.isin(space.numbers[rows], copies)]
         base = space.voting.base
         (tallies,) = self._catalogue.tallies(space.numbers[None, rows[: space.voters]], len(base))
@@ -76,24 +137,31 @@ class Index:
             list(map(Neighbour, space.numbers[rows].tolist(), cosines.tolist())),
         )
 
-    def fused(self, query: Vectors, copies: Integers, count: int) -> list[Neighbour]:
+    def _fuse(
+        self,
+        channels: tuple[SpaceName, ...],
+        queries: Sequence[Mapping[SpaceName, Floats]],
+        copies: Sequence[Integers],
+        count: int,
+    ) -> list[list[Neighbour]]:
         """The paper's search: the best by mean cosine over the query's channels, exactly.
 
         An entry that lacks one of the channels scores 0 there.
         """
-        channels = tuple(sorted(query))
         numbers, points, nearest = self._side_by_side(channels)
-        point = np.concatenate([unit(query[channel]) for channel in channels])
-        (rows,) = nearest.rows(point[None], count + len(copies))
-        rows = rows[~np.isin(numbers[rows], copies)][:count]
-        similarities = points[rows] @ point / len(channels)
-        return list(map(Neighbour, numbers[rows].tolist(), similarities.tolist()))
+        asked = np.array([np.concatenate([unit(one[c]) for c in channels]) for one in queries])
+        nearest_rows, found = nearest.rows(asked, count + max(map(len, copies))), []
+        for point, rows, own in zip(asked, nearest_rows, copies, strict=True):
+            rows = rows[~np.isin(numbers[rows], own)][:count]
+            similarities = points[rows] @ point / len(channels)
+            found.append(list(map(Neighbour, numbers[rows].tolist(), similarities.tolist())))
+        return found
 
     @cached_property
     def _sketches(self) -> Nearest:
         return Nearest(self._catalogue.sketches, "product")
 
-    def _side_by_side(self, channels: tuple[Channel, ...]) -> tuple[Integers, Floats, Nearest]:
+    def _side_by_side(self, channels: tuple[SpaceName, ...]) -> tuple[Integers, Floats, Nearest]:
         """Side by side, the channels' inner product is the sum of their similarities."""
         if channels not in self._fused:
             spaces = [self._spaces[channel] for channel in channels]

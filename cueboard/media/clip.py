@@ -1,10 +1,10 @@
 """One input, as the pipeline may know it: without its labels or description."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cueboard.errors import ClipError, OutageError, first_line
+from cueboard.errors import ClipError, OutageError, SetupError, first_line
 from cueboard.records import digest
 from cueboard.textfile import printable
 
@@ -35,8 +35,22 @@ class Clip:
 
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
-        files = [_state(path) for path in (self.whereabouts(), *self.subtitles)]
+        files = [_state(self.whereabouts()), *(_state(path.resolve()) for path in self.subtitles)]
         return digest(self.name, *files, self.text or "", self.speaker or "", self.context)
+
+    def to_send(self) -> tuple["Clip", str]:
+        """For another machine, which has its own current folder."""
+        path, subtitles = self.path and self.path.absolute(), map(Path.absolute, self.subtitles)
+        return replace(self, path=path, subtitles=tuple(subtitles)), self.key()
+
+    @staticmethod
+    def received(clip: "Clip", key: str) -> "Clip":
+        if clip.key() != key:
+            raise SetupError(
+                f"a Ray worker does not see the same {clip.path}; "
+                "keep the recordings on storage that every node has at that path"
+            )
+        return clip
 
     def blame(self, error: Exception) -> str:
         """A message that names this input and the cause."""
@@ -50,5 +64,5 @@ def _state(path: Path | None) -> str:
         return ""
     with suppress(OSError):
         status = path.stat()
-        return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+        return f"{path} {status.st_size} {status.st_mtime_ns}"
     return str(path)

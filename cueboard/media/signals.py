@@ -1,5 +1,6 @@
 """From a clip to what the agents read: frames with faces, measured speech and words."""
 
+import threading
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -64,7 +65,7 @@ class SignalReader:
     ) -> None:
         """It gives nothing of the sound, picture or words that are named in `without`."""
         self._senses, self._without, self._speakers = senses, without, speakers
-        self._prosody = prosody
+        self._prosody, self._detecting = prosody, threading.Lock()
 
     def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> Source:
         """`planned` are a long recording's segments, from an earlier start."""
@@ -83,15 +84,21 @@ class SignalReader:
     def open_unplanned(self, clip: Clip, meter: Meter) -> Source:
         return open_source(clip, self.find_speech, meter)
 
-    def read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
+    def words(self, source: Source, segment: Segment, meter: Meter) -> str:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
             raise ClipError(
                 f"its text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters "
                 "for one utterance; split it into rows"
             )
-        transcript = "" if "words" in self._without else segment.text
-        if transcript is None:
-            transcript = self.hear(source, segment, meter)
+        if "words" in self._without:
+            return ""
+        return self.hear(source, segment, meter) if segment.text is None else segment.text
+
+    def read(
+        self, source: Source, segment: Segment, meter: Meter, words: str | None = None
+    ) -> Signals:
+        """Given its `words`, it needs no torch model, and several threads may call it at once."""
+        transcript = self.words(source, segment, meter) if words is None else words
         sound = source.sound
         if "sound" in self._without:
             segment, sound = replace(segment, speech=()), sound[:0]
@@ -123,7 +130,8 @@ class SignalReader:
         return [] if "picture" in self._without else source.frames(segment, glimpses=glimpses)
 
     def faces(self, source: Source, frame: Frame) -> list[Box]:
-        return (find_still_faces if source.still else find_faces)(self._senses.detector, frame)
+        with self._detecting:
+            return (find_still_faces if source.still else find_faces)(self._senses.detector, frame)
 
     def hear(self, source: Source, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence

@@ -45,9 +45,13 @@ def choose_face(
         return {}, None
     if speaking := [track for track in tracks if (track.lips or 0) >= _SPEAKING]:
         # After a cut the speaker is another track, so only faces seen together are rivals.
-        best = max(speaking, key=lambda track: (track.lips or 0) * len(track.boxes) ** 0.5)
-        rivals = [t for t in speaking if t is not best and t.boxes.keys() & best.boxes.keys()]
-        clear = all((best.lips or 0) >= _CLEAR_LEAD * (rival.lips or 0) for rival in rivals)
+        def rivals(track: Track) -> list[float]:
+            beside = (t for t in speaking if t is not track and t.boxes.keys() & track.boxes.keys())
+            return [one.lips or 0 for one in beside]
+
+        leading = (one for one in speaking if (one.lips or 0) >= max(rivals(one), default=0))
+        best = max(leading, key=lambda track: (track.lips or 0) * len(track.boxes))
+        clear = (best.lips or 0) >= _CLEAR_LEAD * max(rivals(best), default=0)
         return best.boxes, "speaker" if clear else "unclear"
     best = max(tracks, key=lambda track: track.presence)
     alone = sum(3 * len(track.boxes) > len(best.boxes) for track in tracks) == 1

@@ -79,7 +79,9 @@ class Models:
         if _is_of_use(index, settings.method, vocabulary) and index:
             encoders = await compute(self._encoders_for, index)
             fitted = prompts.weights.indexes.get(index.summary.hash, {})
-            retriever = Retriever(Index(index), encoders, vocabulary, fitted)
+            retriever = Retriever(
+                Index(index), encoders, vocabulary, fitted, fused=settings.method == "paper"
+            )
         weights: dict[str, float] = {}
         calibrated = settings.method == "quick"
         if settings.method == "full":
@@ -97,6 +99,7 @@ class Models:
             weights,
             calibrated,
             at_once,
+            reads_beside=self.hardware.device != "cpu",
         )
 
     def _encoders_for(self, index: Contents) -> Encoders:

@@ -11,7 +11,9 @@ class Journal(Protocol):
     def planned(self) -> Sequence[Segment]:
         """Empty unless an earlier start got as far as `begin`."""
 
-    def begin(self, segments: Sequence[Segment]) -> Mapping[int, Prediction | None]:
+    def finished(self) -> Mapping[int, Prediction | None]:
         """The segments already read, by number; None where there was nothing to read."""
+
+    def begin(self, segments: Sequence[Segment]) -> None: ...
 
     def keep(self, number: int, result: Prediction | Failure | None) -> None: ...

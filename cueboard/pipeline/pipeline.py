@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cueboard.backbone.bias import Biases
 from cueboard.backbone.cast import Cast
-from cueboard.concurrency import for_each
+from cueboard.concurrency import for_each, in_thread
 from cueboard.cost import Meter
 from cueboard.errors import ClipError, OutageError, SetupError
 from cueboard.hardware import compute
@@ -27,6 +27,7 @@ from cueboard.pipeline.retrieval import Retrieved, Retriever
 from cueboard.pipeline.timeline import summarise
 from cueboard.pipeline.visual import VisualAgent
 from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary
+from cueboard.records import Floats
 from cueboard.settings import Settings
 from cueboard.textfile import printable
 
@@ -42,23 +43,30 @@ class Pipeline:
     weights: Mapping[str, float]
     calibrated: bool
     at_once: int
+    reads_beside: bool
+    """Whether media is decoded while the models work, which pays where they are on a GPU."""
     _biases: Biases = field(default_factory=Biases)
 
     def __post_init__(self) -> None:
         self._places = asyncio.Semaphore(self.at_once)  # bounds the frames held in memory
         self._opening = asyncio.Lock()
 
-    async def predict(self, clip: Clip, journal: Journal) -> Prediction | Failure:
-        """Raises OutageError if a model cannot be asked, and SetupError if the run must stop."""
+    async def predict(
+        self, clip: Clip, journal: Journal, baseline: Floats | None
+    ) -> Prediction | Failure:
+        """Raises OutageError if a model cannot be asked, and SetupError if the run must stop.
+
+        `baseline` is the mean voice of the clip's speaker, under `--speaker-baseline`.
+        """
         meter, result = Meter(), None
         try:
             # A long recording fills every place, so the next waits instead of filling the disk.
             async with self._opening:
                 source = await compute(self.reader.open, clip, meter, journal.planned())
                 if source.is_long:
-                    result = await self._timeline(clip, source, journal, meter)
+                    result = await self._timeline(clip, source, baseline, journal, meter)
             if not source.is_long:
-                result = await self._segment(clip, source, source.segments[0], meter)
+                result = await self._segment(clip, source, source.segments[0], baseline, meter)
             if result is None:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
         except (OutageError, SetupError):
@@ -67,26 +75,27 @@ class Pipeline:
             result = Failure(name=clip.name, error=clip.blame(error))
         return result.model_copy(update={"cost": meter.stages})
 
-    async def hear_speaker(self, clip: Clip) -> None:
-        """Adds the clip to its speaker's baseline. A bad clip is reported when it is read."""
-        assert self.retriever and clip.speaker
+    async def voices(self, clip: Clip) -> list[Floats]:
+        """For its speaker's baseline. A bad clip is reported when it is read."""
+        assert self.retriever
         try:
             source = await compute(self.reader.open, clip, Meter())
         except SetupError:
             raise
         except Exception:
-            return
-        await compute(self.retriever.hear_speaker, clip.speaker, source)
+            return []
+        return await compute(self.retriever.voices, source)
 
     async def _timeline(
-        self, clip: Clip, source: Source, journal: Journal, meter: Meter
+        self, clip: Clip, source: Source, baseline: Floats | None, journal: Journal, meter: Meter
     ) -> Prediction | Failure | None:
         assert source.recording
-        found: dict[int, Prediction | Failure | None] = dict(journal.begin(source.segments))
+        found: dict[int, Prediction | Failure | None] = dict(journal.finished())
+        journal.begin(source.segments)
 
         async def read(number: int) -> None:
             own = Meter()
-            result = await self._segment(clip, source, source.segments[number], own)
+            result = await self._segment(clip, source, source.segments[number], baseline, own)
             found[number] = result and result.model_copy(update={"cost": own.stages})
             journal.keep(number, found[number])
 
@@ -99,18 +108,18 @@ class Pipeline:
         return summarise(timeline, duration, clip.speaker, kind) if timeline else None
 
     async def _segment(
-        self, clip: Clip, source: Source, segment: Segment, meter: Meter
+        self, clip: Clip, source: Source, segment: Segment, baseline: Floats | None, meter: Meter
     ) -> Prediction | Failure | None:
         asker = Asker(self.cast, self.prompts, self._biases, meter)
         start, end = (segment.start, segment.end) if clip.path else (None, None)
         try:
             async with self._places:
-                signals = await compute(self.reader.read, source, segment, meter)
+                signals = await self._read(source, segment, meter)
                 if signals.is_empty:
                     return None
                 with meter.timing("decode"):
                     media = source.hashes(segment, signals.frames)
-                answer = await self._answer(signals, clip.speaker, asker, meter)
+                answer = await self._answer(signals, baseline, asker, meter)
         except ClipError as error:
             return Failure(
                 name=clip.name,
@@ -136,8 +145,14 @@ class Pipeline:
             **dict(answer),
         )
 
+    async def _read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
+        if not self.reads_beside:
+            return await compute(self.reader.read, source, segment, meter)
+        words = await compute(self.reader.words, source, segment, meter)
+        return await in_thread(None, lambda: self.reader.read(source, segment, meter, words))
+
     async def _answer(
-        self, signals: Signals, speaker: str | None, asker: Asker, meter: Meter
+        self, signals: Signals, baseline: Floats | None, asker: Asker, meter: Meter
     ) -> Answer:
         method, vocabulary = self.settings.method, self.vocabulary
         if method in ("direct", "cot"):
@@ -147,7 +162,7 @@ class Pipeline:
             "acoustic": AcousticAgent(signals, asker),
             "lexical": LexicalAgent(signals, asker),
         }
-        retrieved = await compute(self._retrieve, signals, speaker, meter)
+        retrieved = await self._retrieve(signals, baseline, meter)
         if method == "paper":
             answer = await paper.answer(
                 agents, retrieved.precedents, asker, vocabulary, self.settings.critic
@@ -166,10 +181,7 @@ class Pipeline:
             )
         return answer.model_copy(update={"in_index": retrieved.in_index})
 
-    def _retrieve(self, signals: Signals, speaker: str | None, meter: Meter) -> Retrieved:
+    async def _retrieve(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Retrieved:
         if self.retriever is None:
             return Retrieved(self.vocabulary.prior(EVERYDAY_PRIOR))
-        with meter.timing("retrieval"):
-            if self.settings.method == "paper":
-                return self.retriever.fused(signals)
-            return self.retriever.by_channel(signals, speaker)
+        return await self.retriever.find(signals, baseline, meter)

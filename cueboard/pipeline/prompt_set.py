@@ -48,7 +48,19 @@ class PromptSet:
             raise SetupError(
                 f"{folder}/{unknown[0]} replaces no prompt; see the names in {BUILT_IN}"
             )
-        self.texts = texts = built_in | own
+        self.texts = built_in | own
+        self._compile(folder or BUILT_IN, built_in)
+
+    def __getstate__(self) -> dict[str, str]:
+        """A Ray worker gets the texts, as templates cannot be sent."""
+        return self.texts
+
+    def __setstate__(self, texts: dict[str, str]) -> None:
+        self.texts = texts
+        self._compile(BUILT_IN, texts)
+
+    def _compile(self, folder: Path, built_in: Mapping[str, str]) -> None:
+        texts = self.texts
         self.hash = digest(*(part for item in sorted(texts.items()) for part in item))
         self._jinja = ImmutableSandboxedEnvironment(
             undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -60,7 +72,7 @@ class PromptSet:
             try:
                 self._load(name, text, built_in.get(name, ""))
             except (jinja2.TemplateError, ValueError) as error:
-                raise SetupError(f"{(folder or BUILT_IN) / name}: {first_line(error)}") from error
+                raise SetupError(f"{folder / name}: {first_line(error)}") from error
 
     def render(self, name: str, pictures: tuple[Picture, ...] = (), /, **values: Any) -> Prompt:
         try:

@@ -1,5 +1,6 @@
 """Precedent for a segment, found from its signals and never from what the agents say."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -7,20 +8,23 @@ from typing import Literal
 
 import numpy as np
 
+from cueboard.backbone.batcher import Batcher
+from cueboard.cost import Cost, Meter
+from cueboard.hardware import compute
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, Precedent, SpaceName
-from cueboard.index.search import Index, Neighbour, Reading
+from cueboard.index.search import Index, Neighbour, Query, Reading, Searched
 from cueboard.index.summary import IndexSummary
 from cueboard.media.signals import Signals
 from cueboard.media.source import Source
 from cueboard.pipeline.board import Odds
 from cueboard.pipeline.pooling import rounded, unless_blank, weighted
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.records import Floats
 
 SHOWN = 5
+_SEARCHED_AT_ONCE = 64
 _LISTED = 30  # of an open vocabulary's many labels, in a stored vote
 
 Found = tuple[Channel | Literal["fused"], Neighbour]
@@ -50,8 +54,11 @@ class Retriever:
         encoders: Encoders,
         vocabulary: Vocabulary,
         calibrated: Mapping[str, float],
+        *,
+        fused: bool,
     ) -> None:
-        self.baselines = SpeakerBaselines()
+        """`fused` is the paper's retrieval: its channels at equal weight, top five."""
+        self._fused, self._batcher = fused, Batcher(self._search, _SEARCHED_AT_ONCE, 1)
         self._index, self._encoders, self._vocabulary = index, encoders, vocabulary
         summary = index.summary
         self._labels = list(summary.prior)
@@ -62,35 +69,48 @@ class Retriever:
         fitted = [channel for channel in VOTING_CHANNELS if channel in summary.channels]
         reliable = [channel for channel in fitted if summary.channels[channel].weight]
         self._channels = reliable or fitted
+        if fused:
+            self._channels = [one for one in PAPER_CHANNELS if one in summary.channels]
 
-    def hear_speaker(self, speaker: str, source: Source) -> None:
-        for segment in source.segments:
-            if (voice := source.voice(segment)).size:
-                self.baselines.add(speaker, self._encoders.of("voice").encode(voice))
+    def voices(self, source: Source) -> list[Floats]:
+        voices = map(source.voice, source.segments)
+        return [self._encoders.of("voice").encode(voice) for voice in voices if voice.size]
 
-    def fused(self, signals: Signals) -> Retrieved:
-        """The paper's retrieval: its channels at equal weight, top five."""
-        channels = [one for one in PAPER_CHANNELS if one in self._index.summary.channels]
-        query = self._encoders.encode(signals, channels, signals.transcript)
-        copies = self._index.copies_of(signals.source.identity)
-        found = self._index.fused(query, copies, SHOWN) if query else []
-        precedents = self._numbered([("fused", neighbour) for neighbour in found])
-        return Retrieved(self._prior, precedents=precedents, in_index=bool(copies.size))
+    async def find(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Retrieved:
+        query = await compute(self._query, signals, baseline, meter)
+        searched, seconds = await self._batcher.submit(query, None, 0)
+        meter.add("retrieval", Cost(seconds=seconds))
+        if not self._fused:
+            return self._by_channel(searched, signals.face_support)
+        precedents = self._numbered([("fused", neighbour) for neighbour in searched.fused])
+        return Retrieved(self._prior, precedents=precedents, in_index=searched.in_index)
 
-    def by_channel(self, signals: Signals, speaker: str | None) -> Retrieved:
+    def _query(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Query:
+        vectors: dict[SpaceName, Floats] = {}
+        with meter.timing("retrieval"):
+            encoded = self._encoders.encode(signals, self._channels, signals.transcript)
+        for channel, vector in encoded.items():
+            if channel == "voice" and baseline is not None:
+                vectors["speaker_voice"] = vector - baseline
+            else:
+                vectors[channel] = vector
+        return Query(signals.source.identity, vectors)
+
+    def _search(self, queries: list[Query]) -> list[tuple[Searched, float]]:
+        began = time.perf_counter()
+        found = self._index.search(queries, SHOWN)
+        return [(one, (time.perf_counter() - began) / len(found)) for one in found]
+
+    def _by_channel(self, searched: Searched, face_support: float) -> Retrieved:
         """Each channel votes apart, and the precedents shown are each channel's best in turn."""
-        copies = self._index.copies_of(signals.source.identity)
         rankings: list[list[Found]] = []
         votes, heeded, nearnesses = [], [], []
-        for channel, vector in self._encoders.encode(signals, self._channels, "").items():
-            space: SpaceName = channel
-            if channel == "voice" and (baseline := self.baselines.of(speaker)) is not None:
-                space, vector = "speaker_voice", vector - baseline
-            reading = self._index.read(space, vector, copies, SHOWN)
+        for space, reading in searched.readings.items():
+            channel: Channel = "voice" if space == "speaker_voice" else space
             rankings.append([(channel, neighbour) for neighbour in reading.neighbours])
             own = self._index.summary.channels[space]
             reliability = self._calibrated.get(source := f"precedent:{space}", own.weight)
-            support = reading.familiarity * (signals.face_support if channel == "face" else 1.0)
+            support = reading.familiarity * (face_support if channel == "face" else 1.0)
             if own.weight and (
                 vote := self._vote(source, reading, reliability, support, own.blank_discount)
             ):
@@ -107,7 +127,7 @@ class Retriever:
             self._numbered(list(distinct.values())[:SHOWN]),
             tuple(votes),
             float(np.average(nearnesses, weights=heeded)) if heeded else None,
-            bool(copies.size),
+            searched.in_index,
             self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
         )
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -18,7 +19,8 @@ from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader, Signals
 from cueboard.media.sound import Sound, SoundFile
 from cueboard.media.source import Source
-from cueboard.records import digest
+from cueboard.pipeline.assembly import Models
+from cueboard.records import ModelUsed, digest
 
 FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
@@ -111,3 +113,29 @@ class RememberingEncoders(Encoders):
         encode = super().encode
         key = (signals.source.file, signals.segment, signals.transcript, description, *channels)
         return self._recent.get(key, lambda: encode(signals, channels, description))
+
+
+def remembering(models: Models, answers: sqlite3.Connection | None = None) -> Models:
+    """Without `answers`, as in a Ray worker, they are kept in memory."""
+    if answers is None:
+        answers = sqlite3.connect(":memory:")
+        answers.execute(FORMAT.tables)
+    # Roles that share a model share its wrapper too, and so its measured biases.
+    wrapped = {
+        backbone: remembered(backbone, models.used[role], models, answers)
+        for role, backbone in models.cast.items()
+    }
+    settings = models.settings
+    return replace(
+        models,
+        cast={role: wrapped[backbone] for role, backbone in models.cast.items()},
+        reader=RememberingReader(models.senses, settings.without, settings.speakers),
+        encoders_kind=RememberingEncoders,
+    )
+
+
+def remembered(
+    backbone: Backbone, used: ModelUsed, models: Models, answers: sqlite3.Connection
+) -> Backbone:
+    terms = f"{used.model_dump_json()} {models.hardware.precision} {models.settings.max_pixels}"
+    return RememberedBackbone(backbone, terms, answers)

@@ -62,7 +62,8 @@ class Shelf:
                 writer, keyed = IndexWriter(connection), build.keyed(rows)
                 start = None if alone else read_index_if_any(self.index(START))
                 inherited = writer.clips_of(start.catalogue) if start else []
-                build.encode(keyed, VOTING_CHANNELS, writer, settings, show=show)
+                here = settings.model_copy(update={"ray": None})  # validation holds the workers
+                build.encode(keyed, VOTING_CHANNELS, writer, here, show=show)
                 clips = list(dict.fromkeys([*inherited, *keyed]))
                 contents = build.fit(clips, writer) if writer.entries(list(keyed)) else None
             self._publish(contents, self.index(name))

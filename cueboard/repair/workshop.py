@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from cueboard.errors import OutageError, SetupError
 from cueboard.pipeline.assembly import Models
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import ModelUsed
-from cueboard.repair.memory import RememberedBackbone, RememberingEncoders, RememberingReader
+from cueboard.repair.memory import remembered, remembering
 from cueboard.repair.shelf import Shelf
 from cueboard.repair.state import State
 from cueboard.runs.answers import run_answers
 from cueboard.runs.manifest import Row
+from cueboard.runs.remote import RemoteModels
 from cueboard.runs.runner import Loan, run_clips
 from cueboard.runs.store import reading_run
 from cueboard.runs.verification import Request, verify_run
@@ -41,6 +42,7 @@ class Workshop:
     cleanup: AsyncExitStack
     show_progress: bool
     _models: Models | None = None
+    _workers: RemoteModels | None = None
     _writer: Backbone | None = None
 
     def folder(self, part: str, state: State) -> Path:
@@ -54,7 +56,9 @@ class Workshop:
         settings = self.settings.model_copy(
             update={"prompts": self.shelf.prompts(state), "index": index}
         )
-        loan = Loan(self._lend, first, f"Reading {part}")
+        loan = Loan(
+            self._lend_workers if self.settings.ray else self._lend, first, f"Reading {part}"
+        )
         clips = [row.clip for row in rows]
         await run_clips(clips, folder, settings, show_progress=self.show_progress, loan=loan)
         with reading_run(folder) as store:
@@ -91,7 +95,7 @@ class Workshop:
                 cast, used = await open_cast(
                     ["patcher"], settings, models.hardware, self.used, self.cleanup
                 )
-                self._writer = self._remembered(cast["patcher"], used["patcher"], models)
+                self._writer = remembered(cast["patcher"], used["patcher"], models, self.answers)
                 self._pin(used)
         return self._writer
 
@@ -99,21 +103,18 @@ class Workshop:
         if self._models is None:
             clips = [row.clip for row in self.rows]
             plain = await Models.load(self.settings, self.used, self.cleanup, clips)
-            # Roles that share a model share its wrapper too, and so its measured biases.
-            wrapped = {
-                backbone: self._remembered(backbone, plain.used[role], plain)
-                for role, backbone in plain.cast.items()
-            }
             self._pin(plain.used)
-            self._models = replace(
-                plain,
-                cast={role: wrapped[backbone] for role, backbone in plain.cast.items()},
-                reader=RememberingReader(
-                    plain.senses, self.settings.without, self.settings.speakers
-                ),
-                encoders_kind=RememberingEncoders,
-            )
+            self._models = remembering(plain, self.answers)
         return self._models
+
+    async def _lend_workers(self) -> RemoteModels:
+        if self._workers is None:
+            clips = [row.clip for row in self.rows]
+            self._workers = await RemoteModels.load(
+                self.settings, self.used, self.cleanup, clips, remembering
+            )
+            self._pin(self._workers.used)
+        return self._workers
 
     def _pin(self, models: Mapping[str, ModelUsed]) -> None:
         """With another model, a patch would be credited with the difference between the two."""
@@ -123,10 +124,6 @@ class Workshop:
                     f"{self.shelf.folder} began with {was.name} as {role}, and now has {now.name}; "
                     "bring that model back, or choose another --out"
                 )
-
-    def _remembered(self, backbone: Backbone, used: ModelUsed, models: Models) -> Backbone:
-        terms = f"{used.model_dump_json()} {models.hardware.precision} {self.settings.max_pixels}"
-        return RememberedBackbone(backbone, terms, self.answers)
 
 
 def gold_of(rows: Sequence[Row]) -> Mapping[str, Labelled]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cueboard.errors import SetupError
-from cueboard.pipeline.prediction import Prediction
 from cueboard.runs import mer
 from cueboard.runs.inputs import refuse_repeated
 from cueboard.runs.manifest import COLUMNS, NAMED, read_rows, row_of
@@ -110,10 +109,8 @@ def run_answers(folder: Path) -> Answers:
     with reading_run(folder) as store:
         provenance = store.provenance()
         by_name = {
-            one.name: Labelled(list(one.labels), None, one.confidence, one.in_index)
-            if isinstance(one, Prediction)
-            else Labelled("")
-            for one in store.results()
+            name: Labelled(labels, None, confidence, bool(in_index)) if labels else Labelled("")
+            for name, labels, confidence, in_index in store.verdicts()
         }
     options = tuple(provenance.settings["labels"] or ()) if provenance else ()
     return Answers(by_name, bool(options), options)

@@ -2,13 +2,14 @@
 
 import csv
 import re
+from pathlib import Path
 
 from cueboard.cost import Cost, Meter
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.records import Record
+from cueboard.records import Record, digest
 from cueboard.runs.cells import COLUMNS, cells
 from cueboard.runs.store import EXPORTS, FORMAT, Provenance, RunStore
-from cueboard.runs.timelines import writing_timelines
+from cueboard.runs.timelines import FOLDER, TABLE, writing_timelines
 from cueboard.textfile import replacing
 
 
@@ -23,6 +24,20 @@ class Summary(Record):
 
 
 def export(store: RunStore) -> Summary:
+    """It writes nothing if neither the run nor those files have changed since it last did."""
+    if store.exported() != _files(store.folder):
+        _write(store)
+        store.note_exported(_files(store.folder))
+    return Summary.model_validate_json((store.folder / EXPORTS[-1]).read_bytes())
+
+
+def _files(folder: Path) -> str:
+    paths = [*(folder / name for name in (*EXPORTS, TABLE)), *sorted(folder.glob(f"{FOLDER}/*"))]
+    found = ((path.name, path.stat()) for path in paths if path.exists())
+    return digest(*(f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in found))
+
+
+def _write(store: RunStore) -> None:
     lines_path, table_path, summary_path = (store.folder / name for name in EXPORTS)
     # Without the byte-order mark Excel misreads UTF-8.
     with (
@@ -38,10 +53,8 @@ def export(store: RunStore) -> Summary:
             rows.writerow(cells(result))
             timelines.add(result)
             tally.add(result)
-    summary = tally.summary(store)
     with replacing(summary_path) as stream:
-        stream.write(summary.model_dump_json(indent=2) + "\n")
-    return summary
+        stream.write(tally.summary(store).model_dump_json(indent=2) + "\n")
 
 
 def summarise(store: RunStore) -> Summary:

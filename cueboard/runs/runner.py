@@ -16,6 +16,7 @@ from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.pipeline.weights import standings
 from cueboard.progress import Progress
 from cueboard.records import digest
@@ -28,6 +29,7 @@ from cueboard.textfile import printable
 if TYPE_CHECKING:
     from cueboard.pipeline.assembly import Models
     from cueboard.pipeline.pipeline import Pipeline
+    from cueboard.runs.remote import RemoteModels, RemotePipeline
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ _OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only 
 class Loan:
     """For a caller that makes many runs with the same models."""
 
-    models: Callable[[], Awaitable["Models"]]
+    models: Callable[[], Awaitable["Models | RemoteModels"]]
     first: int | None
     """Only this many of the inputs are read for now."""
     doing: str
@@ -76,17 +78,15 @@ async def run_clips(
         store.refuse_if_other(provenance)
         due = dict(islice(keyed.items(), loan.first if loan else None))
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
-        pipeline = None
+        pipeline, baselines = None, SpeakerBaselines()
         if waiting:
-            from cueboard.runs.forecast import forecast
+            if loan:
+                models = await loan.models()
+            else:
+                from cueboard.runs.forecast import forecast  # imports the media libraries
 
-            if not loan:
                 forecast(waiting, settings.method, store.shares_left())
-            from cueboard.pipeline.assembly import Models  # imports torch, which takes seconds
-
-            models = await (
-                loan.models() if loan else Models.load(settings, provenance.models, cleanup, clips)
-            )
+                models = await _load(settings, provenance, cleanup, clips)
             pipeline = await models.pipeline(prompts, index, wheels, clips)
             provenance = provenance.model_copy(
                 update={
@@ -95,7 +95,7 @@ async def run_clips(
                 }
             )
             if spoken:
-                await _hear_speakers(pipeline, list(spoken.values()), show=show_progress)
+                await _hear_speakers(pipeline, list(spoken.values()), baselines, show=show_progress)
         store.begin(provenance, keyed, list(index.summary.prior) if index else None)
         try:
             if pipeline:
@@ -104,12 +104,24 @@ async def run_clips(
                     doing, len(due), done, show=show_progress, at_once=pipeline.at_once
                 )
                 with progress:
-                    await _read_all(pipeline, waiting, store, progress)
+                    await _read_all(pipeline, waiting, baselines, store, progress)
         except BaseException:
             with suppress(SetupError):  # on a full disk, the first fault is the one to tell
                 export(store)
             raise
         return export(store)
+
+
+async def _load(
+    settings: Settings, provenance: Provenance, cleanup: AsyncExitStack, clips: Sequence[Clip]
+) -> "Models | RemoteModels":
+    if settings.ray:
+        from cueboard.runs.remote import RemoteModels
+
+        return await RemoteModels.load(settings, provenance.models, cleanup, clips)
+    from cueboard.pipeline.assembly import Models  # imports torch, which takes seconds
+
+    return await Models.load(settings, provenance.models, cleanup, clips)
 
 
 def _whereabouts(folder: Path | str | None) -> str | None:
@@ -136,12 +148,21 @@ def _for_baselines(keyed: Mapping[str, Clip], index: Contents | None) -> dict[st
     return spoken
 
 
-async def _hear_speakers(pipeline: "Pipeline", clips: Sequence[Clip], *, show: bool) -> None:
+async def _hear_speakers(
+    pipeline: "Pipeline | RemotePipeline",
+    clips: Sequence[Clip],
+    baselines: SpeakerBaselines,
+    *,
+    show: bool,
+) -> None:
+    async def hear(clip: Clip) -> None:
+        for voice in await pipeline.voices(clip):
+            baselines.add(str(clip.speaker), voice)
+        progress.advance()
+
     with Progress("Hearing speakers", len(clips), 0, show=show) as progress:
-        for clip in clips:
-            await pipeline.hear_speaker(clip)
-            progress.advance()
-    if pipeline.retriever and (brief := pipeline.retriever.baselines.too_brief()):
+        await for_each(clips, hear, pipeline.at_once)
+    if brief := sorted(baselines.too_brief()):
         log.warning(
             "%d speakers have under %d clips and are read without a baseline: %s",
             len(brief),
@@ -165,7 +186,11 @@ def _still_waiting(keyed: Mapping[str, Clip], store: RunStore) -> dict[str, Clip
 
 
 async def _read_all(
-    pipeline: "Pipeline", waiting: Mapping[str, Clip], store: RunStore, progress: Progress
+    pipeline: "Pipeline | RemotePipeline",
+    waiting: Mapping[str, Clip],
+    baselines: SpeakerBaselines,
+    store: RunStore,
+    progress: Progress,
 ) -> None:
     outages = 0
 
@@ -174,7 +199,9 @@ async def _read_all(
         clip = waiting[key]
         result: Prediction | Failure
         try:
-            result = await pipeline.predict(clip, store.journal(key, progress))
+            result = await pipeline.predict(
+                clip, store.journal(key, progress), baselines.of(clip.speaker)
+            )
             outages = 0
         except OutageError as error:
             outages += 1

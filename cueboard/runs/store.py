@@ -1,5 +1,6 @@
 """A run folder: one database, written a clip at a time."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,6 +35,7 @@ FORMAT = database.Format(
     """,
 )
 EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
+_NOT_EXPORTED = "DELETE FROM facts WHERE key = 'exported'"
 
 
 class Provenance(Record):
@@ -110,6 +112,9 @@ class RunStore:
     ) -> None:
         """`inputs` are by key. Results of earlier inputs are kept."""
         self.refuse_if_other(provenance)
+        keys = [key for (key,) in self._db.execute("SELECT key FROM inputs ORDER BY position")]
+        if keys == list(inputs) and provenance == self.provenance():
+            return
         rows = (
             (key, clip.name, os.fsencode(clip.whereabouts() or ""), clip.text)
             for key, clip in inputs.items()
@@ -119,6 +124,7 @@ class RunStore:
                 self._db.execute("DELETE FROM plans")
             database.set_fact(self._db, "provenance", provenance.model_dump())
             database.set_fact(self._db, "index_labels", index_labels)
+            self._db.execute(_NOT_EXPORTED)
             self._db.execute("DELETE FROM inputs")
             self._db.executemany("INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?)", rows)
 
@@ -137,8 +143,27 @@ class RunStore:
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row)
             self._db.execute("DELETE FROM audits WHERE key = ?", (key,))
+            self._db.execute(_NOT_EXPORTED)
             for table in ("plans", "segments") if result.status == "ok" else ():
                 self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+
+    def exported(self) -> str | None:
+        """What `note_exported` was given, unless the run has changed since."""
+        files: str | None = database.get_fact(self._db, "exported")
+        return files
+
+    def note_exported(self, files: str) -> None:
+        with self._db:
+            database.set_fact(self._db, "exported", files)
+
+    def verdicts(self) -> Iterator[tuple[str, list[str] | None, float | None, bool | None]]:
+        """Each input's name, labels, confidence and `in_index`, far faster than whole results."""
+        query = (
+            "SELECT name, json_extract(record, '$.labels', '$.confidence', '$.in_index') "
+            "FROM inputs LEFT JOIN results USING (key) ORDER BY position"
+        )
+        for name, fields in self._db.execute(query).fetchall():
+            yield name, *json.loads(fields or "[null, null, null]")
 
     def shares_left(self) -> dict[str, float]:
         """Of each long recording that was begun, by its key."""

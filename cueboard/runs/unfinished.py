@@ -22,24 +22,31 @@ class Unfinished:
     file: str
     key: str
     progress: Progress
+    _counted: set[int] | None = None
 
     def planned(self) -> Sequence[Segment]:
         with database.stopping(self.file):
             row = self.db.execute("SELECT plan FROM plans WHERE key = ?", (self.key,)).fetchone()
         return _PLAN.validate_json(row[0]) if row else ()
 
-    def begin(self, segments: Sequence[Segment]) -> Mapping[int, Prediction | None]:
+    def finished(self) -> Mapping[int, Prediction | None]:
+        with database.stopping(self.file):
+            rows = self.db.execute("SELECT number, record FROM segments WHERE key = ?", (self.key,))
+            return {n: Prediction.model_validate_json(one) if one else None for n, one in rows}
+
+    def begin(self, segments: Sequence[Segment]) -> None:
         with database.stopping(self.file), self.db:
             plan = _PLAN.dump_json(tuple(segments)).decode()
             self.db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (self.key, plan))
-            rows = self.db.execute("SELECT number, record FROM segments WHERE key = ?", (self.key,))
-            read = {n: Prediction.model_validate_json(one) if one else None for n, one in rows}
-        self.progress.add_steps(len(segments), done=len(read))
-        return read
+        if self._counted is None:  # it begins again if a Ray worker dies
+            self._counted = set(self.finished())
+            self.progress.add_steps(len(segments), done=len(self._counted))
 
     def keep(self, number: int, result: Prediction | Failure | None) -> None:
         if not isinstance(result, Failure):  # which is tried again
             row = (self.key, number, result and result.model_dump_json())
             with database.stopping(self.file), self.db:
                 self.db.execute("INSERT INTO segments VALUES (?, ?, ?)", row)
-        self.progress.advance(added=True)
+        if self._counted is not None and number not in self._counted:
+            self._counted.add(number)
+            self.progress.advance(added=True)

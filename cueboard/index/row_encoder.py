@@ -1,0 +1,62 @@
+"""From a labelled row to its entry and vectors, in this process or in a Ray worker."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from cueboard.backbone.defaults import defaults_for
+from cueboard.cost import Meter
+from cueboard.errors import SetupError
+from cueboard.hardware import compute, find_hardware
+from cueboard.index.encoders import Encoders
+from cueboard.index.entry import Channel, EncoderUsed, Entry, Vectors
+from cueboard.media.clip import Clip
+from cueboard.media.senses import Senses
+from cueboard.media.signals import SignalReader
+from cueboard.runs.manifest import Row
+from cueboard.settings import Settings
+
+
+@dataclass(frozen=True)
+class Encoded:
+    entry: Entry
+    parts: list[Vectors]
+    encoders: Mapping[Channel, EncoderUsed]
+
+
+class RowEncoder:
+    def __init__(
+        self,
+        settings: Settings,
+        pinned: Mapping[Channel, EncoderUsed],
+        channels: Collection[Channel],
+    ) -> None:
+        hardware = find_hardware(settings.device, settings.precision)
+        transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
+        senses = Senses(hardware, settings.face_detector, transcriber, settings.language)
+        self._encoders, self._channels = Encoders(pinned, settings.encoders, hardware), channels
+        without = () if "words" in channels else ("words",)
+        self._reader = SignalReader(senses, without, speakers=1, prosody=False)
+
+    def encode(self, row: Row) -> Encoded | str:
+        """Or a message that names the row and why it cannot be read."""
+        try:
+            source = self._reader.open(row.clip, Meter())
+            each = (self._reader.read(source, segment, Meter()) for segment in source.segments)
+            parts = [self._encoders.encode(one, self._channels, row.description) for one in each]
+        except SetupError:
+            raise
+        except Exception as error:  # whatever one file does, the others are still indexed
+            return row.clip.blame(error)
+        entry = Entry(
+            name=row.clip.name,
+            labels=row.labels,
+            description=row.description,
+            speaker=row.clip.speaker,
+            identity=source.identity,
+        )
+        return Encoded(entry, [vectors for vectors in parts if vectors], self._encoders.used)
+
+    async def encode_sent(self, row: Row, sent: tuple[Clip, str]) -> Encoded | str:
+        return await compute(
+            self.encode, Row(Clip.received(*sent), row.label_cell, row.description)
+        )
