@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench figures verifier-figures repair-figures long-figures starter
+.PHONY: demo test test-slow lint bench bench-paths figures verifier-figures repair-figures long-figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -46,3 +46,6 @@ starter: $(READY)
 
 bench: $(READY)
 	$(BIN)/python scripts/bench.py $(ARGS)
+
+bench-paths: $(READY)
+	$(BIN)/python scripts/bench_paths.py $(ARGS)

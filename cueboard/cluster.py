@@ -79,14 +79,14 @@ class Workers:
 @contextmanager
 def workers_on(address: str, make: Callable[[], object]) -> Iterator[Workers]:
     """`make` runs once in each worker, and again if the worker is restarted."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # or a wrong address takes 12 minutes
     try:
         import ray
     except ImportError as error:
         raise SetupError("--ray needs cueboard's ray extra: pip install '.[ray]'") from error
     with ExitStack() as cleanup:
         if not ray.is_initialized():
-            os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-            os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")
             try:
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
             except (OSError, ValueError, RuntimeError) as error:

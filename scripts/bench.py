@@ -1,47 +1,132 @@
-"""Time a run stage by stage: `python scripts/bench.py [INPUT...] [--index DIR] [--method M]`."""
+"""The figures of docs/speed.md, in one run on a CPU. Nothing else should be running."""
 
 import argparse
-import logging
+import json
+import socket
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import get_args
+from statistics import mean
+from typing import Any
+
+import httpx
+from bench_scale import finished_run, search
+from measured import measured, write_rows
 
 import cueboard
-from cueboard.settings import Method
+from cueboard.runs.manifest import Row, read_manifest
 
-ROOT = Path(__file__).parent.parent
-VIDEOS = ROOT.parent / "shared" / "data" / "video" / "clips.csv"
+HERE = Path(__file__).parent
+PARTS = ("models", "memory", "quick", "search", "stored")
+
+
+@contextmanager
+def llama_server(*options: str) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        url = f"http://127.0.0.1:{(port := free.getsockname()[1])}"
+    command = [sys.executable, str(HERE / "serve_llama.py"), "--port", str(port), *options]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with suppress(httpx.TransportError):
+                    if httpx.get(f"{url}/health", trust_env=False).is_success:
+                        break
+                time.sleep(1)
+            else:
+                sys.exit("llama-server did not start; run scripts/serve_llama.py to see why")
+            yield url
+        finally:
+            process.terminate()
+
+
+def _apart(system: str, manifest: Path, repeats: int, *server: str) -> Any:
+    command = [sys.executable, str(HERE / "bench_models.py"), system, str(manifest), str(repeats)]
+    done = subprocess.run([*command, *server], check=True, stdout=subprocess.PIPE)
+    return json.loads(done.stdout)
+
+
+def _served(manifest: Path) -> Any:
+    with llama_server("--native") as url:
+        return _apart("peer", manifest, 1, url)
+
+
+def models(videos: Sequence[Row], folder: Path, repeats: int) -> Iterator[str]:
+    """The baselines keep no cache, so one process serves their repeats."""
+    every, few = write_rows(folder / "all.csv", videos), write_rows(folder / "few.csv", videos[::4])
+    two = write_rows(folder / "two.csv", videos[::12])  # its cost hardly depends on the clip
+    runs: dict[tuple[str, int], Callable[[], list[Any]]] = {
+        ("`full`", 24): lambda: [_apart("full", every, 1) for _ in range(repeats)],
+        ("`full`", 6): lambda: [_apart("full", few, 1) for _ in range(repeats)],
+        ("plain loop, float32", 6): lambda: [_apart("plain", few, repeats)],
+        ("plain loop, bfloat16", 6): lambda: [_apart("plain bfloat16", few, repeats)],
+        ("one call, float32", 2): lambda: [_apart("one call", two, repeats)],
+        ("`llama-server`", 6): lambda: [_served(few) for _ in range(repeats)],
+    }
+    yield "| system | clips | set-up | a clip | repeats | `full` is | claims | visual tokens |"
+    yield "| --- | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
+    found = {}
+    for (title, clips), run in runs.items():
+        found[title, clips] = results = run()
+        seconds = [one for result in results for one in result["seconds"]]
+        ours = found.get(("`full`", 6), results)
+        ratio = mean(seconds) / mean(one["seconds"][0] for one in ours)
+        visual = results[0]["stages"].get("visual")
+        cells = [
+            title,
+            clips,
+            f"{mean(one['setup'] for one in results):.0f} s",
+            f"{mean(seconds):.2f} s",
+            f"{min(seconds):.2f} to {max(seconds):.2f}",
+            f"{ratio:.1f} times as fast" * (title != "`full`"),
+            results[0]["claims"] or "",
+            round(visual["prompt_tokens"] / visual["calls"]) if visual else "",
+        ]
+        yield f"| {' | '.join(map(str, cells))} |"
+    yield "\n| stage | seconds a clip | calls | prompt tokens | answer tokens |"
+    yield "| --- | ---: | ---: | ---: | ---: |"
+    stages = found["`full`", 24][0]["stages"]
+    for stage, cost in sorted(stages.items(), key=lambda item: -item[1]["seconds"]):
+        yield f"| {stage} | " + " | ".join(f"{one / 24:.3g}" for one in cost.values()) + " |"
+
+
+def memory(videos: Sequence[Row], voices: Sequence[Row], folder: Path) -> Iterator[str]:
+    for rows in (videos, [*videos, *voices[: 8 * len(videos)], *videos]):
+        manifest = write_rows(folder / f"{len(rows)}.csv", rows)
+        cost = measured("run", manifest, "--out", folder / f"full-{len(rows)}")
+        yield f"`full`, {len(rows)} clips: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB"
+
+
+def quick(voices: Sequence[Row], folder: Path) -> Iterator[str]:
+    cost = measured(
+        "run", write_rows(folder / "q.csv", voices), "--out", folder / "q", "--method=quick"
+    )
+    sound = sum(one.end or 0.0 for one in cueboard.open_run(folder / "q").predictions)
+    yield f"`quick`, {sound:.0f} s of sound: {sound / cost.seconds:.0f} times real time"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = VIDEOS if VIDEOS.exists() else ROOT / "examples" / "synthetic.mp4"
-    parser.add_argument("inputs", nargs="*", type=Path, default=[default])
-    parser.add_argument("--index")
-    parser.add_argument("--method", choices=get_args(Method), default="full")
-    parser.add_argument("--limit", type=int)
-    options = vars(parser.parse_args())
-    logging.basicConfig(format="%(message)s")
-    with tempfile.TemporaryDirectory() as out:
-        began = time.perf_counter()
-        run = cueboard.run(out=out, **options)
-        wall = time.perf_counter() - began
-    summary, clips = run.summary, len(run)
-    assert summary.provenance
-    models = sorted({model.name for model in summary.provenance.models.values()})
-    print(f"{clips} clips ({summary.failed} failed), {options['method']}: {', '.join(models)}\n")
-    print("| stage | seconds a clip | share | calls a clip | prompt tokens | answer tokens |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    for stage, cost in sorted(summary.cost.items(), key=lambda item: -item[1].seconds):
-        print(
-            f"| {stage} | {cost.seconds / clips:.2f} | {cost.seconds / wall:.0%} "
-            f"| {cost.calls / clips:.1f} | {cost.prompt_tokens / clips:.0f} "
-            f"| {cost.answer_tokens / clips:.0f} |"
-        )
-    rest = wall - sum(cost.seconds for cost in summary.cost.values())
-    print(f"| loading and the rest | {rest / clips:.2f} | {rest / wall:.0%} | | | |")
-    print(f"| all | {wall / clips:.2f} | 100% | | | |")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--repeats", type=int, default=2)
+    arguments = parser.parse_args()
+    videos = read_manifest(arguments.shared / "data/video/clips.csv")
+    voices = read_manifest(arguments.shared / "data/crema-d/dev.csv")[::2]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        parts = {
+            "models": models(videos, folder, arguments.repeats),
+            "memory": memory(videos, voices, folder),
+            "quick": quick(voices, folder),
+            "search": search(folder),
+            "stored": finished_run(folder),
+        }
+        for line in (line for part in arguments.parts or PARTS for line in parts[part]):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

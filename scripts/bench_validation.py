@@ -12,8 +12,6 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from bench import VIDEOS
-
 from cueboard import database
 from cueboard.pipeline.prompt_set import RULES, PromptSet
 from cueboard.repair import memory
@@ -26,6 +24,7 @@ from cueboard.runs.runner import open_index
 from cueboard.settings import Settings
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "synthetic.mp4"
+VIDEOS = Path("../shared/data/video/clips.csv")
 RULE = "Always weigh what is meant, and not only what is said.\n"
 
 

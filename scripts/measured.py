@@ -1,12 +1,16 @@
 """Running the program as a user would, and measuring it."""
 
+import csv
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from cueboard.runs.manifest import Row
 
 
 class Measured(NamedTuple):
@@ -32,3 +36,13 @@ def measured(*arguments: object) -> Measured:
             time.sleep(0.05)
     kilobytes = peaks.pop(process.pid, 0) + max(peaks.values(), default=0)
     return Measured(time.perf_counter() - began, kilobytes / 1024, process.returncode)
+
+
+def write_rows(path: Path, rows: Sequence[Row]) -> Path:
+    """As a manifest, named by their places."""
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(["name", "path", "text", "labels"])
+        for number, row in enumerate(rows):
+            table.writerow([number, row.clip.whereabouts(), row.clip.text, ",".join(row.labels)])
+    return path

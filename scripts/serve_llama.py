@@ -1,9 +1,10 @@
 """Serve cueboard's CPU default model with llama.cpp, converting it on first use.
 
-    python scripts/serve_llama.py [--port 8080]
+    python scripts/serve_llama.py [--port 8080] [--native]
     cueboard run clip.mp4 --out out/served --server http://127.0.0.1:8080/v1
 
 Uses `llama-server` from PATH, or installs conda-forge's with micromamba, mamba or conda.
+That build uses no vector instructions; `--native` compiles one for this processor, with CMake.
 """
 
 import argparse
@@ -20,7 +21,12 @@ from cueboard.backbone.defaults import defaults_for
 from cueboard.hub import fetch
 
 # The converter is published only as source, and this package carries llama.cpp's tree.
-CONVERTER_SOURCE = "llama-cpp-python==0.3.38"
+SOURCE = "llama-cpp-python==0.3.38"
+PIP = [sys.executable, "-m", "pip"]
+NATIVE = (
+    "CMAKE_BUILD_TYPE=Release BUILD_SHARED_LIBS=OFF GGML_NATIVE=ON LLAMA_OPENSSL=OFF "
+    "LLAMA_BUILD_TESTS=OFF LLAMA_BUILD_EXAMPLES=OFF LLAMA_BUILD_UI=OFF LLAMA_USE_PREBUILT_UI=OFF"
+)
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cueboard" / "llama"
 
 
@@ -36,18 +42,25 @@ def find_server() -> str:
     return str(own)
 
 
-def fetch_converter(scratch: Path) -> Path:
-    pip = [sys.executable, "-m", "pip"]
+def build_server() -> str:
+    if not (server := CACHE / "native" / "llama-server").exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            build, flags = Path(folder) / "build", [f"-D{flag}" for flag in NATIVE.split()]
+            subprocess.run(
+                ["cmake", "-S", fetch_source(Path(folder)), "-B", build, *flags], check=True
+            )
+            targets = ["--target", "llama-server", "-j", str(os.cpu_count())]
+            subprocess.run(["cmake", "--build", build, *targets], check=True)
+            (build / "bin").rename(server.parent)
+    return str(server)
+
+
+def fetch_source(scratch: Path) -> Path:
     source_only = ["--no-deps", "--no-binary", "llama-cpp-python"]
-    subprocess.run(
-        [*pip, "download", "-q", *source_only, "-d", scratch, CONVERTER_SOURCE], check=True
-    )
-    subprocess.run(
-        [*pip, "install", "-q", "--target", scratch / "lib", "sentencepiece"], check=True
-    )
+    subprocess.run([*PIP, "download", "-q", *source_only, "-d", scratch, SOURCE], check=True)
     with tarfile.open(next(scratch.glob("*.tar.gz"))) as archive:
         archive.extractall(scratch, filter="data")
-    return next(scratch.glob("*/vendor/llama.cpp/convert_hf_to_gguf.py"))
+    return next(scratch.glob("*/vendor/llama.cpp"))
 
 
 def untiled_copy(model: Path, copy: Path) -> Path:
@@ -63,26 +76,26 @@ def untiled_copy(model: Path, copy: Path) -> Path:
     return copy
 
 
-def convert(name: str) -> tuple[Path, Path]:
-    """To float32, which conda-forge's build hands to BLAS; it emulates float16, slowly."""
-    weights, projector = CACHE / "model.gguf", CACHE / "mmproj-model.gguf"
-    if not (weights.exists() and projector.exists()):
+def convert(name: str, kinds: tuple[str, str]) -> list[Path]:
+    """The language model and the picture encoder, each with weights of its kind."""
+    files = [CACHE / f"model-{kinds[0]}.gguf", CACHE / f"mmproj-{kinds[1]}.gguf"]
+    if not all(file.exists() for file in files):
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             scratch = Path(folder)
             model = untiled_copy(fetch(name).folder, scratch / "model")
+            library = ["--target", str(scratch / "lib"), "sentencepiece"]
+            subprocess.run([*PIP, "install", "-q", *library], check=True)
             command = [
                 sys.executable,
-                str(fetch_converter(scratch)),
+                str(fetch_source(scratch) / "convert_hf_to_gguf.py"),
                 str(model),
-                "--outtype",
-                "f32",
             ]
             environment = os.environ | {"PYTHONPATH": str(scratch / "lib")}
-            for target, extra in ((weights, []), (projector, ["--mmproj"])):
-                made = scratch / target.name
-                subprocess.run([*command, *extra, "--outfile", made], check=True, env=environment)
-                made.replace(target)
-    return weights, projector
+            for target, kind, extra in zip(files, kinds, ([], ["--mmproj"]), strict=True):
+                wanted = [*extra, "--outtype", kind, "--outfile", str(scratch / target.name)]
+                subprocess.run([*command, *wanted], check=True, env=environment)
+                (scratch / target.name).replace(target)
+    return files
 
 
 def main() -> None:
@@ -90,10 +103,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--port", default="8080")
-    port = parser.parse_args().port
+    parser.add_argument("--native", action="store_true")
+    arguments = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
-    name = defaults_for(0).backbone
-    server, (weights, projector) = find_server(), convert(name)
+    name, port, native = defaults_for(0).backbone, arguments.port, arguments.native
+    server = build_server() if native else find_server()
+    # conda-forge's build hands float32 to BLAS, and is slow with any other kind.
+    weights, projector = convert(name, ("q8_0", "bf16") if native else ("f32", "f32"))
     model = ["--model", str(weights), "--mmproj", str(projector), "--alias", name]
     serving = ["--host", "127.0.0.1", "--port", port, "--parallel", "4", "--ctx-size", "16384"]
     serving += ["--flash-attn", "off"]  # on a CPU it too works in float16

@@ -25,9 +25,10 @@ def test_a_node_gets_a_worker_for_each_gpu_or_for_every_few_cores():
 
 @pytest.fixture(scope="module")
 def address():
+    # Off, as it is on Windows and macOS, the last keeps Ray on the loopback address.
+    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     from ray.cluster_utils import Cluster
 
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     cluster = Cluster()
     for _ in range(2):
         cluster.add_node(num_cpus=1, object_store_memory=200_000_000, node_ip_address="127.0.0.1")

@@ -1,16 +1,13 @@
 """Other ways to install and run: a wheel, a git URL, llama-server and openai-whisper."""
 
 import shutil
-import socket
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from dataclasses import asdict
 
-import httpx
 import pytest
 import torch
+from bench import llama_server as serving
 from support import EXAMPLE, ROOT, assert_cited, exported
 from transformers import WhisperForConditionalGeneration
 
@@ -36,25 +33,8 @@ def test_installed_outside_the_checkout(source, tmp_path):
 
 @pytest.fixture(scope="module")
 def llama_server():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, ROOT / "scripts/serve_llama.py", "--port", str(port)]
-    with subprocess.Popen(command) as process:
-        try:
-            deadline = time.monotonic() + 900
-            while not is_healthy(port):
-                assert process.poll() is None
-                assert time.monotonic() < deadline
-                time.sleep(1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
-
-
-def is_healthy(port):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
-    return False
+    with serving() as url:
+        yield url
 
 
 def test_a_clip_runs_through_llama_server(llama_server, tmp_path):

@@ -18,7 +18,7 @@ _SECONDS_AN_UTTERANCE = 4.0
 
 
 class _Pace(NamedTuple):
-    """Seconds for an utterance, as in docs/measurements.md."""
+    """Seconds for an utterance, as in docs/speed.md."""
 
     text: float
     sound: float

@@ -1,0 +1,90 @@
+"""`full` beside its baselines. `bench.py` gives each a fresh process, with no warm cache."""
+
+import asyncio
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parent.parent
+FROZEN = Path(__file__).parent / "frozen_prompts"
+ONE_CALL = "The person says: {}\nWhat emotion do they show? Give the reasons."
+
+
+async def measure(system: str, manifest: Path, repeats: int, server: str | None) -> dict[str, Any]:
+    """Setting up is loading, and reading the example once, which also measures the option bias."""
+    began = time.perf_counter()
+    import torch
+    from baselines import PlainBackbone
+
+    from cueboard.backbone.defaults import defaults_for
+    from cueboard.backbone.protocol import Prompt
+    from cueboard.concurrency import for_each
+    from cueboard.cost import Meter
+    from cueboard.index.store import STARTER, read_index
+    from cueboard.media.clip import Clip
+    from cueboard.media.container import probe
+    from cueboard.media.frames import sample_frames
+    from cueboard.pipeline.assembly import Models
+    from cueboard.pipeline.prompt_set import PromptSet
+    from cueboard.progress import Progress
+    from cueboard.runs.inputs import gather_clips
+    from cueboard.runs.store import writing_run
+    from cueboard.settings import load_settings
+
+    clips, name, meter = gather_clips([manifest], None), defaults_for(0).backbone, Meter()
+    dtype = torch.bfloat16 if system == "plain bfloat16" else torch.float32
+    read: Callable[[Clip], Awaitable[None]]
+    claims, at_once = [], 1
+    async with AsyncExitStack() as cleanup:
+        if system == "one call":
+            model = PlainBackbone(name, dtype)
+
+            async def read(clip: Clip) -> None:
+                assert clip.path
+                frames = tuple(one.pixels for one in sample_frames(probe(clip.path), 0, 30))
+                model.one_call(Prompt(ONE_CALL.format(clip.text), pictures=frames), 48)
+        else:
+            plain = system.startswith("plain")
+            settings = load_settings(device="cpu", server=server, concurrency=1 if plain else None)
+            loaded = settings.model_copy(update={"method": "quick"}) if plain else settings
+            models = await Models.load(loaded, {}, cleanup, clips)
+            if plain:
+                roles = ("visual", "acoustic", "lexical", "integrator", "critic")
+                cast: Any = dict.fromkeys(roles, PlainBackbone(name, dtype))
+                models = replace(models, settings=settings, cast=cast)
+            prompts = PromptSet(FROZEN if plain else None)
+            pipeline = await models.pipeline(prompts, read_index(STARTER), None, clips)
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            store, at_once = cleanup.enter_context(writing_run(folder)), pipeline.at_once
+
+            async def read(clip: Clip) -> None:
+                journal = store.journal(clip.name, Progress("", 1, 0, show=False))
+                store.save(clip.name, result := await pipeline.predict(clip, journal, None))
+                assert result.status == "ok", result
+                claims.append(len(result.board))
+                for stage, cost in result.cost.items():
+                    meter.add(stage, cost)
+
+        if system != "one call":
+            await read(Clip("example", ROOT / "examples/synthetic.mp4", "What a day!"))
+        setup, seconds = time.perf_counter() - began, []
+        for _ in range(repeats):
+            meter.stages.clear()
+            claims.clear()
+            began = time.perf_counter()
+            await for_each(clips, read, at_once)
+            seconds.append((time.perf_counter() - began) / len(clips))
+    stages = {stage: cost.model_dump() for stage, cost in meter.stages.items()}
+    return {"setup": setup, "seconds": seconds, "claims": sum(claims), "stages": stages}
+
+
+if __name__ == "__main__":
+    system, manifest, repeats, *server = sys.argv[1:]
+    job = measure(system, Path(manifest), int(repeats), server[0] if server else None)
+    print(json.dumps(asyncio.run(job)))

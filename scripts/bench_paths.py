@@ -1,0 +1,79 @@
+"""The other paths, by command and by the Python API, at a usual size and ten times it."""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from measured import measured, write_rows
+
+import cueboard
+from cueboard.runs.manifest import read_manifest
+
+EXAMPLE = Path(__file__).parent.parent / "examples/synthetic.mp4"
+BothWays = tuple[list[object], Callable[[], object]]
+
+
+def paths(manifest: Path, cli: Path, api: Path) -> dict[str, BothWays]:
+    run: BothWays = (
+        ["run", manifest, "--out", cli / "run", "--method=quick"],
+        lambda: cueboard.run(manifest, api / "run", method="quick", progress=False),
+    )
+    return {
+        "`quick`": run,
+        "resume": run,
+        "`index build`": (
+            ["index", "build", manifest, "--out", cli / "index"],
+            lambda: cueboard.build_index(manifest, api / "index", progress=False),
+        ),
+        "`eval`": (
+            ["eval", cli / "run", "--gold", manifest],
+            lambda: cueboard.evaluate(api / "run", manifest),
+        ),
+        "`verify`": (["verify", cli / "run"], lambda: cueboard.verify(api / "run", progress=False)),
+        "`report`": (
+            ["report", cli / "run", "--out", cli / "site"],
+            lambda: cueboard.write_report(api / "run", api / "site", progress=False),
+        ),
+    }
+
+
+def timed(command: list[object], call: Callable[[], object]) -> str:
+    cost, began = measured(*command), time.perf_counter()
+    assert cost.status == 0, command
+    call()
+    return f"{cost.seconds:.1f} | {time.perf_counter() - began:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--rows", type=int, default=60)
+    arguments = parser.parse_args()
+    data, rng = arguments.shared / "data", np.random.default_rng(0)
+    pools = [
+        read_manifest(data / f"{one}/train.csv") for one in ("ravdess", "fer2013", "goemotions")
+    ]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        print(f"start-up: {measured('--help').seconds:.1f} s")
+        one = timed(
+            ["run", EXAMPLE, "--out", folder / "a"], lambda: cueboard.run(EXAMPLE, folder / "b")
+        )
+        print(f"one video under `full`, command | API: {one}")
+        columns = []
+        for size in (arguments.rows, 10 * arguments.rows):
+            rows = [pool[n] for pool in pools for n in rng.choice(len(pool), size // 3, False)]
+            each = paths(
+                write_rows(folder / f"{size}.csv", rows), folder / f"c{size}", folder / f"a{size}"
+            )
+            columns.append({title: timed(*path) for title, path in each.items()})
+    print(f"| seconds | {arguments.rows}, command | API | {10 * arguments.rows}, command | API |")
+    for title in columns[0]:
+        print(f"| {title} | {columns[0][title]} | {columns[1][title]} |")
+
+
+if __name__ == "__main__":
+    main()
