@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -45,13 +46,17 @@ def llama_server(*options: str) -> Iterator[str]:
 
 def _apart(system: str, manifest: Path, repeats: int, *server: str) -> Any:
     command = [sys.executable, str(HERE / "bench_models.py"), system, str(manifest), str(repeats)]
-    done = subprocess.run([*command, *server], check=True, stdout=subprocess.PIPE)
+    spare = {"OMP_NUM_THREADS": "1"} if server else {}  # more would fight the server's threads
+    done = subprocess.run(
+        [*command, *server], check=True, stdout=subprocess.PIPE, env=os.environ | spare
+    )
     return json.loads(done.stdout)
 
 
 def _served(manifest: Path) -> Any:
+    """llama.cpp gives each picture twice our tokens, so only the text roles can be compared."""
     with llama_server("--native") as url:
-        return _apart("peer", manifest, 1, url)
+        return _apart("text", manifest, 1, url)
 
 
 def models(videos: Sequence[Row], folder: Path, repeats: int) -> Iterator[str]:
@@ -64,26 +69,26 @@ def models(videos: Sequence[Row], folder: Path, repeats: int) -> Iterator[str]:
         ("plain loop, float32", 6): lambda: [_apart("plain", few, repeats)],
         ("plain loop, bfloat16", 6): lambda: [_apart("plain bfloat16", few, repeats)],
         ("one call, float32", 2): lambda: [_apart("one call", two, repeats)],
-        ("`llama-server`", 6): lambda: [_served(few) for _ in range(repeats)],
+        ("`full`, no pictures", 24): lambda: [_apart("text", every, 1) for _ in range(repeats)],
+        ("`llama-server`, no pictures", 24): lambda: [_served(every) for _ in range(repeats)],
     }
-    yield "| system | clips | set-up | a clip | repeats | `full` is | claims | visual tokens |"
+    yield "| system | clips | set-up | a clip | repeats | `full` is | claims | answer tokens |"
     yield "| --- | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
-    found = {}
+    found, ours = {}, 0.0
     for (title, clips), run in runs.items():
         found[title, clips] = results = run()
         seconds = [one for result in results for one in result["seconds"]]
-        ours = found.get(("`full`", 6), results)
-        ratio = mean(seconds) / mean(one["seconds"][0] for one in ours)
-        visual = results[0]["stages"].get("visual")
+        if is_ours := title.startswith("`full`"):  # each baseline follows its like
+            ours = mean(seconds)
         cells = [
             title,
             clips,
             f"{mean(one['setup'] for one in results):.0f} s",
             f"{mean(seconds):.2f} s",
             f"{min(seconds):.2f} to {max(seconds):.2f}",
-            f"{ratio:.1f} times as fast" * (title != "`full`"),
+            f"{mean(seconds) / ours:.1f} times as fast" * (not is_ours),
             results[0]["claims"] or "",
-            round(visual["prompt_tokens"] / visual["calls"]) if visual else "",
+            sum(cost["answer_tokens"] for cost in results[0]["stages"].values()) or "",
         ]
         yield f"| {' | '.join(map(str, cells))} |"
     yield "\n| stage | seconds a clip | calls | prompt tokens | answer tokens |"

@@ -22,6 +22,7 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     import torch
     from baselines import PlainBackbone
 
+    from cueboard.backbone import served
     from cueboard.backbone.defaults import defaults_for
     from cueboard.backbone.protocol import Prompt
     from cueboard.concurrency import for_each
@@ -41,6 +42,9 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     dtype = torch.bfloat16 if system == "plain bfloat16" else torch.float32
     read: Callable[[Clip], Awaitable[None]]
     claims, at_once = [], 1
+    # Where a server's scores are unclear, cueboard samples five answers. That is not equal work.
+    scores = served._option_scores
+    served._option_scores = lambda tokens, options: scores(tokens, options) or (0.0,) * len(options)
     async with AsyncExitStack() as cleanup:
         if system == "one call":
             model = PlainBackbone(name, dtype)
@@ -51,7 +55,12 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
                 model.one_call(Prompt(ONE_CALL.format(clip.text), pictures=frames), 48)
         else:
             plain = system.startswith("plain")
-            settings = load_settings(device="cpu", server=server, concurrency=1 if plain else None)
+            settings = load_settings(
+                device="cpu",
+                server=server,
+                concurrency=1 if plain else 16,
+                without=["picture"] if system == "text" else [],
+            )
             loaded = settings.model_copy(update={"method": "quick"}) if plain else settings
             models = await Models.load(loaded, {}, cleanup, clips)
             if plain:

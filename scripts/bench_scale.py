@@ -69,7 +69,9 @@ def search(folder: Path) -> Iterator[str]:
         began = time.perf_counter()
         index = Index(contents := read_index(out))
         spaces = {
-            name: one for name, one in contents.spaces.items() if isinstance(one, FittedSpace)
+            name: one
+            for name, one in contents.spaces.items()
+            if isinstance(one, FittedSpace) and name != "speaker_voice"
         }
         queries = [
             Query(

@@ -64,7 +64,7 @@ def fetch_source(scratch: Path) -> Path:
 
 
 def untiled_copy(model: Path, copy: Path) -> Path:
-    """With the model's own settings, llama.cpp cuts each picture into up to 17 tiles."""
+    """llama.cpp makes up to 17 tiles of a picture with the model's settings, and 2 with these."""
     copy.mkdir()
     for file in model.iterdir():
         if file.name == "preprocessor_config.json":
@@ -76,9 +76,9 @@ def untiled_copy(model: Path, copy: Path) -> Path:
     return copy
 
 
-def convert(name: str, kinds: tuple[str, str]) -> list[Path]:
-    """The language model and the picture encoder, each with weights of its kind."""
-    files = [CACHE / f"model-{kinds[0]}.gguf", CACHE / f"mmproj-{kinds[1]}.gguf"]
+def convert(name: str, kind: str) -> list[Path]:
+    """The language model and the picture encoder, with weights of that kind."""
+    files = [CACHE / f"{part}-{kind}.gguf" for part in ("model", "mmproj")]
     if not all(file.exists() for file in files):
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             scratch = Path(folder)
@@ -91,7 +91,7 @@ def convert(name: str, kinds: tuple[str, str]) -> list[Path]:
                 str(model),
             ]
             environment = os.environ | {"PYTHONPATH": str(scratch / "lib")}
-            for target, kind, extra in zip(files, kinds, ([], ["--mmproj"]), strict=True):
+            for target, extra in zip(files, ([], ["--mmproj"]), strict=True):
                 wanted = [*extra, "--outtype", kind, "--outfile", str(scratch / target.name)]
                 subprocess.run([*command, *wanted], check=True, env=environment)
                 (scratch / target.name).replace(target)
@@ -109,10 +109,10 @@ def main() -> None:
     name, port, native = defaults_for(0).backbone, arguments.port, arguments.native
     server = build_server() if native else find_server()
     # conda-forge's build hands float32 to BLAS, and is slow with any other kind.
-    weights, projector = convert(name, ("q8_0", "bf16") if native else ("f32", "f32"))
+    weights, projector = convert(name, "bf16" if native else "f32")
     model = ["--model", str(weights), "--mmproj", str(projector), "--alias", name]
-    serving = ["--host", "127.0.0.1", "--port", port, "--parallel", "4", "--ctx-size", "16384"]
-    serving += ["--flash-attn", "off"]  # on a CPU it too works in float16
+    serving = ["--host", "127.0.0.1", "--port", port, "--parallel", "16", "--kv-unified"]
+    serving += ["--ctx-size", "16384", "--flash-attn", "on" if native else "off"]
     os.execv(server, [server, *model, *serving])
 
 

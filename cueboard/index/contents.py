@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from cueboard.index.voting import Voting
 from cueboard.records import Floats, Integers
 
 _PAGE = 128
+_SHORT_PAGE, _MANY_ENTRIES = 16, 50_000  # a large index is searched for speed, not kept small
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class Catalogue:
     @classmethod
     def of(cls, entries: Sequence[Entry], labels: Sequence[str], folds: Integers) -> "Catalogue":
         lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
+        size = _SHORT_PAGE if len(lines) > _MANY_ENTRIES else _PAGE
         pages = [
-            zlib.compress("\n".join(lines[first : first + _PAGE]).encode())
-            for first in range(0, len(lines), _PAGE)
+            zlib.compress("\n".join(lines[first : first + size]).encode())
+            for first in range(0, len(lines), size)
         ]
         place = {label: number for number, label in enumerate(labels)}
         own = [[place[label] for label in entry.labels if label in place] for entry in entries]
@@ -52,12 +55,16 @@ class Catalogue:
         )
 
     def entry(self, number: int) -> Entry:
-        page, line = divmod(number, _PAGE)
+        page, line = divmod(number, self._page_size)
         return Entry.model_validate_json(self._lines(page)[line])
 
     def __iter__(self) -> Iterator[Entry]:
         for page in range(len(self.page_ends) - 1):
             yield from map(Entry.model_validate_json, self._lines(page))
+
+    @cached_property
+    def _page_size(self) -> int:
+        return len(self._lines(0))
 
     def _lines(self, page: int) -> list[bytes]:
         packed = self.pages[self.page_ends[page] : self.page_ends[page + 1]]

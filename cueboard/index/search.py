@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cueboard.index.contents import Contents, FittedSpace
 from cueboard.index.entry import PAPER_CHANNELS, Entry, SpaceName
@@ -52,6 +53,7 @@ class Index:
     def __init__(self, contents: Contents) -> None:
         self.summary = contents.summary
         self._catalogue, self._spaces = contents.catalogue, contents.spaces
+        self._numpy_threads = ThreadpoolController().select(threading_layer="pthreads")
         self._searchers: dict[SpaceName, Nearest] = {}
         self._fused: dict[tuple[SpaceName, ...], tuple[Integers, Floats, Nearest]] = {}
 
@@ -60,6 +62,11 @@ class Index:
 
     def search(self, queries: Sequence[Query], shown: int) -> list[Searched]:
         """Many at once share each pass over the entries, and get what each would alone."""
+        # NumPy's threads spin on after their work, and would hold up FAISS's and torch's.
+        with self._numpy_threads.limit(limits=1):
+            return self._search(queries, shown)
+
+    def _search(self, queries: Sequence[Query], shown: int) -> list[Searched]:
         copies = self.copies_of([query.identity for query in queries])
         asking: dict[SpaceName | tuple[SpaceName, ...], list[int]] = defaultdict(list)
         for n, query in enumerate(queries):

@@ -134,8 +134,9 @@ def read_index_if_any(folder: Path) -> Contents | None:
             return None
 
         def load(name: str, kind: type[Arrays]) -> Arrays:
-            (npz,) = db.execute("SELECT npz FROM arrays WHERE name = ?", (name,)).fetchone()
-            return _rebuilt(kind, np.load(io.BytesIO(npz), allow_pickle=False))
+            (row,) = db.execute("SELECT rowid FROM arrays WHERE name = ?", (name,)).fetchone()
+            with db.blobopen("arrays", "npz", row, readonly=True) as blob:  # saves a copy
+                return _rebuilt(kind, np.load(io.BytesIO(blob.read()), allow_pickle=False))
 
         try:
             summary = IndexSummary.model_validate(stored)
