@@ -5,9 +5,11 @@ import inspect
 import logging
 import os
 from collections.abc import AsyncIterator, Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+from cueboard.concurrency import stop_if_cancelled
 from cueboard.errors import CueboardError, OutageError, SetupError, first_line
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,8 @@ class Workers:
         self._busy = [0] * len(actors)
         self._homes: dict[Hashable, int] = {}
         self._said: set[str] = set()
+        self._down: dict[int, Any] = {}  # each one's greeting, which it answers when it is back
+        self._last_attempt = False
 
     def __len__(self) -> int:
         return len(self._actors)
@@ -40,9 +44,7 @@ class Workers:
         from ray.exceptions import RayError, RayTaskError
 
         for attempt in range(1, _ATTEMPTS + 1):
-            number = self._homes.get(home, self._busy.index(min(self._busy)))
-            if home is not None:
-                self._homes[home] = number
+            number = await self._choose(home, last=attempt == _ATTEMPTS)
             self._busy[number] += 1
             try:
                 answer = None
@@ -62,13 +64,36 @@ class Workers:
             except RayTaskError as error:
                 raise SetupError(f"a Ray worker cannot work ({first_line(error.cause)})") from error
             except RayError as error:
-                self._homes.pop(home, None)
+                self._down.setdefault(number, _greeting(self._actors[number]))
                 if attempt == _ATTEMPTS:
                     raise OutageError("its Ray worker died each time") from error
                 self._say("A Ray worker died; its clips are read again.")
-                await asyncio.sleep(5 * attempt)  # it counts as busy while Ray starts it again
             finally:
                 self._busy[number] -= 1
+                self._last_attempt &= attempt != _ATTEMPTS
+
+    async def _choose(self, home: Hashable, *, last: bool) -> int:
+        """Last attempts take turns, so that a clip that kills workers fails alone."""
+        import ray
+
+        waited = 0
+        while True:
+            for number, greeting in list(self._down.items()):
+                with suppress(ray.exceptions.RayError):  # it is gone for good
+                    if ray.wait([greeting], timeout=0)[0] and ray.get(greeting):
+                        del self._down[number]
+            alive = [number for number in range(len(self)) if number not in self._down]
+            if alive and not (last and self._last_attempt):
+                break
+            if (waited := 0 if alive else waited + 1) > _START_SECONDS:
+                raise OutageError("no Ray worker is left")
+            await asyncio.sleep(1)
+        self._last_attempt |= last
+        number = self._homes.get(home, -1)
+        number = number if number in alive else min(alive, key=self._busy.__getitem__)
+        if home is not None:
+            self._homes[home] = number
+        return number
 
     def _say(self, message: str) -> None:
         if message not in self._said:
@@ -96,13 +121,17 @@ def workers_on(address: str, make: Callable[[], object]) -> Iterator[Workers]:
             cleanup.callback(ray.shutdown)
         host: Any = ray.remote(max_restarts=-1)(_Host)
         actors = [
-            host.options(num_cpus=cores, num_gpus=gpus).remote(make, cores)
+            host.options(num_cpus=cores, num_gpus=gpus).remote(make, cores, Path.cwd())
             for cores, gpus in shares([node["Resources"] for node in ray.nodes() if node["Alive"]])
         ]
         for actor in actors:
             cleanup.callback(ray.kill, actor)
         greetings = {actor.greet.remote(): actor for actor in actors}
-        ready, late = ray.wait([*greetings], num_returns=len(actors), timeout=_START_SECONDS)
+        for _ in range(_START_SECONDS):
+            stop_if_cancelled()
+            ready, late = ray.wait([*greetings], num_returns=len(actors), timeout=1)
+            if not late:
+                break
         for greeting in late:  # another job holds its place
             ray.kill(greetings[greeting])
         try:
@@ -115,6 +144,10 @@ def workers_on(address: str, make: Callable[[], object]) -> Iterator[Workers]:
             ) from error
         log.info("Using %d Ray workers.", len(ready))
         yield Workers([greetings[greeting] for greeting in ready])
+
+
+def _greeting(actor: Any) -> Any:
+    return actor.greet.options(max_task_retries=-1).remote()
 
 
 def shares(nodes: list[dict[str, float]]) -> list[tuple[int, int]]:
@@ -130,13 +163,15 @@ def shares(nodes: list[dict[str, float]]) -> list[tuple[int, int]]:
 
 
 class _Host(logging.Handler):
-    def __init__(self, make: Callable[[], object], cores: int) -> None:
+    def __init__(self, make: Callable[[], object], cores: int, folder: Path) -> None:
         import torch
 
         super().__init__(logging.WARNING)
         torch.set_num_threads(max(1, cores))
         self._messages: list[str] = []
         logging.getLogger("cueboard").addHandler(self)
+        with suppress(OSError):  # a model may be named by a relative path
+            os.chdir(folder)
         self._held = make()
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -102,6 +102,7 @@ def memory(videos: Sequence[Row], voices: Sequence[Row], folder: Path) -> Iterat
     for rows in (videos, [*videos, *voices[: 8 * len(videos)], *videos]):
         manifest = write_rows(folder / f"{len(rows)}.csv", rows)
         cost = measured("run", manifest, "--out", folder / f"full-{len(rows)}")
+        assert cost.status == 0
         yield f"`full`, {len(rows)} clips: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB"
 
 
@@ -109,6 +110,7 @@ def quick(voices: Sequence[Row], folder: Path) -> Iterator[str]:
     cost = measured(
         "run", write_rows(folder / "q.csv", voices), "--out", folder / "q", "--method=quick"
     )
+    assert cost.status == 0
     sound = sum(one.end or 0.0 for one in cueboard.open_run(folder / "q").predictions)
     yield f"`quick`, {sound:.0f} s of sound: {sound / cost.seconds:.0f} times real time"
 

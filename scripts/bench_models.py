@@ -80,8 +80,7 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
                 for stage, cost in result.cost.items():
                     meter.add(stage, cost)
 
-        if system != "one call":
-            await read(Clip("example", ROOT / "examples/synthetic.mp4", "What a day!"))
+        await read(Clip("example", ROOT / "examples/synthetic.mp4", "What a day!"))
         setup, seconds = time.perf_counter() - began, []
         for _ in range(repeats):
             meter.stages.clear()

@@ -99,7 +99,15 @@ def test_what_a_schema_fixes_takes_no_pass(ours, passes):
 def test_a_fault_costs_only_the_requests_that_meet_it(ours, monkeypatch):
     good, bad = ask([ours.write(Prompt(text), Prose(1, 2)) for text in ("hi", "x y " * 9000)])
     assert (good.cost.calls, type(bad)) == (1, ClipError)
+    logits = ours._engine._pass.logits
+
+    def cramped(parts, wanted):
+        return logits(parts, wanted) if len(parts) == 1 else torch.empty(1 << 50)
+
     with monkeypatch.context() as patch:
+        patch.setattr(ours._engine._pass, "logits", cramped)
+        written = ask([ours.write(Prompt(text), Prose(1, 2)) for text in ("Go", "Why?", "No")])
+        assert [one.cost.calls for one in written] == [1] * 3
         patch.setattr(ours._engine._pass, "logits", lambda *_: torch.empty(1 << 50))
         assert isinstance(ask([ours.weigh(PROMPTS[0], OPTIONS)])[0], OutageError)
     assert len(ask([ours.weigh(PROMPTS[0], OPTIONS)])[0].scores) == 3

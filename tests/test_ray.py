@@ -24,7 +24,7 @@ def test_a_node_gets_a_worker_for_each_gpu_or_for_every_few_cores():
 
 
 @pytest.fixture(scope="module")
-def address():
+def cluster():
     # Off, as it is on Windows and macOS, the last keeps Ray on the loopback address.
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     from ray.cluster_utils import Cluster
@@ -32,8 +32,13 @@ def address():
     cluster = Cluster()
     for _ in range(2):
         cluster.add_node(num_cpus=1, object_store_memory=200_000_000, node_ip_address="127.0.0.1")
-    yield cluster.address
+    yield cluster
     cluster.shutdown()
+
+
+@pytest.fixture
+def address(cluster):
+    return cluster.address
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +55,7 @@ def workers():
 
 
 @slow
-def test_the_predictions_equal_one_processs_even_after_a_worker_is_killed(
-    address, voices, tmp_path
-):
+def test_the_predictions_equal_one_process_even_after_a_worker_is_killed(address, voices, tmp_path):
     long = talk(tmp_path / "long.wav", range(1, 90, 3), 91)
     rows = [{"path": long}, {"path": EXAMPLE}, {"path": "gone.wav"}, {"text": "Hooray!"}, *voices]
     manifest = write_manifest(tmp_path / "m.csv", rows)
@@ -107,6 +110,18 @@ def test_repair_validates_on_ray(address, shared, tmp_path):
     )
     assert here.candidates
     assert [one.ruling for one in there.candidates] == [one.ruling for one in here.candidates]
+
+
+@slow
+def test_a_lost_node_leaves_its_clips_to_the_other(cluster, voices, tmp_path):
+    manifest, out = write_manifest(tmp_path / "m.csv", voices), tmp_path / "run"
+    command = [*PROGRAM, "run", manifest, "--out", out, "--method=quick", "--ray", cluster.address]
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and not stored_so_far(out):
+            time.sleep(0.2)
+        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+        assert len(stored_so_far(out)) < len(voices)
+        assert process.wait(300) == 0
 
 
 @slow

@@ -36,7 +36,10 @@ def test_any_saved_form_gives_the_same_cues(
         "{0:02}:01.500 --> {0:02}:02.250 align:start" if vtt else "00:{0:02}:01,500 --> 0:{0}:02,25"
     )
     name = "NOTE unsaid\n\ncue-{0}\n" if vtt else "{0}\n"
-    blocks = [f"{name * numbered}{timing}\n<i>{one}</i>".format(n) for n, one in enumerate(texts)]
+    blocks = [
+        f"{name * numbered}{timing}\n{one if one == '42' else f'<i>{one}</i>'}".format(n)
+        for n, one in enumerate(texts)
+    ]
     text = ("\n" * (1 + blank_lines)).join(["WEBVTT"] * vtt + blocks[:: 1 - 2 * backwards])
     (path := tmp_path_factory.mktemp("s") / "a").write_bytes(
         text.replace("\n", newline).encode(encoding)
@@ -53,6 +56,11 @@ def test_each_way_to_name_a_speaker(tmp_path, form):
     assert cues_of(tmp_path, *(form.format(*turn) for turn in turns)) == [
         (who, said.replace("\n", " ")) for who, said in turns
     ]
+
+
+def test_sounds_in_brackets_are_no_speakers(tmp_path):
+    texts = ["[LAUGHS] Yes.", "No.", "[Applause] Yes.", "No.", "No."] * 2
+    assert set(cues_of(tmp_path, *texts)) == {(None, "Yes."), (None, "No.")}
 
 
 def test_a_stray_name_holds_for_its_sentence_and_sounds_are_not_words(tmp_path):

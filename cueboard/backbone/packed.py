@@ -80,17 +80,24 @@ class Packed:
         self._active = [job for job in self._active if not job.answer.done()]
         self._admit()
         if jobs := [job for job in self._active if job.outcome is None]:
-            try:
-                self._advance(jobs)
-            except Exception as error:
-                for job in jobs:
-                    job.outcome = as_told(error)
+            self._attempt(jobs)
         ended = [job for job in self._active if job.outcome]
         self._active = [job for job in self._active if not job.outcome]
         self._recent += [job for job in ended if isinstance(job.outcome, Reply)]
         while self._bytes(self._recent) > _RECENT_BYTES:
             self._recent.pop(0).cache = None
         return ended
+
+    def _attempt(self, jobs: list[_Job]) -> None:
+        """After a fault they go in halves, until only the job that causes it fails."""
+        try:
+            self._advance(jobs)
+        except Exception as error:
+            if len(jobs) == 1:
+                jobs[0].outcome = as_told(error)
+            else:
+                self._attempt(jobs[: len(jobs) // 2])
+                self._attempt(jobs[len(jobs) // 2 :])
 
     def _admit(self) -> None:
         tokens = sum(max(1, len(job.marks) - job.cached) for job in self._active)
@@ -153,26 +160,29 @@ class Packed:
             else:
                 due = self._embed(torch.tensor(written))
             parts.append(Part(due, job.cached, job.cache))
-            job.cached, room = job.cached + len(due), room - len(due)
-        wanted = [number for number, job in enumerate(jobs) if job.cached >= len(job.marks)]
-        scores = [
-            self._choose(jobs[n], logits)
-            for n, logits in zip(wanted, self._pass.logits(parts, wanted), strict=True)
-        ]
+            room -= len(due)
+        reached = [part.start + len(part.embeddings) for part in parts]
+        wanted = [number for number, job in enumerate(jobs) if reached[number] >= len(job.marks)]
+        found = dict(zip(wanted, self._pass.logits(parts, wanted), strict=True))
         pace = (time.perf_counter() - began) / sum(len(part.embeddings) for part in parts)
-        for job, part in zip(jobs, parts, strict=True):
-            job.seconds += pace * len(part.embeddings)
-        for job, own in zip((jobs[number] for number in wanted), scores, strict=True):
-            if job.row is None or job.row.done:
-                job.outcome = Reply.of(job.seconds, len(job.marks), job.row, own)
+        for number, (job, part) in enumerate(zip(jobs, parts, strict=True)):
+            job.cached, job.seconds = reached[number], job.seconds + pace * len(part.embeddings)
+            try:
+                job.outcome = self._choose(job, found[number]) if number in found else None
+            except Exception as error:
+                job.outcome = as_told(error)
 
     @staticmethod
-    def _choose(job: _Job, logits: Tensor) -> tuple[float, ...]:
-        if job.row is None:
-            return tuple(logits.log_softmax(0)[list(job.request.next_tokens)].tolist())
-        job.row.take(int(np.where(job.row.banned(len(logits)), -np.inf, logits.numpy()).argmax()))
-        job.row.take_fixed()
-        return ()
+    def _choose(job: _Job, logits: Tensor) -> Reply | None:
+        """None while its answer is not whole."""
+        row, scores = job.row, []
+        if row is None:
+            scores = logits.log_softmax(0)[list(job.request.next_tokens)].tolist()
+        else:
+            row.take(int(np.where(row.banned(len(logits)), -np.inf, logits.numpy()).argmax()))
+            row.take_fixed()
+        whole = row is None or row.done
+        return Reply.of(job.seconds, len(job.marks), row, tuple(scores)) if whole else None
 
     @staticmethod
     def _bytes(jobs: list[_Job]) -> int:

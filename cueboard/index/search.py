@@ -120,8 +120,8 @@ class Index:
             self._searchers[name] = Nearest(space.points, "distance")
         folds = [int(self._catalogue.folds[own[0]]) if own.size else None for own in copies]
         points = np.array(list(map(space.metric.project, vectors, folds)))
-        count = max(space.voters, shown) + max(map(len, copies))
-        each = zip(vectors, points, self._searchers[name].rows(points, count), copies, strict=True)
+        found = _nearest(self._searchers[name], points, max(space.voters, shown), copies)
+        each = zip(vectors, points, found, copies, strict=True)
         return [self._reading(space, *one, shown) for one in each]
 
     def _reading(
@@ -157,7 +157,7 @@ class Index:
         """
         numbers, points, nearest = self._side_by_side(channels)
         asked = np.array([np.concatenate([unit(one[c]) for c in channels]) for one in queries])
-        nearest_rows, found = nearest.rows(asked, count + max(map(len, copies))), []
+        nearest_rows, found = _nearest(nearest, asked, count, copies), []
         for point, rows, own in zip(asked, nearest_rows, copies, strict=True):
             rows = rows[~np.isin(numbers[rows], own)][:count]
             similarities = points[rows] @ point / len(channels)
@@ -181,3 +181,14 @@ class Index:
             points = np.hstack(blocks)
             self._fused[channels] = (numbers, points, Nearest(points, "product"))
         return self._fused[channels]
+
+
+def _nearest(
+    among: Nearest, points: Floats, count: int, copies: Sequence[Integers]
+) -> list[Integers]:
+    """That many besides each one's copies. Asked for more, FAISS may break ties otherwise."""
+    extra, found = np.array(list(map(len, copies))), dict[int, Integers]()
+    for more in np.unique(extra).tolist():
+        alike = np.flatnonzero(extra == more)
+        found |= zip(alike.tolist(), among.rows(points[alike], count + more), strict=True)
+    return [found[number] for number in range(len(points))]

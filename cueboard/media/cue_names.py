@@ -10,6 +10,7 @@ NEW_TURN = re.compile(r"(?:>>+|[-–—](?!\d))\s*")
 _NAME = re.compile(
     r"\[([^\[\]]{1,60})\](?:\s?[:：]\s*|\s+)|([^:：!?。！？\"“]{1,60}?)\s?(?::\s+|：\s*|:$)"
 )
+_SOUND = re.compile(r"[-–—> ]*\[[^\[\]]*\](?!\s?[:：])")
 _MOST_WORDS = 4
 _NEARLY_ALL = 0.8
 
@@ -30,7 +31,9 @@ class Names:
             return cls(frozenset(opening) | (titled & repeated), True)
         if len(opening) > max(1, len(cues) / 2):
             return cls(frozenset(repeated | titled.intersection(opening)), True)
-        cased = {name for name in titled if name != name.lower()}
+        # Here and there, a bracket without a colon is a sound, such as [LAUGHS].
+        sounds = {_split(line)[0] for lines in cues for line in lines if _SOUND.match(line)}
+        cased = {name for name in titled - sounds if name != name.lower()}
         hold = len(cased & repeated) > 1
         shouted = {name for name in cased if name.isupper() and len(name) > 2}
         return cls(frozenset(cased if hold else shouted), hold)

@@ -74,7 +74,7 @@ def _blocks(text: str) -> Iterator[Block]:
             raise ValueError(f"line {number + 1}: the cue ends before it starts")
         body = "\n".join(lines[number + 1 : following])
         if following:  # the next cue's number, or its name
-            body = re.sub(r"(?:^|\n)\d+\n?\Z" + r"|(?:^|\n)\n[^\n]+\Z" * is_vtt, "", body)
+            body = re.sub(r"(?:^|\n)(?:\d+|\n[^\n]+)\Z" if is_vtt else r"(?:^|\n)\d+\Z", "", body)
         body = re.split(r"(?:^|\n)\n(?:NOTE|STYLE|REGION)\b", body)[0] if is_vtt else body
         yield start, end, [line for line in re.split(r"\n|\\N|<br ?/?>", body) if line]
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cueboard.cluster import Workers, workers_on
-from cueboard.concurrency import together
+from cueboard.concurrency import in_thread, together
 from cueboard.errors import SetupError
 from cueboard.index.contents import Contents
 from cueboard.media.clip import Clip
@@ -47,7 +47,9 @@ class RemoteModels:
         """With a `wrap`, the workers remember their work, so a clip goes to the same one again."""
         assert settings.ray
         make = partial(_Reader, settings, _one_of_each_kind(clips), wrap)
-        workers = cleanup.enter_context(workers_on(settings.ray, make))
+        workers = await in_thread(
+            None, partial(cleanup.enter_context, workers_on(settings.ray, make))
+        )
         # One worker settles the defaults, so that all have the same models.
         used = await workers.ask("load", dict(earlier))
         await together(workers.ask("load", used) for _ in range(len(workers)))

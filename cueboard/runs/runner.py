@@ -202,7 +202,8 @@ async def _read_all(
             result = await pipeline.predict(
                 clip, store.journal(key, progress), baselines.of(clip.speaker)
             )
-            outages = 0
+            if outages < _OUTAGES_IN_A_ROW:  # past that, no new clip is begun
+                outages = 0
         except OutageError as error:
             outages += 1
             result = Failure(
