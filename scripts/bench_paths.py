@@ -50,7 +50,7 @@ def timed(command: list[object], call: Callable[[], object]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--rows", type=int, default=60)
+    parser.add_argument("--rows", type=int, default=30)
     arguments = parser.parse_args()
     data, rng = arguments.shared / "data", np.random.default_rng(0)
     pools = [

@@ -18,16 +18,16 @@ _SECONDS_AN_UTTERANCE = 4.0
 
 
 class _Pace(NamedTuple):
-    """Seconds for an utterance, as in docs/speed.md."""
+    """Rough seconds for an utterance; see docs/speed.md."""
 
     text: float
     sound: float
     video: float
 
 
-_QUICK, _FULL, _PAPER = _Pace(0.02, 0.07, 0.9), _Pace(1.0, 1.5, 6.0), _Pace(5.0, 8.0, 16.0)
+_QUICK, _FULL, _PAPER = _Pace(0.02, 0.06, 0.8), _Pace(0.7, 0.9, 3.2), _Pace(3.0, 4.0, 10.0)
 _PACES = {"quick": _QUICK, "paper": _PAPER}
-_TRANSCRIBING = 0.5
+_TRANSCRIBING = 0.35
 
 
 def forecast(clips: Mapping[str, Clip], method: Method, shares_left: Mapping[str, float]) -> None:
