@@ -29,7 +29,10 @@ def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
 
 
 def decode(path: Path, content: bytes) -> str:
-    if (match := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS)
+    # Many accents in a short text score better as Chinese, but hardly anything else is valid UTF-8.
+    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
+    if match is None:
         raise SetupError(f"{path}: not text in a known encoding; save it as UTF-8")
     if not (match.encoding.startswith("utf") or content.isascii()):
         log.warning(

@@ -52,6 +52,12 @@ def test_a_blank_cell_is_unlabelled_and_mers_empty_list_is_neutral():
     assert [parse_labels(cell) for cell in ("", [], " [ ]")] == [(), (), ("neutral",)]
 
 
+def test_utf_8_with_many_accents_is_not_taken_for_chinese(tmp_path):
+    text = "Daë Mövô-Maçrévü"
+    rows = f'name,path,text,labels\n007,clips/a.wav,{text},happy\nc,,Go,"sad,angry"\n'
+    assert read_manifest(saved(tmp_path, rows))[0].clip.text == text
+
+
 def test_default_names_and_relative_paths(tmp_path):
     rows = read_manifest(saved(tmp_path, "path,text\nclips\\a.b.mp4,\n\n,hello\n"))
     assert [(row.clip.name, row.clip.path, row.clip.text) for row in rows] == [

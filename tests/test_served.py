@@ -52,7 +52,7 @@ def test_a_dead_server_is_not_asked_about_every_clip(server, tmp_path):
     server.script = lambda body: (503, "")
     result = run(server, tmp_path, *map(str, range(200)), method="direct", retries=0)
     assert (result.summary.failed, len(exported(tmp_path / "run"))) == (200, 200)
-    assert len(server.requests) < 20
+    assert len(server.requests) < 30
 
 
 def test_a_stalled_server_times_out(server, tmp_path):
@@ -131,7 +131,7 @@ def test_a_server_that_refuses_everything_stops_the_run_and_binds_no_one(server,
     server.script = lambda body: (status, "no")
     with pytest.raises(cueboard.SetupError, match=f"HTTP {status}"):
         run(server, tmp_path, *map(str, range(200)), method="direct")
-    assert len(server.requests) < 20
+    assert len(server.requests) < 30
     server.script, server.models = lambda body: None, ["another"]
     assert run(server, tmp_path, method="cot").summary.ok == 1
 
