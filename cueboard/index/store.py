@@ -4,7 +4,6 @@ import io
 import sqlite3
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -127,19 +126,17 @@ def read_index(folder: Path) -> Contents:
 
 def read_index_if_any(folder: Path) -> Contents | None:
     """None for an empty one, which a repair without precedent leaves."""
-    with database.reading(folder, FORMAT) as db, ThreadPoolExecutor(1) as unpacking:
+    with database.reading(folder, FORMAT) as db:
         db.execute("BEGIN")  # one consistent view, even while it is rebuilt
         if (stored := database.get_fact(db, "summary")) is None:
             raise SetupError(f"{folder} is unfinished; run `cueboard index build` again to resume")
         if stored == _EMPTY:
             return None
 
-        def load(name: str, kind: type[Arrays]) -> Future[Arrays]:
-            """One is unpacked while the next is read."""
+        def load(name: str, kind: type[Arrays]) -> Arrays:
             (row,) = db.execute("SELECT rowid FROM arrays WHERE name = ?", (name,)).fetchone()
             with db.blobopen("arrays", "npz", row, readonly=True) as blob:  # saves a copy
-                arrays = np.load(io.BytesIO(blob.read()), allow_pickle=False)
-            return unpacking.submit(_rebuilt, kind, arrays)
+                return _rebuilt(kind, np.load(io.BytesIO(blob.read()), allow_pickle=False))
 
         try:
             summary = IndexSummary.model_validate(stored)
@@ -147,10 +144,7 @@ def read_index_if_any(folder: Path) -> Contents | None:
                 name: load(name, Space if name in PAPER_CHANNELS else FittedSpace)
                 for name in summary.channels
             }
-            catalogue = load("catalogue", Catalogue).result()
-            return Contents(
-                summary, catalogue, {name: one.result() for name, one in spaces.items()}
-            )
+            return Contents(summary, load("catalogue", Catalogue), spaces)
         except (KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise SetupError(
                 f"{folder} is damaged ({first_line(error)}); build it again in a new folder"
