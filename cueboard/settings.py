@@ -89,6 +89,7 @@ class Settings(Record):
     without: Annotated[tuple[Modality, ...], AfterValidator(lambda v: tuple(sorted(set(v))))] = ()
     prompts: Path | None = None
     critic: bool = True
+    context: bool = True
 
     model: Name | None = None
     text_model: Name | None = None
@@ -138,6 +139,11 @@ class Settings(Record):
         return self.model_dump(mode="json", include={*_AFTER_THE_RUN, "roles", "encoders"})
 
     @property
+    def reads_context(self) -> bool:
+        """The paper and its baselines read each clip alone."""
+        return self.context and self.method in ("full", "quick") and "words" not in self.without
+
+    @property
     def heeded_findings(self) -> tuple[FindingKind, ...]:
         """The paper has no replay."""
         usual = tuple(k for k in get_args(FindingKind) if (self.method, k) != ("paper", "replay"))
@@ -157,6 +163,7 @@ class Options(TypedDict, total=False):
     without: list[Modality] | None
     prompts: AnyPath | None
     critic: bool | None
+    context: bool | None
     model: str | None
     text_model: str | None
     server: str | None

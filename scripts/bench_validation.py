@@ -13,8 +13,8 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from cueboard import database
+from cueboard.backbone import remembered
 from cueboard.pipeline.prompt_set import RULES, PromptSet
-from cueboard.repair import memory
 from cueboard.repair.shelf import opened_shelf
 from cueboard.repair.state import State
 from cueboard.repair.workshop import Workshop
@@ -32,7 +32,7 @@ async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> None
     async with AsyncExitStack() as cleanup:
         shelf = cleanup.enter_context(opened_shelf(folder))
         shelf.stock(PromptSet(), open_index(settings), settings.index)
-        answers = cleanup.enter_context(database.writing(shelf.work, memory.FORMAT))
+        answers = cleanup.enter_context(database.writing(shelf.work, remembered.FORMAT))
         warm_up, start = gather_rows([EXAMPLE], None, "run"), shelf.start()
         workshop = Workshop(settings, shelf, warm_up, {}, answers, cleanup, show_progress=False)
         await workshop.read("warm-up", warm_up, start)

@@ -52,6 +52,13 @@ CHECKS = {
     "meld": Check(
         "MELD text, weighted F1", ["meld/dev_sent_emo.csv"], "meld", _quick(_MELD), "weighted_f1"
     ),
+    "meld-alone": Check(
+        "- `--no-context`",
+        ["meld/dev_sent_emo.csv"],
+        "meld",
+        _quick(_MELD) | Options(context=False),
+        "weighted_f1",
+    ),
     "goemotions": Check(
         "GoEmotions, open, wheel level-1 F",
         ["goemotions/dev.csv"],

@@ -26,6 +26,9 @@ Labels = Annotated[str | None, Option(metavar="A,B,C", help="Answer only with th
 SpeakerBaseline = Annotated[
     bool, Option("--speaker-baseline", help="Read each voice against its speaker's mean.")
 ]
+NoContext = Annotated[
+    bool, Option("--no-context", help="Read each turn without the ones before it.")
+]
 Speakers = Annotated[
     int | None, Option(metavar="N", help="How many speak in a long recording. Default: a guess.")
 ]

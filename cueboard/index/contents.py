@@ -101,10 +101,17 @@ class FittedSpace(Space):
 
 
 @dataclass(frozen=True)
+class Carryover:
+    matrix: Floats
+    """From earlier turns' points in the words channel to a shift in that space."""
+
+
+@dataclass(frozen=True)
 class Contents:
     summary: IndexSummary
     catalogue: Catalogue
     spaces: Mapping[SpaceName, Space]
+    carryover: Carryover | None = None
 
 
 def count_voters(entries: int) -> int:

@@ -21,6 +21,9 @@ class Entry(Record):
     description: str = ""
     speaker: str | None = None
     identity: Identity
+    dialogue: str | None = None
+    rank: int = 0
+    """How many of its dialogue's turns come before it."""
 
 
 class Precedent(Record):

@@ -25,7 +25,7 @@ _FACE_DETAIL = 48  # all faces are seen this coarsely and in grey, so that corpo
 _FACE_PATCHES = 12
 _FACE_BANDS = 3  # brows, cheeks and mouth
 _MOST_TOKENS = 256
-_TEXTS_RECALLED = 64  # acted corpora repeat a few sentences
+_TEXTS_RECALLED = 512  # a turn is read again for those after it
 
 
 class _Tapped:

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from cueboard.index.carryover import fit_carryover
 from cueboard.index.channel_fit import JUDGED_ON, ChannelFit, accuracy_of, fit_channel, shares_of
 from cueboard.index.contents import Catalogue, Contents, Space
 from cueboard.index.entry import (
@@ -31,6 +34,16 @@ _BOOSTS = (0.0, 0.25, 0.5)
 _LEAST_F1_GAIN, _LEAST_CLIPS_GAINED = 0.005, 10
 
 
+@dataclass(frozen=True)
+class _Pooled:
+    """The channels' held-out answers together, for the entries that they are judged on."""
+
+    weights: dict[SpaceName, float]
+    judged: Integers
+    log_odds: Floats
+    truth: Floats
+
+
 def learn(
     entries: Sequence[Entry],
     encoded: Encoded,
@@ -49,7 +62,13 @@ def learn(
         name: fit_channel(name, read, numbers, catalogue, labels, sureness)
         for name, (numbers, read) in _to_fit(encoded, catalogue, speakers).items()
     }
-    weights, together = _weigh(fits, catalogue, prior, labels)
+    pooled = _weigh(fits, catalogue, prior) if fits else None
+    weights = pooled.weights if pooled else {}
+    carryover, context = None, None
+    if pooled and weights.get("words"):
+        words = fits["words"].space
+        fitted = fit_carryover(entries, words, pooled.judged, pooled.log_odds, pooled.truth)
+        carryover, context = fitted or (None, None)
 
     spaces: dict[SpaceName, Space] = {name: fit.space for name, fit in fits.items()}
     channels = {
@@ -74,9 +93,10 @@ def learn(
         channels=channels,
         prior=dict(zip(labels, prior.tolist(), strict=True)),
         encoders={channel: used for channel, used in encoders.items() if channel in spaces},
-        **{"accuracy": None} | together,
+        context=context,
+        **(_habits(pooled, prior, labels) if pooled else {"accuracy": None}),
     )
-    return Contents(summary, catalogue, spaces)
+    return Contents(summary, catalogue, spaces, carryover)
 
 
 def _to_fit(
@@ -115,14 +135,10 @@ def _less_speakers_means(
     return (kept, centred) if len(means) > 1 else None
 
 
-def _weigh(
-    fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Floats, labels: Sequence[str]
-) -> tuple[dict[SpaceName, float], dict[str, float]]:
+def _weigh(fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Floats) -> _Pooled:
     """Weights are fitted together, so that two channels that say the same do not count twice."""
-    if not fits:
-        return {}, {}
     judged = np.unique(np.concatenate([fit.space.numbers for fit in fits.values()]))[:JUDGED_ON]
-    truth = catalogue.tallies(judged[:, None], len(labels))
+    truth = catalogue.tallies(judged[:, None], len(prior))
     lifts = np.zeros((len(fits), *truth.shape), np.float32)
     for own, fit in zip(lifts, fits.values(), strict=True):
         numbers = fit.space.numbers[fit.space.numbers <= judged[-1]]
@@ -136,12 +152,17 @@ def _weigh(
         return dict(zip(fits, found.tolist(), strict=True))
 
     weights = fitted(without="speaker_voice")
-    odds = np.exp(evidence.log_odds(np.array(list(weights.values()))))
+    log_odds = evidence.log_odds(np.array(list(weights.values())))
     if "speaker_voice" in fits:
         weights["speaker_voice"] = fitted(without="voice")["speaker_voice"]
+    return _Pooled(weights, judged, log_odds, truth)
+
+
+def _habits(pooled: _Pooled, prior: Floats, labels: Sequence[str]) -> dict[str, Any]:
+    odds, truth = np.exp(pooled.log_odds), pooled.truth
     _, families = np.unique([family_of(label) for label in labels], return_inverse=True)
     grouping = np.eye(families.max() + 1, dtype=np.float32)[families]
-    return weights, {
+    return {
         "accuracy": accuracy_of(odds, truth),
         "rarity_boost": _rarity_boost(odds, truth, prior),
         "label_breadth": _breadth(odds, truth),

@@ -53,6 +53,8 @@ class RowEncoder:
             description=row.description,
             speaker=row.clip.speaker,
             identity=source.identity,
+            dialogue=row.clip.dialogue,
+            rank=row.clip.rank,
         )
         return Encoded(entry, [vectors for vectors in parts if vectors], self._encoders.used)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from cueboard.index.carryover import Heard, lifts_of
 from cueboard.index.contents import Contents, FittedSpace
 from cueboard.index.entry import PAPER_CHANNELS, Entry, SpaceName
 from cueboard.index.metric import unit
@@ -39,6 +40,8 @@ class Reading:
 class Query:
     identity: Identity
     vectors: Mapping[SpaceName, Floats]
+    earlier: Sequence[tuple[Floats, bool]] = ()
+    """The words vectors of earlier turns, in order, and whether each is the same speaker's."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,15 @@ class Searched:
     readings: dict[SpaceName, Reading]
     fused: list[Neighbour]
     """By the paper's channels."""
+    carried: dict[int, Floats]
+    """How far earlier turns, by their places in the query, move each label's log-odds."""
 
 
 class Index:
     def __init__(self, contents: Contents) -> None:
         self.summary = contents.summary
         self._catalogue, self._spaces = contents.catalogue, contents.spaces
+        self._carryover = contents.carryover
         self._numpy_threads = ThreadpoolController().select(threading_layer="pthreads")
         self._searchers: dict[SpaceName, Nearest] = {}
         self._fused: dict[tuple[SpaceName, ...], tuple[Integers, Floats, Nearest]] = {}
@@ -88,9 +94,29 @@ class Index:
                 bool(copies[n].size),
                 {name: readings[n, name] for name in query.vectors if (n, name) in readings},
                 fused.get(n, []),
+                self._carried(query, copies[n]),
             )
             for n, query in enumerate(queries)
         ]
+
+    def _carried(self, query: Query, copies: Integers) -> dict[int, Floats]:
+        """For a clip in the index, only its own speaker's turns count, read by the map that was
+        fitted without that speaker. The others' labels are in every map that it could use."""
+        words = self._spaces.get("words")
+        if not (self._carryover and isinstance(words, FittedSpace)):
+            return {}
+        fold = self._fold_of(copies)
+        heard = {
+            place: Heard(words.metric.project(vector, fold), own, len(query.earlier) - place)
+            for place, (vector, own) in enumerate(query.earlier)
+            if fold is None or (own and self.summary.speakers)
+        }
+        if not heard:
+            return {}
+        return dict(zip(heard, lifts_of(self._carryover, words, [*heard.values()]), strict=True))
+
+    def _fold_of(self, copies: Integers) -> int | None:
+        return int(self._catalogue.folds[copies[0]]) if copies.size else None
 
     def copies_of(self, identities: Sequence[Identity]) -> list[Integers]:
         """For each, the entries that are this very clip, re-encoded ones included."""
@@ -118,8 +144,7 @@ class Index:
         assert isinstance(space, FittedSpace)
         if name not in self._searchers:
             self._searchers[name] = Nearest(space.points, "distance")
-        folds = [int(self._catalogue.folds[own[0]]) if own.size else None for own in copies]
-        points = np.array(list(map(space.metric.project, vectors, folds)))
+        points = np.array(list(map(space.metric.project, vectors, map(self._fold_of, copies))))
         found = _nearest(self._searchers[name], points, max(space.voters, shown), copies)
         each = zip(vectors, points, found, copies, strict=True)
         return [self._reading(space, *one, shown) for one in each]

@@ -12,7 +12,7 @@ import numpy as np
 
 from cueboard import database
 from cueboard.errors import SetupError, first_line
-from cueboard.index.contents import Catalogue, Contents, FittedSpace, Space
+from cueboard.index.contents import Carryover, Catalogue, Contents, FittedSpace, Space
 from cueboard.index.entry import PAPER_CHANNELS, Channel, EncoderUsed, Entry, Vectors
 from cueboard.index.summary import IndexSummary
 from cueboard.records import Floats, Integers
@@ -107,9 +107,10 @@ class IndexWriter:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""
         with self._db:
             self._db.execute("DELETE FROM arrays")
-            named = (
-                [("catalogue", contents.catalogue), *contents.spaces.items()] if contents else []
-            )
+            named: list[tuple[str, object]] = []
+            if contents:
+                named = [("catalogue", contents.catalogue), *contents.spaces.items()]
+                named += [("carryover", contents.carryover)] * bool(contents.carryover)
             for name, arrays in named:
                 buffer = io.BytesIO()
                 np.savez(buffer, allow_pickle=False, **_flattened(arrays))
@@ -144,7 +145,8 @@ def read_index_if_any(folder: Path) -> Contents | None:
                 name: load(name, Space if name in PAPER_CHANNELS else FittedSpace)
                 for name in summary.channels
             }
-            return Contents(summary, load("catalogue", Catalogue), spaces)
+            carryover = load("carryover", Carryover) if summary.context else None
+            return Contents(summary, load("catalogue", Catalogue), spaces, carryover)
         except (KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise SetupError(
                 f"{folder} is damaged ({first_line(error)}); build it again in a new folder"

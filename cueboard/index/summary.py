@@ -15,6 +15,13 @@ class ChannelSummary(Record):
     """The share of its weight that it loses when it reads no emotion."""
 
 
+class ContextSummary(Record):
+    turns: int
+    """How many with earlier turns it was fitted on."""
+    gain: float
+    """In nats a turn, on held-out dialogues."""
+
+
 class IndexSummary(Record):
     hash: str
     entries: int
@@ -31,3 +38,5 @@ class IndexSummary(Record):
     rarity_boost: float = 0.0
     """In a closed set, labels are ranked by their probability over their prior to this power."""
     encoders: dict[Channel, EncoderUsed]
+    context: ContextSummary | None = None
+    """None where earlier turns tell nothing, or there are none."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from cueboard.errors import ClipError, OutageError, SetupError, first_line
 from cueboard.records import digest
 from cueboard.textfile import printable
+from cueboard.turns import TurnId
 
 _AUDIO = "aac ac3 aif aiff amr caf flac m4a mka mp3 oga opus w64 wav wma"
 _VIDEO = "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogg ogv ts webm wmv"
@@ -26,6 +27,12 @@ class Clip:
     """A hash of the dialogue's earlier words."""
     subtitles: tuple[Path, ...] = ()
     """Those beside its file, if it was given no text."""
+    dialogue: str | None = None
+    turn: TurnId | None = None
+    rank: int = 0
+    """How many of its dialogue's turns come before it."""
+    earlier: tuple["Clip", ...] = ()
+    """The last few of those."""
 
     def whereabouts(self) -> Path | None:
         """The file's path from anywhere; None for a row of text, or a path that cannot exist."""
@@ -36,12 +43,22 @@ class Clip:
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
         files = [_state(self.whereabouts()), *(_state(path.resolve()) for path in self.subtitles)]
-        return digest(self.name, *files, self.text or "", self.speaker or "", self.context)
+        parts = [self.name, *files, self.text or "", self.speaker or "", self.context]
+        if self.dialogue or self.turn is not None:
+            parts += [self.dialogue or "", str(self.turn), *map(Clip.key, self.earlier)]
+        return digest(*parts)
 
     def to_send(self) -> tuple["Clip", str]:
         """For another machine, which has its own current folder."""
-        path, subtitles = self.path and self.path.absolute(), map(Path.absolute, self.subtitles)
-        return replace(self, path=path, subtitles=tuple(subtitles)), self.key()
+        return self._absolute(), self.key()
+
+    def _absolute(self) -> "Clip":
+        return replace(
+            self,
+            path=self.path and self.path.absolute(),
+            subtitles=tuple(map(Path.absolute, self.subtitles)),
+            earlier=tuple(map(Clip._absolute, self.earlier)),
+        )
 
     @staticmethod
     def received(clip: "Clip", key: str) -> "Clip":

@@ -17,7 +17,9 @@ from cueboard.media.senses import Senses
 from cueboard.media.sound import Sound
 from cueboard.media.source import Source, open_source
 from cueboard.media.whose_face import choose_face
+from cueboard.recent import Recent
 from cueboard.records import Floats, Picture
+from cueboard.turns import Turn
 
 MAX_SEGMENT_CHARACTERS = 5_000
 MAX_CHARACTERS = 1_000_000
@@ -33,6 +35,10 @@ class Signals:
     speech: tuple[Speech, ...]
     transcript: str
     whose_face: WhoseFace | None = None
+    earlier: tuple[Turn, ...] = ()
+
+    def is_own(self, turn: Turn) -> bool:
+        return bool(turn.speaker) and turn.speaker == self.segment.speaker
 
     @property
     def face_support(self) -> float:
@@ -55,6 +61,8 @@ class Signals:
 
 
 class SignalReader:
+    _REMEMBERED = 4096  # a turn's words are asked for again by those after it
+
     def __init__(
         self,
         senses: Senses,
@@ -66,6 +74,7 @@ class SignalReader:
         """It gives nothing of the sound, picture or words that are named in `without`."""
         self._senses, self._without, self._speakers = senses, without, speakers
         self._prosody, self._detecting = prosody, threading.Lock()
+        self._recent = Recent(self._REMEMBERED)
 
     def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> Source:
         """`planned` are a long recording's segments, from an earlier start."""
@@ -137,7 +146,10 @@ class SignalReader:
         if not segment.speech:  # Whisper invents words for silence
             return ""
         with meter.timing("transcript"):
-            return self._senses.transcriber.transcribe(source.voice(segment))
+            return self._recent.get(
+                (source.file, segment.start, segment.speech),
+                lambda: self._senses.transcriber.transcribe(source.voice(segment)),
+            )
 
     def _voiceprints(self, voices: Iterable[Floats]) -> Floats:
         return self._senses.voiceprints.of(voices)

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from cueboard.media.observations import Box, Prosody
 from cueboard.records import Record
 from cueboard.scoring.lexicon import emotion_meant
+from cueboard.turns import TurnId
 
 AgentName = Literal["visual", "acoustic", "lexical"]
 Odds = dict[str, float]
@@ -27,6 +30,9 @@ class SpanCitation(Record):
 
 class QuoteCitation(Record):
     quote: str
+    turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
+    """Set if the words are an earlier turn's."""
+    speaker: str | None = Field(None, exclude_if=lambda speaker: not speaker)
 
 
 Citation = FrameCitation | SpanCitation | QuoteCitation
@@ -57,6 +63,10 @@ class Claim(Record):
     odds: Odds | None = None
     question: str | None = None
     """The integrator's question, on the claim that answers it."""
+
+    @property
+    def cites_earlier_turn(self) -> bool:
+        return isinstance(self.citation, QuoteCitation) and self.citation.turn is not None
 
     @property
     def emotion(self) -> str | None:

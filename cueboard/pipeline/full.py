@@ -11,6 +11,7 @@ from cueboard.pipeline.board import AgentName, post
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.integrator import Integrator, agent_odds
+from cueboard.pipeline.lexical import carried_over
 from cueboard.pipeline.pooling import agent_vote, integrator_vote
 from cueboard.pipeline.prediction import Answer, Review
 from cueboard.pipeline.retrieval import Retrieved
@@ -29,12 +30,14 @@ async def answer(
     transcript = signals.transcript
     claims = await together(agent.read(vocabulary.options) for agent in agents.values())
     board = post((), (claim for own in claims for claim in own))
-    if not board:
+    if all(claim.cites_earlier_turn for claim in board):
         raise asker.no_answer()
+    if retrieved.carried:
+        board = post(board, [carried_over(*retrieved.carried)])
     integrator, precedents = Integrator(asker, vocabulary), retrieved.trusted
     board, conflict = await integrator.settle(board, agents)
     own_vote, own_words = await both(
-        integrator.vote(board, precedents, transcript), integrator.own_words(board, transcript)
+        integrator.vote(board, precedents, signals), integrator.own_words(board, transcript)
     )
 
     votes = [

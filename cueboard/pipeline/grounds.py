@@ -24,10 +24,13 @@ class Grounds:
     claims: Sequence[Claim]
     precedents: Sequence[Precedent]
     transcript: str
+    earlier: Sequence[Claim] = ()
+    """Claims on earlier turns that read as the first label. They are cited, and not retold."""
 
     @property
     def citations(self) -> tuple[str, ...]:
-        return (*(claim.id for claim in self.claims), *(one.id for one in self.precedents))
+        claims = (*self.claims, *self.earlier)
+        return (*(claim.id for claim in claims), *(one.id for one in self.precedents))
 
 
 def grounds_for(
@@ -43,7 +46,8 @@ def grounds_for(
     """
     labels = decision.labels
     first = vocabulary.candidates_for(labels[0])[0]
-    own = [claim for claim in board if not claim.question]
+    earlier = [claim for claim in board if claim.cites_earlier_turn and not claim.question]
+    own = [claim for claim in board if not (claim.question or claim.cites_earlier_turn)]
     support = {claim.agent: 0.0 for claim in own}
     margin = dict(support)  # over the vote's own favourite among the other labels
     for vote in decision.votes:
@@ -67,4 +71,5 @@ def grounds_for(
     # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
     told = [labels[0], *(label for label in labels[1:] if family_of(label) != NEUTRAL)]
     sure = decision.confidence >= 0.5 and not decision.weak_evidence
-    return Grounds(told, lead, sure, claims, alike[:_MOST_PRECEDENTS], transcript)
+    behind = [one for one in earlier if one.emotion and family_of(one.emotion) == family_of(first)]
+    return Grounds(told, lead, sure, claims, alike[:_MOST_PRECEDENTS], transcript, behind)

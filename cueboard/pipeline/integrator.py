@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from cueboard.backbone.protocol import Prompt, Prose
 from cueboard.index.entry import Precedent
@@ -29,7 +30,12 @@ from cueboard.scoring.lexicon import (
     family_of,
     valence,
 )
+from cueboard.turns import called
 
+if TYPE_CHECKING:
+    from cueboard.media.signals import Signals
+
+_EARLIER_SHOWN = 3
 _EVIDENCE = {"visual": "the face", "acoustic": "the voice", "lexical": "the words"}
 
 
@@ -74,10 +80,15 @@ class Integrator:
         return board, Conflict(summary=summary, asked=unsure, question=question)
 
     async def vote(
-        self, board: Board, precedents: Sequence[Precedent], transcript: str
+        self, board: Board, precedents: Sequence[Precedent], signals: "Signals"
     ) -> Odds | None:
         prompts, options = self._asker.prompts, self._vocabulary.options
-        prompt = self._notes("full/integrator", board, precedents, transcript, options=options)
+        earlier = [
+            ("the speaker" if signals.is_own(turn) else called(turn.speaker), turn.text)
+            for turn in signals.earlier[-_EARLIER_SHOWN:]
+        ]
+        shown = {"options": options, "earlier": earlier}
+        prompt = self._notes("full/integrator", board, precedents, signals.transcript, **shown)
         references = [
             prompts.render(
                 "full/integrator",
@@ -85,6 +96,7 @@ class Integrator:
                 voice=[one.voice],
                 words=one.words,
                 answers=[],
+                earlier=[],
                 precedent=[],
                 options=options,
             )

@@ -4,27 +4,35 @@ from collections.abc import Sequence
 
 from cueboard.backbone.protocol import Prose
 from cueboard.concurrency import both, together
-from cueboard.pipeline.agent import Agent, as_cue
+from cueboard.pipeline.agent import Agent, as_cue, suggests
 from cueboard.pipeline.board import Citation, Claim, Odds, QuoteCitation
 from cueboard.pipeline.forms import Quoted
 from cueboard.records import digest
 from cueboard.sentences import split_sentences
+from cueboard.turns import Turn
 
 # A lone "Oh." says nothing without its neighbours. In UTF-8 a Chinese character counts as three.
 _BYTES_A_CLAIM = 40
 _MOST_CLAIMS = 4
 _PLAIN_CUE = "the speaker says this"
+_REPLY_CUE = "the speaker's words follow these"
+_CARRIED_CUE = "in precedent, words like these bear on the turns after them"
 
 
 class LexicalAgent(Agent):
     name = "lexical"
 
     async def read(self, options: Sequence[str]) -> list[Claim]:
-        claims = await together(self._read_quote(quote, options) for quote in self._quotes())
-        return [claim for claim in claims if claim]
+        own, in_context = await both(
+            together(self._read_quote(quote, options) for quote in self._quotes()),
+            self._read_as_reply(options),
+        )
+        return [claim for claim in (*own, in_context) if claim]
 
     async def reconsider(self, claim: Claim, question: str, options: Sequence[str]) -> Odds | None:
         assert isinstance(claim.citation, QuoteCitation)
+        if claim.cites_earlier_turn:
+            return await self._weigh(self._signals.transcript, options, question, in_context=True)
         return await self._weigh(claim.citation.quote, options, question)
 
     async def report(self, question: str | None = None) -> list[Claim]:
@@ -63,16 +71,50 @@ class LexicalAgent(Agent):
         cue = as_cue(cue) if cue else _PLAIN_CUE
         return self._claim(cue, odds, QuoteCitation(quote=quote)) if odds else None
 
+    async def _read_as_reply(self, options: Sequence[str]) -> Claim | None:
+        """It is shown one earlier turn, so that its citation covers all that it rests on."""
+        if not (self._signals.earlier and self._signals.transcript):
+            return None
+        odds = await self._weigh(self._signals.transcript, options, in_context=True)
+        return self._claim(_REPLY_CUE, odds, _citing(self._signals.earlier[-1])) if odds else None
+
     async def _weigh(
-        self, quote: str, options: Sequence[str], question: str | None = None
+        self,
+        quote: str,
+        options: Sequence[str],
+        question: str | None = None,
+        *,
+        in_context: bool = False,
     ) -> Odds | None:
-        prompts = self._asker.prompts
-        prompt, *references = (
-            prompts.render("full/lexical", words=words, options=options, question=question)
-            for words in (quote, *(reference.words for reference in prompts.references))
-        )
+        prompts, asked = self._asker.prompts, {"options": options, "question": question}
+        last = self._signals.earlier[-1] if in_context else None
+        own = last is not None and self._signals.is_own(last)
+        before = last and last.text
+        prompt = prompts.render("full/lexical", words=quote, before=before, own=own, **asked)
+        references = [
+            prompts.render(
+                "full/lexical", words=one.words, before=last and one.before, own=own, **asked
+            )
+            for one in prompts.references
+        ]
         return await self._asker.odds(self.name, prompt, options, references)
 
     def _hash(self, citation: Citation) -> str | None:
         assert isinstance(citation, QuoteCitation)
-        return digest(citation.quote) if citation.quote in self._signals.transcript else None
+        said = citation.quote in self._signals.transcript or citation.turn is not None
+        return digest(citation.quote) if said else None
+
+
+def carried_over(turn: Turn, label: str) -> Claim:
+    """The turn on which the precedent's vote from context rests most."""
+    return Claim(
+        agent="lexical",
+        cue=_CARRIED_CUE,
+        reading=suggests({label: 1.0}),
+        citation=_citing(turn),
+        hash=digest(turn.text),
+    )
+
+
+def _citing(turn: Turn) -> QuoteCitation:
+    return QuoteCitation(quote=turn.text, turn=turn.turn, speaker=turn.speaker)

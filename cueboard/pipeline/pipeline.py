@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cueboard.backbone.bias import Biases
 from cueboard.backbone.cast import Cast
@@ -19,6 +19,7 @@ from cueboard.pipeline.acoustic import AcousticAgent
 from cueboard.pipeline.agent import Agent
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import AgentName
+from cueboard.pipeline.context import Context
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.lexical import LexicalAgent
 from cueboard.pipeline.prediction import Answer, Failure, Prediction
@@ -50,6 +51,7 @@ class Pipeline:
     def __post_init__(self) -> None:
         self._places = asyncio.Semaphore(self.at_once)  # bounds the frames held in memory
         self._opening = asyncio.Lock()
+        self._context = Context(self.reader) if self.settings.reads_context else None
 
     async def predict(
         self, clip: Clip, journal: Journal, baseline: Floats | None
@@ -66,14 +68,15 @@ class Pipeline:
                 if source.is_long:
                     result = await self._timeline(clip, source, baseline, journal, meter)
             if not source.is_long:
-                result = await self._segment(clip, source, source.segments[0], baseline, meter)
+                result = await self._segment(clip, source, 0, baseline, meter)
             if result is None:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
         except (OutageError, SetupError):
             raise
         except Exception as error:  # whatever one file does, the batch goes on
             result = Failure(name=clip.name, error=clip.blame(error))
-        return result.model_copy(update={"cost": meter.stages})
+        place = {"dialogue": clip.dialogue, "turn": clip.turn}
+        return result.model_copy(update={"cost": meter.stages, **place})
 
     async def voices(self, clip: Clip) -> list[Floats]:
         """For its speaker's baseline. A bad clip is reported when it is read."""
@@ -95,8 +98,9 @@ class Pipeline:
 
         async def read(number: int) -> None:
             own = Meter()
-            result = await self._segment(clip, source, source.segments[number], baseline, own)
-            found[number] = result and result.model_copy(update={"cost": own.stages})
+            result = await self._segment(clip, source, number, baseline, own)
+            placed = {"cost": own.stages, "turn": number + 1}
+            found[number] = result and result.model_copy(update=placed)
             journal.keep(number, found[number])
 
         numbers = range(len(source.segments))
@@ -108,8 +112,9 @@ class Pipeline:
         return summarise(timeline, duration, clip.speaker, kind) if timeline else None
 
     async def _segment(
-        self, clip: Clip, source: Source, segment: Segment, baseline: Floats | None, meter: Meter
+        self, clip: Clip, source: Source, number: int, baseline: Floats | None, meter: Meter
     ) -> Prediction | Failure | None:
+        segment = source.segments[number]
         asker = Asker(self.cast, self.prompts, self._biases, meter)
         start, end = (segment.start, segment.end) if clip.path else (None, None)
         try:
@@ -117,6 +122,9 @@ class Pipeline:
                 signals = await self._read(source, segment, meter)
                 if signals.is_empty:
                     return None
+                if self._context and (number or clip.earlier):
+                    earlier = await compute(self._context.before, clip, source, number, meter)
+                    signals = replace(signals, earlier=earlier)
                 with meter.timing("decode"):
                     media = source.hashes(segment, signals.frames)
                 answer = await self._answer(signals, baseline, asker, meter)
@@ -137,6 +145,7 @@ class Pipeline:
             path=printable(str(clip.path.resolve())) if clip.path else None,
             media=media,
             transcript=signals.transcript,
+            earlier=signals.earlier,
             subtitles=source.subtitles if segment.text else None,
             frames=signals.shots,
             whose_face=signals.whose_face,

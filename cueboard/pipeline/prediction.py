@@ -9,6 +9,7 @@ from cueboard.index.entry import Precedent
 from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
 from cueboard.pipeline.board import AgentName, Board, Claim, Odds, QuoteCitation
 from cueboard.records import Record
+from cueboard.turns import Turn, TurnId
 
 
 class Vote(Record):
@@ -66,7 +67,9 @@ class Answer(Record):
 
     @property
     def quotes(self) -> list[str]:
-        return [c.citation.quote for c in self.board if isinstance(c.citation, QuoteCitation)]
+        """Of its own words."""
+        own = (claim.citation for claim in self.board if not claim.cites_earlier_turn)
+        return [cited.quote for cited in own if isinstance(cited, QuoteCitation)]
 
     @property
     def evidence(self) -> dict[str, Claim | Precedent]:
@@ -91,11 +94,15 @@ class _Named(Record):
     start: float | None = None
     end: float | None = None
     speaker: str | None = None
+    dialogue: str | None = Field(None, exclude_if=lambda name: not name)
+    turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
 
 
 class Prediction(Answer, _Named):
     status: Literal["ok"] = "ok"
     transcript: str
+    earlier: tuple[Turn, ...] = Field((), exclude_if=lambda turns: not turns)
+    """The turns that it was read after."""
     path: str | None = None
     media: MediaHashes | None = None
     subtitles: str | None = Field(None, exclude_if=lambda name: not name)

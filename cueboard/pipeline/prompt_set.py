@@ -26,6 +26,8 @@ _SUFFIXES = (".txt", ".toml", ".json")
 
 
 class Reference(Record):
+    before: str = "Well?"
+    """The turn that `words` follow."""
     words: str
     voice: str
     face: str

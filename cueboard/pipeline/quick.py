@@ -7,6 +7,7 @@ from cueboard.pipeline.agent import Agent, suggests
 from cueboard.pipeline.board import AgentName, by_agent, post
 from cueboard.pipeline.decision import Decision, decide
 from cueboard.pipeline.grounds import Grounds, grounds_for
+from cueboard.pipeline.lexical import carried_over
 from cueboard.pipeline.prediction import Answer
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.vocabulary import Vocabulary
@@ -21,9 +22,11 @@ _QUOTED_CHARACTERS = 200
 def answer(
     agents: Mapping[AgentName, Agent], retrieved: Retrieved, transcript: str, vocabulary: Vocabulary
 ) -> Answer:
-    readings = {AGENT_BEHIND[vote.source]: suggests(vote.odds) for vote in retrieved.votes}
+    readings = {AGENT_BEHIND.get(vote.source): suggests(vote.odds) for vote in retrieved.votes}
     claims = (agent.measure(readings.get(name, _UNREAD)) for name, agent in agents.items())
     board = post((), (claim for own in claims for claim in own))
+    if retrieved.carried:
+        board = post(board, [carried_over(*retrieved.carried)])
     decision = decide((), retrieved, vocabulary)
     grounds = grounds_for(decision, board, retrieved.trusted, transcript, vocabulary)
     return Answer(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
@@ -17,13 +17,15 @@ from cueboard.index.search import Index, Neighbour, Query, Reading, Searched
 from cueboard.index.summary import IndexSummary
 from cueboard.media.signals import Signals
 from cueboard.media.source import Source
-from cueboard.pipeline.board import Odds
+from cueboard.pipeline.board import Odds, likeliest
 from cueboard.pipeline.pooling import rounded, unless_blank, weighted
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.records import Floats
+from cueboard.turns import Turn
 
 SHOWN = 5
+CONTEXT = "precedent:context"
 _SEARCHED_AT_ONCE = 64
 _LISTED = 30  # of an open vocabulary's many labels, in a stored vote
 
@@ -40,6 +42,8 @@ class Retrieved:
     """0 to 1: how like the precedent the segment is, over the channels that count."""
     in_index: bool = False
     rarity_boost: float = 0.0
+    carried: tuple[Turn, str] | None = None
+    """The label that earlier turns do most for, and the turn that does most for it."""
 
     @property
     def trusted(self) -> tuple[Precedent, ...]:
@@ -81,7 +85,8 @@ class Retriever:
         searched, seconds = await self._batcher.submit(query, None, 0)
         meter.add("retrieval", Cost(seconds=seconds))
         if not self._fused:
-            return self._by_channel(searched, signals.face_support)
+            retrieved = self._by_channel(searched, signals.face_support)
+            return self._in_context(retrieved, searched.carried, signals.earlier)
         precedents = self._numbered([("fused", neighbour) for neighbour in searched.fused])
         return Retrieved(self._prior, precedents=precedents, in_index=searched.in_index)
 
@@ -89,12 +94,16 @@ class Retriever:
         vectors: dict[SpaceName, Floats] = {}
         with meter.timing("retrieval"):
             encoded = self._encoders.encode(signals, self._channels, signals.transcript)
+            earlier = [
+                (self._encoders.of("words").encode(turn.text), signals.is_own(turn))
+                for turn in (signals.earlier if self._index.summary.context else ())
+            ]
         for channel, vector in encoded.items():
             if channel == "voice" and baseline is not None:
                 vectors["speaker_voice"] = vector - baseline
             else:
                 vectors[channel] = vector
-        return Query(signals.source.identity, vectors)
+        return Query(signals.source.identity, vectors, earlier)
 
     def _search(self, queries: list[Query]) -> list[tuple[Searched, float]]:
         began = time.perf_counter()
@@ -130,6 +139,26 @@ class Retriever:
             searched.in_index,
             self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
         )
+
+    def _in_context(
+        self, retrieved: Retrieved, carried: Mapping[int, Floats], earlier: Sequence[Turn]
+    ) -> Retrieved:
+        if not carried:
+            return retrieved
+        base = np.array(list(self._index.summary.prior.values()), np.float32)
+        shares = base * np.exp(np.sum(list(carried.values()), axis=0))
+        reading = Reading(shares / shares.sum(), base, 1.0, 1.0, [])
+        vote = self._vote(CONTEXT, reading, self._calibrated.get(CONTEXT, 1.0), 1.0, 0.0)
+        if not (vote and vote.usual):
+            return retrieved
+        label = likeliest({one: vote.odds[one] - usual for one, usual in vote.usual.items()})
+
+        def share_after(place: int) -> float:
+            moved = self._named(base * np.exp(carried[place]), base)
+            return self._vocabulary.tally(moved).get(label, 0.0)
+
+        cause = earlier[max(carried, key=share_after)]
+        return replace(retrieved, votes=(*retrieved.votes, vote), carried=(cause, label))
 
     def _vote(
         self,

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 from cueboard import database
+from cueboard.backbone import remembered
 from cueboard.errors import OutageError, SetupError
 from cueboard.index.build import keyed
 from cueboard.pipeline.prompt_set import PromptSet
@@ -44,7 +45,6 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
             return earlier
     splits = checked_and_shuffled(splits, show_progress=show_progress)
     # These import the models' libraries, which a refused repair need not wait for.
-    from cueboard.repair import memory
     from cueboard.repair.rounds import Rounds
     from cueboard.repair.workshop import Workshop
 
@@ -56,7 +56,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
             write_ledger(out, _blank(terms, settings, len(splits["dev"])))
         ledger, rows = read_ledger(out), [row for own in splits.values() for row in own]
         answers = cleanup.enter_context(
-            database.writing(settings.cache or shelf.work, memory.FORMAT)
+            database.writing(settings.cache or shelf.work, remembered.FORMAT)
         )
         workshop = Workshop(
             settings, shelf, rows, dict(ledger.models), answers, cleanup, show_progress

@@ -10,11 +10,12 @@ from pathlib import Path
 from cueboard.backbone.cast import open_cast
 from cueboard.backbone.defaults import defaults_for
 from cueboard.backbone.protocol import Backbone
+from cueboard.backbone.remembered import remembered
 from cueboard.errors import OutageError, SetupError
 from cueboard.pipeline.assembly import Models
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import ModelUsed
-from cueboard.repair.memory import remembered, remembering
+from cueboard.repair.memory import remembering
 from cueboard.repair.shelf import Shelf
 from cueboard.repair.state import State
 from cueboard.runs.answers import run_answers
@@ -95,7 +96,8 @@ class Workshop:
                 cast, used = await open_cast(
                     ["patcher"], settings, models.hardware, self.used, self.cleanup
                 )
-                self._writer = remembered(cast["patcher"], used["patcher"], models, self.answers)
+                terms = models.hardware.precision, settings.max_pixels
+                self._writer = remembered(cast["patcher"], used["patcher"], *terms, self.answers)
                 self._pin(used)
         return self._writer
 

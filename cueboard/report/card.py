@@ -67,7 +67,9 @@ def citation_text(citation: Citation) -> str:
         return f"frame {citation.frame} {when}"
     if isinstance(citation, SpanCitation):
         return f"{citation.start:.2f}-{citation.end:.2f} s"
-    return f'"{citation.quote}"'
+    if citation.turn is None:
+        return f'"{citation.quote}"'
+    return f'turn {citation.turn}, {citation.speaker or "no speaker"}: "{citation.quote}"'
 
 
 def claim_text(claim: Claim) -> str:

@@ -23,6 +23,8 @@ def index_text(summary: IndexSummary) -> str:
     notes = [f"In percent, cross-validated {how}."]
     if summary.rarity_boost:
         notes.append("Under --labels, rarer labels are favoured, as that raises weighted F1 here.")
+    if summary.context:
+        notes.append(f"Earlier turns vote too, as fitted on {summary.context.turns} turns.")
     notes += [f"{channel}: {used.name}" for channel, used in summary.encoders.items()]
     return "\n".join([aligned(rows, left={0}), "", *notes])
 

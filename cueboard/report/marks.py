@@ -10,7 +10,7 @@ def marked(transcript: str, board: Board) -> list[tuple[str, list[str]]]:
     """Its pieces, each with the ids of the claims that quote it. Quotations may overlap."""
     places: dict[str, tuple[int, int]] = {}
     reached = 0
-    for claim in board:
+    for claim in (one for one in board if not one.cites_earlier_turn):
         if isinstance(claim.citation, QuoteCitation) and (words := claim.citation.quote.split()):
             quote = re.compile(r"\s+".join(map(re.escape, words)))
             # Words that are said twice are quoted in order, unless a claim is asked about again.

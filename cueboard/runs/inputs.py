@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cueboard.errors import SetupError
 from cueboard.media.clip import MEDIA_SUFFIXES, Clip
 from cueboard.runs import mer
+from cueboard.runs.dialogues import with_earlier_turns
 from cueboard.runs.folders import media_in
 from cueboard.runs.manifest import Row, read_manifest
 from cueboard.runs.sidecars import Sidecars
@@ -23,12 +24,14 @@ def gather_rows(inputs: Sequence[Path], limit: int | None, purpose: mer.Purpose)
         raise SetupError("--limit must be at least 1")
     rows: list[Row] = []
     loose: dict[Path, int] = {}
+    sidecars = Sidecars()
     for given in inputs:
         if given.is_dir() and mer.is_dataset(given):
             rows += mer.Dataset(given).rows(purpose)
         elif given.suffix.lower() in TABLE_SUFFIXES and not given.is_dir():
             in_mer = mer.is_dataset(given.parent)
-            rows += mer.Dataset(given.parent).table(given) if in_mer else read_manifest(given)
+            table = mer.Dataset(given.parent).table(given) if in_mer else read_manifest(given)
+            rows += _in_dialogues(given, table, {row.clip.dialogue for row in rows}, sidecars)
         else:
             for file in _media_files(given, alone=len(inputs) == 1):
                 absolute = Path(os.path.abspath(file))  # noqa: PTH100  (a link keeps its own name)
@@ -36,7 +39,6 @@ def gather_rows(inputs: Sequence[Path], limit: int | None, purpose: mer.Purpose)
                     loose[absolute] = len(rows)
                     rows.append(Row(Clip(printable(file.stem), file)))
     _name_apart(rows, loose)
-    sidecars = Sidecars()
     return [replace(row, clip=sidecars.attach(row.clip)) for row in rows[:limit]]
 
 
@@ -52,6 +54,18 @@ def refuse_repeated(names: Iterable[str], what: str) -> None:
         raise SetupError(
             f"{what} are named {', '.join(map(repr, repeated[:3]))}; give each row its own `name`"
         )
+
+
+def _in_dialogues(
+    manifest: Path, rows: Sequence[Row], taken: Collection[str | None], sidecars: Sidecars
+) -> list[Row]:
+    """Another manifest's dialogue of the same name is another dialogue."""
+    clips = [sidecars.attach(row.clip) if row.clip.dialogue else row.clip for row in rows]
+    clips = with_earlier_turns(manifest, clips)
+    for number, clip in enumerate(clips):
+        while clip.dialogue and clip.dialogue in taken:
+            clips[number] = clip = replace(clip, dialogue=f"{manifest.stem}:{clip.dialogue}")
+    return [replace(row, clip=clip) for row, clip in zip(rows, clips, strict=True)]
 
 
 def _media_files(given: Path, *, alone: bool) -> list[Path]:

@@ -1,17 +1,15 @@
 """Manifests: a row for each clip, with its file or words and what is known of it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
-from cueboard.records import digest
 from cueboard.runs import meld
 from cueboard.scoring.labels import Cell, parse_labels
 from cueboard.table import Cells, Columns, read_table
 from cueboard.textfile import printable
+from cueboard.turns import turn_id
 
 # Ours, then MER's and MELD's.
 COLUMNS = Columns(
@@ -56,8 +54,7 @@ def read_rows(path: Path, columns: Columns) -> list[Row]:
     if not table:
         raise SetupError(f"{path}: the manifest has no rows")
     table = meld.with_videos(path, table)
-    rows = [row_of(path, number, cells, columns) for number, cells in enumerate(table, 1)]
-    return _with_context(rows, table)
+    return [row_of(path, number, cells, columns) for number, cells in enumerate(table, 1)]
 
 
 def row_of(manifest: Path, number: int, cells: Cells, columns: Columns) -> Row:
@@ -72,25 +69,15 @@ def row_of(manifest: Path, number: int, cells: Cells, columns: Columns) -> Row:
         if "\\" in written and not path.exists():  # saved on Windows
             path = manifest.parent / written.replace("\\", "/")
     name = name or (path.stem if path else f"{manifest.stem}:{number}")
-    clip = Clip(printable(name), path, printable(text) or None, speaker or None)
+    clip = Clip(
+        printable(name),
+        path,
+        printable(text) or None,
+        speaker or None,
+        dialogue=COLUMNS.text(cells, "dialogue") or None,
+        turn=turn_id(COLUMNS.text(cells, "turn")),
+    )
     alias = meld.video_name(cells) if "name" not in cells else None
     if alias == name:
         alias = f"{manifest.stem}:{number}"
     return Row(clip, columns.cell(cells, "labels"), description, alias)
-
-
-def _with_context(rows: list[Row], table: Sequence[Cells]) -> list[Row]:
-    """Marks each turn with the words before it, which tell one "What?" from another."""
-    dialogues: dict[str, list[tuple[float, str, int]]] = defaultdict(list)
-    for position, cells in enumerate(table):
-        if dialogue := COLUMNS.text(cells, "dialogue"):
-            turn = COLUMNS.text(cells, "turn")
-            order = float(turn) if turn.replace(".", "", 1).isdecimal() else position
-            dialogues[dialogue].append((order, rows[position].clip.text or "", position))
-    for turns in dialogues.values():
-        context = ""
-        for _, words, position in sorted(turns):
-            row = rows[position]
-            rows[position] = replace(row, clip=replace(row.clip, context=context))
-            context = digest(context, words)
-    return rows

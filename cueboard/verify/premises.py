@@ -111,7 +111,8 @@ def _of_its_signal(words: str, premises: Sequence[Premise]) -> list[Premise]:
 def _cue(claim: Claim) -> str:
     cue = f"{claim.cue[:1].upper()}{claim.cue[1:].rstrip('.')}."
     if isinstance(claim.citation, QuoteCitation):
-        return f'The speaker says the words "{claim.citation.quote}". {cue}'
+        who = "Earlier, someone said" if claim.cites_earlier_turn else "The speaker says"
+        return f'{who} the words "{claim.citation.quote}". {cue}'
     return f"The speaker's face is in view. {cue}" if claim.agent == "visual" else cue
 
 

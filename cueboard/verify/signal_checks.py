@@ -1,6 +1,6 @@
 """The deterministic checks of each claim against the signal that it cites."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cueboard.media.observations import Box
@@ -10,6 +10,7 @@ from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCit
 from cueboard.pipeline.prediction import Prediction
 from cueboard.quotations import QUOTATION, is_from
 from cueboard.records import Floats, Picture, digest
+from cueboard.turns import Turn
 from cueboard.verify.findings import Defect, Finding
 from cueboard.verify.tolerance import TOLERANCE, is_within_tolerance
 from cueboard.verify.witness import Witness
@@ -31,10 +32,17 @@ class _Fault(NamedTuple):
     found: str
 
 
-def check_signal(claim: Claim, witness: Witness | None, words: str) -> list[Finding]:
+def check_signal(
+    claim: Claim, witness: Witness | None, words: str, earlier: Sequence[Turn] = ()
+) -> list[Finding]:
     """Without a witness, only a quotation can be checked."""
     cited = claim.citation
     if isinstance(cited, QuoteCitation):
+        if cited.turn is not None:
+            turns = (
+                one for one in earlier if (one.turn, one.speaker) == (cited.turn, cited.speaker)
+            )
+            words = " … ".join(one.text for one in turns)
         faults = _check_quote(claim, cited, words)
     elif witness is None:
         return []

@@ -65,7 +65,7 @@ class Verifier:
                 finding
                 for claim in answer.board
                 if isinstance(claim.citation, CITES[claim.agent])
-                for finding in check_signal(claim, witness, words)
+                for finding in check_signal(claim, witness, words, answer.earlier)
             ]
             if witness and not (case.clip.text or answer.subtitles):
                 found += check_transcript(answer, witness)

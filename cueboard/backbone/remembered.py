@@ -1,0 +1,60 @@
+"""The answer cache: a backbone whose answers are kept by all that they depend on."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from cueboard import database
+from cueboard.backbone.protocol import Backbone, Json, Prompt, Prose, Weighing, Writing
+from cueboard.records import ModelUsed, digest
+
+FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
+
+T = TypeVar("T")
+_WRITING, _WEIGHING = TypeAdapter(Writing), TypeAdapter(Weighing)
+
+
+class RememberedBackbone:
+    """With its store on disk, a job that was killed retraces its steps.
+
+    An answer keeps its first cost, so a run's cost is what it would be from nothing.
+    """
+
+    def __init__(self, backbone: Backbone, terms: str, store: sqlite3.Connection) -> None:
+        self.name, self.revision, self.sees = backbone.name, backbone.revision, backbone.sees
+        self._backbone, self._terms, self._db = backbone, terms, store
+
+    async def write(self, prompt: Prompt, shape: Prose | Json) -> Writing:
+        return await self._once(
+            _WRITING, prompt, shape, lambda: self._backbone.write(prompt, shape)
+        )
+
+    async def weigh(self, prompt: Prompt, options: Sequence[str]) -> Weighing:
+        asked = list(options)
+        return await self._once(
+            _WEIGHING, prompt, asked, lambda: self._backbone.weigh(prompt, asked)
+        )
+
+    async def close(self) -> None:
+        await self._backbone.close()
+
+    async def _once(
+        self, kind: TypeAdapter[T], prompt: Prompt, form: object, ask: Callable[[], Awaitable[T]]
+    ) -> T:
+        shapes = repr([picture.shape for picture in prompt.pictures])
+        key = digest(self._terms, prompt.text, prompt.start, repr(form), shapes, *prompt.pictures)
+        query = "SELECT answer FROM answers WHERE key = ?"
+        if not (row := self._db.execute(query, (key,)).fetchone()):
+            answer = kind.dump_json(await ask())
+            with self._db:  # of two that asked at once, both get the first one's answer
+                self._db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", (key, answer))
+            row = self._db.execute(query, (key,)).fetchone()
+        return kind.validate_json(row[0])
+
+
+def remembered(
+    backbone: Backbone, used: ModelUsed, precision: str, max_pixels: int, store: sqlite3.Connection
+) -> Backbone:
+    return RememberedBackbone(backbone, f"{used.model_dump_json()} {precision} {max_pixels}", store)
