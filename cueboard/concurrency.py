@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -64,20 +65,34 @@ async def for_each(
     await together(worker() for _ in range(at_once))
 
 
-def wait_for(job: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine to its end, also where a loop is already running, as in a notebook."""
-    started: Future[asyncio.Task[T]] = Future()
+class Loop:
+    """An event loop in a thread of its own, for callers that may have one running already, as in
+    a notebook. It lasts from job to job, as a server's connections need."""
 
-    async def main() -> T:
-        task = asyncio.create_task(job)
-        started.set_result(task)
-        return await task
+    def __init__(self) -> None:
+        self._thread, self._runner = ThreadPoolExecutor(max_workers=1), asyncio.Runner()
 
-    with ThreadPoolExecutor(max_workers=1) as thread:
-        outcome = thread.submit(asyncio.run, main())
+    def run(self, job: Coroutine[Any, Any, T]) -> T:
+        started: Future[asyncio.Task[T]] = Future()
+
+        async def main() -> T:
+            task = asyncio.create_task(job)
+            started.set_result(task)
+            return await task
+
+        outcome = self._thread.submit(self._runner.run, main())
         try:
             return outcome.result()
         finally:
             if not outcome.done():  # interrupted
                 task = started.result()
                 task.get_loop().call_soon_threadsafe(task.cancel)
+
+    def close(self) -> None:
+        with self._thread:
+            self._thread.submit(self._runner.close)
+
+
+def wait_for(job: Coroutine[Any, Any, T]) -> T:
+    with closing(Loop()) as loop:
+        return loop.run(job)

@@ -15,13 +15,25 @@ from cueboard.textfile import read_text
 
 Method = Literal["full", "quick", "paper", "direct", "cot"]
 Role = Literal[
-    "visual", "acoustic", "lexical", "integrator", "critic", "baseline", "verifier", "patcher"
+    "visual",
+    "acoustic",
+    "lexical",
+    "integrator",
+    "critic",
+    "baseline",
+    "verifier",
+    "patcher",
+    "tracker",
+    "council",
 ]
 SEEING_ROLES: tuple[Role, ...] = ("visual", "baseline")
 Modality = Literal["sound", "picture", "words"]
 Entailer = Literal["nli", "backbone"]
 Routing = Literal["targeted", "uniform", "global"]
 FindingKind = Literal["citations", "entailment", "replay"]
+Stage = Literal[
+    "trigger", "relevance", "implication", "coping", "normative", "review", "integration", "critic"
+]
 AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
@@ -37,6 +49,7 @@ _AFTER_THE_RUN = {
     "gate",
     "findings",
 }
+_CONVERSATION = {"skip", "revisions", "debate_rounds", "passages"}
 
 
 def _check_server(url: str) -> str:
@@ -117,6 +130,11 @@ class Settings(Record):
     findings: tuple[FindingKind, ...] | None = None
     cache: Path | None = None
 
+    skip: Annotated[tuple[Stage, ...], AfterValidator(lambda v: tuple(sorted(set(v))))] = ()
+    revisions: int = Field(1, ge=0, le=10)
+    debate_rounds: int = Field(4, ge=1, le=4)
+    passages: int = Field(4, ge=1, le=20)
+
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: int | None = Field(None, ge=1)
@@ -129,11 +147,14 @@ class Settings(Record):
     def shaping_answers(self) -> dict[str, Any]:
         """The settings that answers depend on. Folders count by their hashes instead."""
         shaping = self.model_dump(
-            mode="json", exclude={*_PACE, *_FOLDERS, *_AFTER_THE_RUN, "encoders"}
+            mode="json", exclude={*_PACE, *_FOLDERS, *_AFTER_THE_RUN, *_CONVERSATION, "encoders"}
         )
-        for role in ("verifier", "patcher"):
+        for role in ("verifier", "patcher", "tracker", "council"):
             shaping["roles"].pop(role, None)
         return shaping
+
+    def shaping_states(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={"skip", "revisions", "precision"})
 
     def shaping_repair(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include={*_AFTER_THE_RUN, "roles", "encoders"})
@@ -183,6 +204,10 @@ class Options(TypedDict, total=False):
     gate: Literal["paired", "paper", "none"] | None
     findings: list[FindingKind] | None
     cache: AnyPath | None
+    skip: list[Stage] | None
+    revisions: int | None
+    debate_rounds: int | None
+    passages: int | None
     device: Literal["auto", "cuda", "mps", "cpu"] | None
     precision: Literal["auto", "float32", "bfloat16", "float16"] | None
     batch_size: int | None

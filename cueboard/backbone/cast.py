@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 Cast = Mapping[Role, Backbone]
 _SERVER_CONCURRENCY = 8
+_WRITING_ROLES: tuple[Role, ...] = ("patcher", "tracker", "council")
 
 
 async def open_cast(
@@ -28,7 +29,7 @@ async def open_cast(
     cleanup: AsyncExitStack,
 ) -> tuple[Cast, dict[str, ModelUsed]]:
     """Roles that name one model share it. A resumed run keeps its `earlier` local models."""
-    wishes = {role: _wish(role, settings) for role in roles}
+    wishes = {role: _wish(role, settings, hardware) for role in roles}
     opened: dict[RoleSettings, Backbone] = {}
     # Servers first: they fail in a moment, and local models take long to load.
     for role, wish in sorted(wishes.items(), key=lambda item: item[1].server is None):
@@ -53,15 +54,18 @@ async def open_cast(
     return cast, used
 
 
-def _wish(role: Role, settings: Settings) -> RoleSettings:
+def _wish(role: Role, settings: Settings, hardware: Hardware) -> RoleSettings:
     own = settings.roles.get(role, RoleSettings())
     general = settings.model if role in SEEING_ROLES else settings.text_model or settings.model
     server = None if own.server == "local" else own.server or settings.server
-    if server != settings.server:
-        # The general model and key belong to the general server.
-        return RoleSettings(model=own.model, server=server, api_key_env=own.api_key_env)
-    key_variable = own.api_key_env or settings.api_key_env
-    return RoleSettings(model=own.model or general, server=server, api_key_env=key_variable)
+    key_variable = own.api_key_env
+    if server == settings.server:  # the general model and key belong to the general server
+        model, key_variable = own.model or general, key_variable or settings.api_key_env
+    else:
+        model = own.model
+    if role in _WRITING_ROLES and not (model or server):
+        model = defaults_for(hardware.free_gb).writer
+    return RoleSettings(model=model, server=server, api_key_env=key_variable)
 
 
 async def _connect(wish: RoleSettings, settings: Settings, cleanup: AsyncExitStack) -> Backbone:

@@ -9,8 +9,8 @@ class Defaults:
     backbone: str
     transcriber: str
     entailment: str = "cross-encoder/nli-deberta-v3-small"
-    patch_writer: str | None = None
-    """None where the backbone is able enough to write a rule."""
+    writer: str | None = None
+    """For rules, appraisals and replies; None where the backbone is able enough."""
 
 
 # Each needs room for its weights at 16 bits, the transcriber, the encoders and a batch.
@@ -27,7 +27,7 @@ _TIERS = (
         0.0,
         "HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
         "openai/whisper-base",
-        patch_writer="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        writer="HuggingFaceTB/SmolLM2-1.7B-Instruct",
     ),
 )
 

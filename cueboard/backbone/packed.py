@@ -3,6 +3,7 @@ prompt shares the trip through the weights with writing other answers, and a pro
 the cache of whichever recent one it has most in common with."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from cueboard.records import Integers, digest
 _ROWS = 64
 _TOKENS_A_PASS = 384  # more no longer fit the processor's cache
 _ACTIVE_BYTES, _RECENT_BYTES = 600e6, 300e6
+_LEAST_ACTIVE_TOKENS, _LEAST_RECENT_TOKENS = 6000, 3500  # where a token's cache is large
 _WORTH_WAITING = 16  # tokens in common with a prompt that is still being read
 
 
@@ -47,6 +49,9 @@ class Packed:
     def __init__(self, model: ChatModel, batch_size: int | None) -> None:
         self._model, self._pass, self._rows = model, PackedPass(model), batch_size or _ROWS
         self._embed = model.network.get_input_embeddings()
+        a_token = math.prod(model.cache_shape) * self._embed.weight.element_size()
+        self._active_room = max(_ACTIVE_BYTES, _LEAST_ACTIVE_TOKENS * a_token)
+        self._recent_room = max(_RECENT_BYTES, _LEAST_RECENT_TOKENS * a_token)
         self._waiting: deque[_Job] = deque()
         self._active: list[_Job] = []
         self._recent: list[_Job] = []
@@ -84,7 +89,7 @@ class Packed:
         ended = [job for job in self._active if job.outcome]
         self._active = [job for job in self._active if not job.outcome]
         self._recent += [job for job in ended if isinstance(job.outcome, Reply)]
-        while self._bytes(self._recent) > _RECENT_BYTES:
+        while self._bytes(self._recent) > self._recent_room:
             self._recent.pop(0).cache = None
         return ended
 
@@ -103,7 +108,7 @@ class Packed:
         tokens = sum(max(1, len(job.marks) - job.cached) for job in self._active)
         put_off: list[_Job] = []
         while self._waiting and len(self._active) < self._rows and tokens < _TOKENS_A_PASS:
-            if self._bytes(self._active) > _ACTIVE_BYTES or len(put_off) >= self._rows:
+            if self._bytes(self._active) > self._active_room or len(put_off) >= self._rows:
                 break
             if (job := self._waiting.popleft()).answer.done():
                 continue

@@ -1,6 +1,7 @@
 """Putting one segment's questions to the models, and keeping account of the answers."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -32,10 +33,17 @@ class Asker:
         self._cast = cast
         self._biases = biases
         self._meter = meter
+        self._stage: str | None = None
+
+    def billing(self, stage: str) -> "Asker":
+        """The same asker, with its costs counted for a stage instead of the role."""
+        billed = copy(self)
+        billed._stage = stage
+        return billed
 
     async def prose(self, role: Role, prompt: Prompt, shape: Prose) -> str | None:
         writing = await self._cast[role].write(prompt, shape)
-        self._meter.add(role, writing.cost)
+        self._meter.add(self._stage or role, writing.cost)
         text = " ".join(whole_sentences(writing.text, shape.sentences).split())
         # Running on past the last sentence that fits spoils nothing before it.
         fault = None if writing.fault == CUT_OFF and text else writing.fault
@@ -47,7 +55,7 @@ class Asker:
 
     async def form(self, role: Role, prompt: Prompt, form: type[Form], tokens: int) -> Form | None:
         writing = await self._cast[role].write(prompt, Json(form.model_json_schema(), tokens))
-        self._meter.add(role, writing.cost)
+        self._meter.add(self._stage or role, writing.cost)
         fault = writing.fault
         if not fault:
             try:
@@ -66,7 +74,7 @@ class Asker:
         weighing, bias = await both(
             backbone.weigh(prompt, words), self._biases.of(backbone, references, words, self._meter)
         )
-        self._meter.add(role, weighing.cost)
+        self._meter.add(self._stage or role, weighing.cost)
         if weighing.fault or bias is None:
             fault = weighing.fault or "its answers to the bias references were malformed"
             self._record(role, prompt, fault, weighing.text)

@@ -16,12 +16,14 @@ from cueboard.errors import SetupError, first_line
 from cueboard.pipeline.weights import Weights
 from cueboard.records import Picture, Record, digest
 from cueboard.textfile import read_text, replacing
+from cueboard.turns import called
 
 BUILT_IN = Path(__file__).parent / "prompts"
 WEIGHTS = "weights.json"
 RULES = ".rules.txt"  # after a prompt's name
 MOST_CHARACTERS = 20_000
 _ANSWER_MARK = "\n--- the answer starts ---\n"
+_OTHER_JOBS = ("track", "reply")
 _SUFFIXES = (".txt", ".toml", ".json")
 
 
@@ -63,11 +65,11 @@ class PromptSet:
 
     def _compile(self, folder: Path, built_in: Mapping[str, str]) -> None:
         texts = self.texts
-        self.hash = digest(*(part for item in sorted(texts.items()) for part in item))
+        self.hash, self.track_hash = (_hash(texts, job) for job in (None, "track"))
         self._jinja = ImmutableSandboxedEnvironment(
             undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        self._jinja.filters["quoted"] = _quoted
+        self._jinja.filters |= {"quoted": _quoted, "called": called}
         self._templates: dict[str, list[jinja2.Template]] = {}
         self._rules: dict[str, list[str]] = {}
         for name, text in texts.items():
@@ -112,6 +114,13 @@ def write_prompts(texts: Mapping[str, str], folder: Path) -> None:
         if not (path.is_file() and path.read_bytes() == text.encode()):
             with replacing(path) as stream:
                 stream.write(text)
+
+
+def _hash(texts: Mapping[str, str], job: str | None) -> str:
+    """Of one job's files, so that a run outlasts a change to another's. None is `run`."""
+    jobs = {name: name.partition("/")[0] for name in texts}
+    own = (name for name in texts if (jobs[name] if jobs[name] in _OTHER_JOBS else None) == job)
+    return digest(*(part for name in sorted(own) for part in (name, texts[name])))
 
 
 def _texts(folder: Path) -> dict[str, str]:

@@ -87,12 +87,11 @@ class Workshop:
         if self._writer is None:
             models, settings = await self._lend(), self.settings
             named = settings.model or settings.text_model or settings.server
-            own = defaults_for(models.hardware.free_gb).patch_writer
+            own = defaults_for(models.hardware.free_gb).writer
             if "patcher" not in settings.roles and (named or not own):
                 self._writer = models.cast["integrator"]
                 self.used["patcher"] = self.used["integrator"]
             else:
-                settings = settings if named else settings.model_copy(update={"text_model": own})
                 cast, used = await open_cast(
                     ["patcher"], settings, models.hardware, self.used, self.cleanup
                 )
