@@ -15,6 +15,10 @@ from cueboard.api import (
     write_report,
     write_submission,
 )
+from cueboard.dialogue.api import Character, Chat, Track, open_track, reply, track
+from cueboard.dialogue.reply.records import Reply
+from cueboard.dialogue.track.persona import Persona
+from cueboard.dialogue.track.records import TurnState
 from cueboard.errors import CueboardError, SetupError
 from cueboard.index.build import IndexReport
 from cueboard.index.entry import Precedent
@@ -32,6 +36,8 @@ __all__ = [
     "Audit",
     "Blame",
     "Calibration",
+    "Character",
+    "Chat",
     "Claim",
     "CueboardError",
     "Evaluation",
@@ -41,22 +47,29 @@ __all__ = [
     "IndexReport",
     "Ledger",
     "Options",
+    "Persona",
     "Precedent",
     "Prediction",
     "QuoteCitation",
+    "Reply",
     "Run",
     "SetupError",
     "SpanCitation",
     "Speaker",
+    "Track",
+    "TurnState",
     "build_index",
     "calibrate",
     "card",
     "evaluate",
     "open_repair",
     "open_run",
+    "open_track",
     "repair",
+    "reply",
     "run",
     "run_async",
+    "track",
     "undo",
     "verify",
     "write_report",

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Unpack
 
 from cueboard.concurrency import wait_for
+from cueboard.dialogue.track.store import is_track
 from cueboard.index.build import IndexReport, build
+from cueboard.paths import as_path
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger
 from cueboard.report.folder import Report
@@ -202,13 +204,17 @@ def write_report(
     moved_to: AnyPath | None = None,
     progress: bool = True,
 ) -> Report:
-    """Write static pages about a run or a repair. Without `media` they hold no sound or picture."""
-    from cueboard.report.site import write_repair_page, write_site  # imports the media libraries
+    """Write static pages about a run, a repair or a track; with `media`, also its recordings."""
+    from cueboard.report import site  # imports the media libraries
 
+    if is_track(_folder(run)):
+        return site.write_track_pages(_folder(run), _folder(out))
     if is_repair(_folder(run)):
-        return write_repair_page(_folder(run), _folder(out))
+        return site.write_repair_page(_folder(run), _folder(out))
     elsewhere = _folder(moved_to) if moved_to else None
-    return write_site(_folder(run), _folder(out), elsewhere, media=media, show_progress=progress)
+    return site.write_site(
+        _folder(run), _folder(out), elsewhere, media=media, show_progress=progress
+    )
 
 
 def repair(
@@ -257,7 +263,7 @@ def write_submission(run: Run | AnyPath, out: AnyPath) -> None:
 
 def _paths(inputs: Inputs) -> list[Path]:
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return [Path(os.path.expanduser(one)) for one in given]  # noqa: PTH111  (never raises)
+    return list(map(as_path, given))
 
 
 def _folder(given: Run | AnyPath) -> Path:

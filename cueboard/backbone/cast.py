@@ -17,6 +17,7 @@ from cueboard.settings import SEEING_ROLES, Role, RoleSettings, Settings
 log = logging.getLogger(__name__)
 
 Cast = Mapping[Role, Backbone]
+Opened = dict[RoleSettings, Backbone]
 _SERVER_CONCURRENCY = 8
 _WRITING_ROLES: tuple[Role, ...] = ("patcher", "tracker", "council")
 
@@ -27,10 +28,14 @@ async def open_cast(
     hardware: Hardware,
     earlier: Mapping[str, ModelUsed],
     cleanup: AsyncExitStack,
+    opened: Opened | None = None,
 ) -> tuple[Cast, dict[str, ModelUsed]]:
-    """Roles that name one model share it. A resumed run keeps its `earlier` local models."""
+    """Roles that name one model share it, also with those already `opened`.
+
+    A resumed run keeps its `earlier` local models.
+    """
     wishes = {role: _wish(role, settings, hardware) for role in roles}
-    opened: dict[RoleSettings, Backbone] = {}
+    opened = {} if opened is None else opened
     # Servers first: they fail in a moment, and local models take long to load.
     for role, wish in sorted(wishes.items(), key=lambda item: item[1].server is None):
         if wish in opened:

@@ -12,9 +12,11 @@ from cueboard.cli import (
     index,
     inspect,
     repair,
+    reply,
     report,
     run,
     submission,
+    track,
     verify,
 )
 from cueboard.errors import CueboardError
@@ -35,6 +37,8 @@ app.command("inspect")(inspect.command)
 app.command("report")(report.command)
 app.command("repair")(repair.command)
 app.command("undo")(repair.undo)
+app.command("track")(track.command)
+app.command("reply")(reply.command)
 app.command("submission")(submission.command)
 app.add_typer(index.app, name="index")
 

@@ -10,21 +10,23 @@ from typer import Argument, Option
 
 from cueboard import api
 from cueboard.cli.options import text_width
+from cueboard.dialogue.track.store import is_track, reading_track
 from cueboard.errors import SetupError
 from cueboard.pipeline.prediction import Failure
 from cueboard.repair.ledger import is_repair
 from cueboard.report.card import card
 from cueboard.report.inspection import blame_text, clip_text, finding_lines
 from cueboard.report.ledger import ledger_text
+from cueboard.report.talk import dialogue_text, summary_text
 from cueboard.report.terms import UNVERIFIED
 from cueboard.verify.findings import Component, Defect
 
 
 def command(
-    folder: Annotated[
-        Path, Argument(metavar="RUN", help="A run, best after `verify`; or a repair.")
-    ],
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="One clip of it.")] = None,
+    folder: Annotated[Path, Argument(metavar="RUN", help="A run, a repair or a track.")],
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="One clip or dialogue of it.")
+    ] = None,
     component: Annotated[
         Component | None, Option(metavar="NAME", help="List the findings against it.")
     ] = None,
@@ -35,6 +37,9 @@ def command(
     """Show a run's failures by component and defect, or all that is known of one clip."""
     if is_repair(folder) and name is None:
         typer.echo(ledger_text(api.open_repair(folder), text_width()))
+        return
+    if is_track(folder):
+        _show_dialogues(folder, name)
         return
     run = api.open_run(folder)
     if name is not None and (component or defect):
@@ -56,3 +61,14 @@ def command(
             typer.echo(line)
     else:
         typer.echo(blame_text(blame, text_width()))
+
+
+def _show_dialogues(folder: Path, name: str | None) -> None:
+    with reading_track(folder) as store:
+        chosen = (one for one in store.dialogues() if name in (None, one.name))
+        if (first := next(chosen, None)) is None:
+            raise SetupError(f"{folder} has no dialogue{f' named {name}' * bool(name)}")
+        for tracked in chain([first], chosen):
+            typer.echo(dialogue_text(tracked, text_width()) + "\n")
+        if name is None:
+            typer.echo(summary_text(store.summary()))

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    run: Annotated[Path, Argument(metavar="RUN", help="A run, best after `verify`; or a repair.")],
+    run: Annotated[Path, Argument(metavar="RUN", help="A run, a repair or a track.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier report.")],
     no_media: Annotated[
         bool, Option("--no-media", help="Leave out all sound and pictures.")

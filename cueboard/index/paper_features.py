@@ -23,7 +23,7 @@ class DescriptionEncoder:
                 str(files.folder), device=hardware.device, model_kwargs={"use_kernels": False}
             )
 
-    def encode(self, text: str) -> Floats:
+    def encode(self, text: str | list[str]) -> Floats:
         return np.asarray(self._model.encode(text, show_progress_bar=False), np.float32)
 
 

@@ -14,6 +14,7 @@ from cueboard.errors import ClipError, first_line
 from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Malformed
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.quotations import QUOTATION
 from cueboard.scoring.labels import normalise
 from cueboard.sentences import whole_sentences
 from cueboard.settings import Role
@@ -41,10 +42,14 @@ class Asker:
         billed._stage = stage
         return billed
 
-    async def prose(self, role: Role, prompt: Prompt, shape: Prose) -> str | None:
+    async def prose(
+        self, role: Role, prompt: Prompt, shape: Prose, *, fragments: bool = False
+    ) -> str | None:
+        """With `fragments`, an answer that the model ended without a stop is taken too."""
         writing = await self._cast[role].write(prompt, shape)
         self._meter.add(self._stage or role, writing.cost)
-        text = " ".join(whole_sentences(writing.text, shape.sentences).split())
+        whole = whole_sentences(writing.text, shape.sentences)
+        text = " ".join((whole or writing.text * (fragments and not writing.fault)).split())
         # Running on past the last sentence that fits spoils nothing before it.
         fault = None if writing.fault == CUT_OFF and text else writing.fault
         if not fault and text.rstrip(".!?") in ("", prompt.start):
@@ -52,6 +57,13 @@ class Asker:
         if fault:
             self._record(role, prompt, fault, writing.text)
         return None if fault else text
+
+    async def speech(self, role: Role, prompt: Prompt, shape: Prose) -> str | None:
+        """Prose whose start only says who speaks; without that, and without quotation marks."""
+        text = await self.prose(role, prompt, shape, fragments=True) or ""
+        text = text.removeprefix(prompt.start).strip()
+        quoted = QUOTATION.match(text)
+        return (quoted[0][1:-1].strip() if quoted and quoted[0][-2] in ".!?" else text) or None
 
     async def form(self, role: Role, prompt: Prompt, form: type[Form], tokens: int) -> Form | None:
         writing = await self._cast[role].write(prompt, Json(form.model_json_schema(), tokens))

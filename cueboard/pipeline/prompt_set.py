@@ -23,7 +23,8 @@ WEIGHTS = "weights.json"
 RULES = ".rules.txt"  # after a prompt's name
 MOST_CHARACTERS = 20_000
 _ANSWER_MARK = "\n--- the answer starts ---\n"
-_OTHER_JOBS = ("track", "reply")
+_TRACK = ("track/", "shared/")
+_OTHER_JOBS = (*_TRACK, "reply/")
 _SUFFIXES = (".txt", ".toml", ".json")
 
 
@@ -65,7 +66,9 @@ class PromptSet:
 
     def _compile(self, folder: Path, built_in: Mapping[str, str]) -> None:
         texts = self.texts
-        self.hash, self.track_hash = (_hash(texts, job) for job in (None, "track"))
+        # Each job's own files, so that its results outlast a change to another's.
+        self.hash = _hash({n: text for n, text in texts.items() if not n.startswith(_OTHER_JOBS)})
+        self.track_hash = _hash({n: text for n, text in texts.items() if n.startswith(_TRACK)})
         self._jinja = ImmutableSandboxedEnvironment(
             undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
@@ -116,11 +119,8 @@ def write_prompts(texts: Mapping[str, str], folder: Path) -> None:
                 stream.write(text)
 
 
-def _hash(texts: Mapping[str, str], job: str | None) -> str:
-    """Of one job's files, so that a run outlasts a change to another's. None is `run`."""
-    jobs = {name: name.partition("/")[0] for name in texts}
-    own = (name for name in texts if (jobs[name] if jobs[name] in _OTHER_JOBS else None) == job)
-    return digest(*(part for name in sorted(own) for part in (name, texts[name])))
+def _hash(texts: Mapping[str, str]) -> str:
+    return digest(*(part for item in sorted(texts.items()) for part in item))
 
 
 def _texts(folder: Path) -> dict[str, str]:

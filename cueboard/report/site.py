@@ -9,13 +9,15 @@ from pathlib import Path, PurePath
 
 import jinja2
 
+from cueboard.dialogue.track.store import reading_track
 from cueboard.errors import ClipError, SetupError
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.progress import Progress
 from cueboard.repair.ledger import read_ledger
-from cueboard.report import ledger, scores, terms
+from cueboard.report import ledger, scores, talk, terms
 from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, speaker_text
+from cueboard.report.curves import curves, quoted_step
 from cueboard.report.exhibits import Exhibits, write_exhibits
 from cueboard.report.folder import Report, building
 from cueboard.report.inspection import likeliest_few
@@ -74,6 +76,23 @@ def write_repair_page(repair: Path, out: Path) -> Report:
         pages.write(site / "index.html", "repair.html", ledger=record, told=ledger)
         _copy_assets(site)
     return Report(index=out / "index.html", clips=0, lost=0)
+
+
+def write_track_pages(track: Path, out: Path) -> Report:
+    with reading_track(track) as store, building(out) as site:
+        pages, listed = _Pages(printable(track.name), 0), []
+        for number, tracked in enumerate(store.dialogues(), 1):
+            (page := site / page_of(number)).parent.mkdir(parents=True, exist_ok=True)
+            drawn = curves(tracked)
+            shown = {"tracked": tracked, "curves": drawn, "quoted_step": quoted_step}
+            pages.write(page, "dialogue.html", talk=talk, **shown)
+            opening = tracked.steps[0].turn.text if tracked.steps else ""
+            listed.append((tracked.name, len(tracked.steps), list(drawn), opening))
+        pages.write(
+            site / "index.html", "track.html", talk=talk, summary=store.summary(), listed=listed
+        )
+        _copy_assets(site)
+    return Report(index=out / "index.html", clips=len(listed), lost=0)
 
 
 def _copy_assets(site: Path) -> None:

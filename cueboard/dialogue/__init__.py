@@ -1,0 +1,1 @@
+"""Conversations: tracking emotion through them, and replying."""

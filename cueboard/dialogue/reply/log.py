@@ -1,0 +1,23 @@
+"""The saved log: a line of JSON for each message, added as it is answered."""
+
+from pathlib import Path
+
+from cueboard.dialogue.reply.records import Exchange
+from cueboard.errors import SetupError, first_line
+from cueboard.runs.export import json_line
+
+_MARK = b'{"format":'
+
+
+def add_to_log(path: Path, exchange: Exchange | None) -> None:
+    """With None it only checks that it could."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as stream:
+            stream.seek(0)
+            if stream.read(len(_MARK)) not in (b"", _MARK):
+                raise SetupError(f"{path} is not a log of replies; choose another --log")
+            if exchange:
+                stream.write(json_line(exchange).encode())
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be written ({first_line(error)})") from error

@@ -1,0 +1,32 @@
+"""The synthesis: reasoning, thoughts and an answer, led by the winner or blending a tie."""
+
+from cueboard.backbone.protocol import Prose
+from cueboard.concurrency import both
+from cueboard.dialogue.reply.debate import ROLE, latest
+from cueboard.dialogue.reply.records import Debate, Reply, Round
+from cueboard.pipeline.asker import Asker
+
+_ASIDE, _ANSWER = Prose(1, 56), Prose(3, 120)
+
+
+async def synthesise(opening: str, message: str, debate: Debate, asker: Asker) -> Reply:
+    """Without a debate it is a single agent's answer."""
+    asker, views = asker.billing("synthesis"), leading(debate)
+    reasoning = thoughts = None
+    if views:
+        reasoning, thoughts = await both(
+            *(
+                asker.prose(ROLE, asker.prompts.render(name, opening=opening, views=views), _ASIDE)
+                for name in ("reply/reasoning", "reply/thoughts")
+            )
+        )
+    shown = {"opening": opening, "message": message, "views": views, "reasoning": reasoning}
+    prompt = asker.prompts.render("reply/synthesis", **shown)
+    if (answer := await asker.speech(ROLE, prompt, _ANSWER)) is None:
+        raise asker.no_answer()
+    return Reply(answer=answer, reasoning=reasoning, thoughts=thoughts, **dict(debate))
+
+
+def leading(debate: Debate) -> Round:
+    final = latest(debate.rounds)
+    return {name: final[name] for name in debate.winners}

@@ -1,0 +1,1 @@
+"""CPM-MultiAgent: each turn is appraised, and changes its speaker's emotions."""

@@ -1,0 +1,69 @@
+"""Integration: the appraisals, the integrator's reading and a run's answer become odds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from cueboard.concurrency import both
+from cueboard.dialogue.track.appraisal import Judged, first_share
+from cueboard.dialogue.track.emotions import ADJECTIVES, EMOTIONS, NOTHING, OUTCOMES, outcome_of
+from cueboard.dialogue.track.records import Evidence
+from cueboard.dialogue.track.scene import Scene
+from cueboard.dialogue.track.theory import THEORY
+from cueboard.pipeline.asker import Asker
+from cueboard.pipeline.board import Odds
+
+FEELINGS = (*ADJECTIVES.values(), "neutral")
+
+_SUREST = 0.98
+_DOUBT = 0.002
+_APPRAISALS, _IMPORTANCE = 0.15, 0.5  # the weights of their log-odds
+_AT_SIGHT, _WITH_NOTES = 0.7, 0.3
+_STIRRED = 1.5  # a model's "neutral" is ahead for many a turn that is not
+
+
+async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> list[Odds]:
+    """Once with the notes. And once without, as a small model finds a feeling in any notes."""
+    feeling, emotion = await both(
+        scene.odds(asker, "feeling", FEELINGS, feelings=FEELINGS),
+        scene.odds(asker, "emotion", EMOTIONS, notes=notes),
+    )
+    named = feeling and dict(zip(OUTCOMES, feeling.values(), strict=True))
+    return [odds for odds in (named, emotion) if odds]
+
+
+def integrate(readings: Sequence[Odds], judged: Judged, evidence: Evidence | None) -> Odds:
+    """Whether anything is stirred is settled apart from what is. With no evidence, nothing is."""
+    scores = {one: _APPRAISALS * support for one, support in by_theory(judged).items()}
+    calm = [_log_odds(odds[NOTHING]) for odds in readings if NOTHING in odds]
+    if "importance" in judged:
+        calm.append(_IMPORTANCE * _log_odds(first_share(judged["importance"])))
+    unmoved = sum(calm) - _STIRRED * bool(calm)
+    for odds in readings:
+        weight, stirred = _AT_SIGHT if NOTHING in odds else _WITH_NOTES, 1 - odds.get(NOTHING, 0)
+        for emotion in EMOTIONS:
+            scores[emotion] += weight * float(np.log(odds[emotion] / (stirred or 1) + _DOUBT))
+    if evidence and (outcome := outcome_of(evidence.label)):
+        # Its confidence, against the chance of naming one outcome blindly.
+        lift = max(0.0, _log_odds(evidence.confidence) - _log_odds(1 / len(OUTCOMES)))
+        unmoved += lift if outcome == NOTHING else -lift
+        scores |= {} if outcome == NOTHING else {outcome: scores[outcome] + lift}
+    nothing = float(expit(unmoved)) if any(scores.values()) else 1.0
+    shares = (1 - nothing) * softmax(list(scores.values()))
+    return dict(zip(OUTCOMES, np.round([*shares, nothing], 4).tolist(), strict=True))
+
+
+def by_theory(judged: Judged) -> dict[str, float]:
+    """How far the appraisals speak for each emotion."""
+    return {
+        emotion: sum(
+            THEORY.checks[name].points_to.get(emotion, 0.0) * _log_odds(first_share(one))
+            for name, one in judged.items()
+        )
+        for emotion in EMOTIONS
+    }
+
+
+def _log_odds(share: float) -> float:
+    return float(logit(np.clip(share, 1 - _SUREST, _SUREST)))

@@ -1,0 +1,62 @@
+"""One speaker at one turn, and the questions that every stage asks about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cueboard.backbone.protocol import Prompt
+from cueboard.dialogue.history import History
+from cueboard.dialogue.track.records import Evidence
+from cueboard.dialogue.track.theory import THEORY
+from cueboard.pipeline.asker import Asker
+from cueboard.pipeline.board import Odds
+from cueboard.settings import Role
+from cueboard.turns import Turn, called
+
+ROLE: Role = "tracker"
+
+
+@dataclass(frozen=True)
+class Scene:
+    speaker: str
+    history: History
+    unheard: Sequence[Turn]
+    """The turns that may have set them off, the latest last."""
+    state: Mapping[str, float]
+    persona: str = ""
+    evidence: Evidence | None = None
+
+    def prompt(self, asker: Asker, name: str, **values: object) -> Prompt:
+        """All of a turn's prompts open alike, so that a model reads the opening once."""
+        opening = asker.prompts.render(
+            "track/scene",
+            who=who(self.speaker),
+            persona=self.persona,
+            summary=self.history.summary,
+            turns=[(who(turn.speaker), turn.text) for turn in self.history.turns],
+            evidence=self.evidence.claims.values() if self.evidence else (),
+            observed=who(self.evidence.speaker if self.evidence else None),
+        )
+        shown = {"scene": opening.text, "who": who(self.speaker)}
+        return asker.prompts.render(f"track/{name}", **shown, **values)
+
+    async def odds(
+        self, asker: Asker, name: str, options: Sequence[str], **values: object
+    ) -> Odds | None:
+        """`values` may hold `notes`, which the references lack: their bias is the question's."""
+        bare = values | {"notes": (), "quote": None}
+        references = [scene.prompt(asker, name, **bare) for scene in REFERENCES]
+        return await asker.odds(ROLE, self.prompt(asker, name, **values), options, references)
+
+
+def who(speaker: str | None) -> str:
+    """A model takes a bare "A" for the article."""
+    name = called(speaker)
+    return f"Person {name}" if (len(name) == 1 and name.isascii()) or name.isdecimal() else name
+
+
+def _reference(said: str, answer: str) -> Scene:
+    turns = Turn(turn=1, speaker="A", text=said), Turn(turn=2, speaker="B", text=answer)
+    return Scene("B", History(0, turns=turns), turns[:1], {})
+
+
+REFERENCES = [_reference(*pair) for pair in THEORY.references.values()]

@@ -1,0 +1,108 @@
+"""The dialogues of a manifest or a run, each in order."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cueboard.dialogue.track.records import Evidence
+from cueboard.errors import SetupError
+from cueboard.media.clip import Clip
+from cueboard.media.signals import MAX_CHARACTERS
+from cueboard.pipeline.prediction import Prediction
+from cueboard.records import digest
+from cueboard.report.scores import few
+from cueboard.runs.dialogues import ordered, place_of
+from cueboard.runs.manifest import read_manifest
+from cueboard.runs.store import reading_run
+from cueboard.table import TABLE_SUFFIXES
+from cueboard.textfile import printable
+from cueboard.turns import Turn
+
+log = logging.getLogger(__name__)
+
+MAX_TURNS = 1_000_000
+
+Said = tuple[Turn, Evidence | None]
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    name: str
+    turns: Sequence[Said]
+
+    def key(self) -> str:
+        records = (one.model_dump_json() for said in self.turns for one in said if one)
+        return digest(self.name, *records)
+
+
+def read_dialogues(source: Path, limit: int | None, *, speakers_needed: bool) -> list[Dialogue]:
+    if limit is not None and limit < 1:
+        raise SetupError("--limit must be at least 1")
+    if source.is_dir():
+        rows = list(_of_run(source))[:limit]
+    elif source.suffix.lower() in TABLE_SUFFIXES:
+        rows = [(row.clip, None) for row in read_manifest(source)[:limit]]
+    elif source.exists():
+        raise SetupError(f"{source}: not a manifest or a run; read it with `cueboard run` first")
+    else:
+        raise SetupError(f"{source}: no such file or folder")
+    if len(rows) > MAX_TURNS:
+        raise SetupError(f"{source}: over the limit of {MAX_TURNS:,} turns; split it")
+    rows = _usable(source, rows, speakers_needed)
+    # Beside named dialogues, a row without one stands alone. Otherwise all are one dialogue.
+    alone = any(clip.dialogue for clip, _ in rows)
+    clips = [
+        replace(clip, dialogue=clip.dialogue or (clip.name if alone else printable(source.stem)))
+        for clip, _ in rows
+    ]
+    dialogues = []
+    for name, places in ordered(source, clips).items():
+        turns: list[Said] = []
+        for same in places:
+            # A row that is there twice is read once; other rows of one turn, in the file's order.
+            for place in {(clips[n].speaker, clips[n].text): n for n in same}.values():
+                clip = clips[place]
+                number = len(turns) + 1 if clip.turn is None else clip.turn
+                turn = Turn(turn=number, speaker=clip.speaker, text=clip.text or "")
+                turns.append((turn, rows[place][1]))
+        dialogues.append(Dialogue(str(name), turns))
+    return dialogues
+
+
+def _usable(
+    source: Path, rows: Sequence[tuple[Clip, Evidence | None]], speakers_needed: bool
+) -> list[tuple[Clip, Evidence | None]]:
+    if not (spoken := [row for row in rows if row[0].text]):
+        hint = "" if source.is_dir() else "; read recordings with `cueboard run`, and track that"
+        raise SetupError(f"{source}: no turn has words{hint}")
+    if wordless := [_called(clip) for clip, _ in rows if not clip.text]:
+        log.warning("%s: left out for want of words: %s", source, few(wordless))
+    if long := [_called(clip) for clip, _ in spoken if len(clip.text or "") > MAX_CHARACTERS]:
+        raise SetupError(f"{source}: {long[0]} is over the limit of {MAX_CHARACTERS:,} characters")
+    nameless = [_called(clip) for clip, _ in spoken if not clip.speaker]
+    if speakers_needed and len(nameless) == len(spoken):
+        raise SetupError(f"{source}: the speaker is missing in every turn; add a `speaker` column")
+    if speakers_needed and nameless:
+        log.warning(
+            "%s: the speaker is missing, so nobody is tracked, in %s", source, few(nameless)
+        )
+    return spoken
+
+
+def _called(clip: Clip) -> str:
+    return clip.name if clip.turn is None else place_of(clip)
+
+
+def _of_run(folder: Path) -> Iterator[tuple[Clip, Evidence | None]]:
+    """A long recording is a dialogue of its own."""
+    with reading_run(folder) as store:
+        for stored in store.stored():
+            result = stored.result
+            for number, one in enumerate(result.timeline or [result], 1):
+                dialogue, turn = (one.name, number) if result.timeline else (one.dialogue, one.turn)
+                clip = Clip(one.name, speaker=one.speaker, dialogue=dialogue, turn=turn)
+                if isinstance(one, Prediction):
+                    yield replace(clip, text=one.transcript), Evidence.of(one)
+                else:
+                    yield replace(clip, text=None if result.timeline else stored.clip.text), None

@@ -1,0 +1,120 @@
+"""The controls that Riley's reviewers asked for: a single agent, neutral personas, and the
+distance between first-round answers."""
+
+import argparse
+import asyncio
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from itertools import combinations
+
+import numpy as np
+from scipy.special import softmax
+
+from cueboard import Options, Reply
+from cueboard.backbone.cast import open_cast
+from cueboard.backbone.protocol import Backbone, Prompt
+from cueboard.concurrency import together
+from cueboard.dialogue.models import Talkers
+from cueboard.dialogue.reply.council import Council
+from cueboard.dialogue.reply.debate import ROLE
+from cueboard.dialogue.reply.personas import MEMBERS, Member
+from cueboard.hub import fetch
+from cueboard.index.encoders import DEFAULT_ENCODERS
+from cueboard.index.metric import unit
+from cueboard.index.paper_features import DescriptionEncoder
+from cueboard.settings import load_settings
+
+MESSAGES = (
+    "I lost my job today and I have not told my family.",
+    "My best friend read my messages without asking.",
+    "I have been offered a place abroad, but my mother is ill.",
+    "I passed my driving test at the fifth try!",
+    "My landlord will not mend the heating.",
+    "I keep putting off a visit to the doctor.",
+    "A colleague took the credit for my work again.",
+    "I am moving to a town where I know nobody.",
+)
+_PLAIN = {"opening": "I think that", "closing": "My advice is to"}
+COUNCILS: dict[str, Sequence[Member]] = {
+    "five emotions": MEMBERS,
+    "five neutral personas": [
+        Member(name=name, nature="a helpful adviser", **_PLAIN)
+        for name in ("alpha", "beta", "gamma", "delta", "epsilon")
+    ],
+    "single agent": (),
+}
+_UNPROMPTED = [member.model_copy(update=_PLAIN) for member in MEMBERS]
+
+
+def spread(
+    replies: Sequence[Reply], members: Sequence[Member], encoder: DescriptionEncoder
+) -> float:
+    """The mean cosine distance between first-round answers, without their set openings."""
+    openings = {member.name: member.opening for member in members}
+    distances = []
+    for reply in replies:
+        own = [text.removeprefix(openings[name]) for name, text in reply.rounds[0].items()]
+        distances += [1 - one @ other for one, other in combinations(unit(encoder.encode(own)), 2)]
+    return float(np.mean(distances))
+
+
+async def preferred(message: str, one: str, other: str, judge: Backbone) -> float:
+    """The chance that the judge takes `one`, as the mean over both orders."""
+
+    async def first_wins(*replies: str) -> float:
+        said, a, b = (json.dumps(text, ensure_ascii=False) for text in (message, *replies))
+        asked = f"Message: {said}\nReply A: {a}\nReply B: {b}\nWhich is kinder and of more use?"
+        weighing = await judge.weigh(Prompt(asked, "The better one is Reply"), ("A", "B"))
+        return float(softmax(weighing.scores)[0]) if weighing.scores else np.nan
+
+    forwards, backwards = await together([first_wins(one, other), first_wins(other, one)])
+    return (forwards + 1 - backwards) / 2
+
+
+async def compare(own: Options, judging: Options) -> None:
+    async with AsyncExitStack() as cleanup:
+        await (talkers := Talkers(load_settings(**own), cleanup)).open(ROLE)
+
+        async def replies_of(members: Sequence[Member]) -> list[Reply]:
+            asked = (Council(talkers, members=members).answer(message) for message in MESSAGES)
+            return [exchange.reply for exchange in await together(asked)]
+
+        replies = {name: await replies_of(members) for name, members in COUNCILS.items()}
+        talkers.settings = talkers.settings.model_copy(update={"debate_rounds": 1})
+        unprompted = await replies_of(_UNPROMPTED)
+        encoder = DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), talkers.hardware)
+        settings = load_settings(**judging)
+        cast, _ = await open_cast([ROLE], settings, talkers.hardware, {}, cleanup, talkers.opened)
+        print(f"{len(MESSAGES)} messages, judged by {cast[ROLE].name}; ± is the standard error")
+        print("| system | distance | preferred to the single agent | s a message |")
+        print("| --- | ---: | ---: | ---: |")
+        for name, each in replies.items():
+            pairs = zip(MESSAGES, each, replies["single agent"], strict=True)
+            wins = await together(preferred(m, a.answer, b.answer, cast[ROLE]) for m, a, b in pairs)
+            distance = f"{spread(each, COUNCILS[name], encoder):.2f}" if COUNCILS[name] else ""
+            seconds = sum(cost.seconds for one in each for cost in one.cost.values()) / len(each)
+            liking = f"{np.nanmean(wins):.2f} ± {np.nanstd(wins) / len(wins) ** 0.5:.2f}"
+            print(f"| {name} | {distance} | {liking} | {seconds:.0f} |")
+        alike = spread(unprompted, _UNPROMPTED, encoder)
+        print(f"| five emotions, all opening alike | {alike:.2f} | | |")
+        for number, message in enumerate(MESSAGES):
+            print(f"\n{message}")
+            for name, each in replies.items():
+                print(f"  {name} ({', '.join(each[number].winners)}): {each[number].answer}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for option in ("--model", "--server", "--judge-model", "--judge-server"):
+        parser.add_argument(option)
+    given = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    own = Options(model=given.model, server=given.server)
+    judging = Options(model=given.judge_model, server=given.judge_server)
+    asyncio.run(compare(own, judging if any(judging.values()) else own))
+
+
+if __name__ == "__main__":
+    main()

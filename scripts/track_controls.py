@@ -1,0 +1,175 @@
+"""The paper's six-dimension judge, on `track` and on two one-call baselines.
+
+A fourth entry is `track`'s output for another turn. A judge that does not mark it down has not
+read the dialogue, and its other marks mean little.
+"""
+
+import argparse
+import asyncio
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, create_model
+from scipy.special import softmax
+
+import cueboard
+from cueboard import Options, TurnState
+from cueboard.backbone.cast import open_cast
+from cueboard.backbone.protocol import Backbone, Prompt
+from cueboard.concurrency import together
+from cueboard.cost import Meter
+from cueboard.dialogue.models import Talkers
+from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, Levels, in_words
+from cueboard.dialogue.track.scene import ROLE
+from cueboard.dialogue.track.theory import GROUPS
+from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
+from cueboard.pipeline.asker import Asker
+from cueboard.records import Record
+from cueboard.report.talk import change_text
+from cueboard.settings import load_settings
+from cueboard.turns import called
+
+DIMENSIONS = {
+    "update": "Is the change of emotion the right one?",
+    "grounding": "Does the explanation rest on what was really said?",
+    "time": "Does the change follow on from how they felt before?",
+    "persona": "Does it fit who the speaker is?",
+    "appraisal": "Is the reasoning about what the event means to them sound?",
+    "overall": "How good is the analysis overall?",
+}
+_MARKS = ("1", "2", "3", "4", "5")
+_SHOWN_TURNS = 5
+_Sentence = Annotated[str, Field(max_length=120)]
+_Steps = create_model("Change", __base__=Record, **dict.fromkeys(EMOTIONS, Literal[-1, 0, 1]))  # type: ignore[call-overload]
+_ASK = "Answer in JSON with {}, and the `change` of each emotion: -1, 0 or 1."
+BASELINES = {
+    "zero-shot": (["reason"], _ASK.format("a short `reason`")),
+    "single-prompt CPM": (
+        ["trigger", *GROUPS],
+        "Appraise it by Scherer's Component Process Model. "
+        + _ASK.format(f"a short sentence each on the `trigger` and on {', '.join(GROUPS)}"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    situation: str
+    account: str
+    change: Mapping[str, float]
+
+
+def situation(dialogue: Dialogue, number: int, state: Mapping[str, float]) -> str:
+    turns = [turn for turn, _ in dialogue.turns[: number + 1][-_SHOWN_TURNS:]]
+    lines = [f"{called(t.speaker)} says: {json.dumps(t.text, ensure_ascii=False)}" for t in turns]
+    return "\n".join(
+        [*lines, f"Before, {called(turns[-1].speaker)} was {in_words(state) or 'calm'}."]
+    )
+
+
+def of_track(dialogues: Sequence[Dialogue], states: Sequence[TurnState]) -> list[Entry]:
+    places = [(one, n) for one in dialogues for n, (t, _) in enumerate(one.turns) if t.speaker]
+    entries = []
+    for (dialogue, number), one in zip(places, states, strict=True):
+        found = (check.finding for group in one.appraisals.values() for check in group.values())
+        told = [f"The trigger is {one.trigger.quote!r}.", one.trigger.event, one.trigger.meaning]
+        before = {emotion: one.state[emotion] - one.change[emotion] for emotion in EMOTIONS}
+        account = " ".join(filter(None, [*told, *found]))
+        entries.append(Entry(situation(dialogue, number, before), account, one.change))
+    return entries
+
+
+async def of_baseline(name: str, dialogue: Dialogue, asker: Asker) -> list[Entry]:
+    fields, instruction = BASELINES[name]
+    form = create_model(
+        "Update", __base__=Record, **dict.fromkeys(fields, _Sentence), change=_Steps
+    )  # type: ignore[call-overload]
+    states: dict[str, Levels] = {}
+    entries = []
+    for number, (turn, _) in enumerate(dialogue.turns):
+        if turn.speaker:
+            state = states.get(turn.speaker, dict(AT_REST))
+            shown = situation(dialogue, number, state)
+            asked = f"{shown}\nHow do the emotions of {called(turn.speaker)} change? {instruction}"
+            update = await asker.billing(name).form(
+                ROLE, Prompt(asked), form, 100 + 50 * len(fields)
+            )
+            given: dict[str, Any] = (
+                update.model_dump() if update else {"change": dict.fromkeys(EMOTIONS, 0)}
+            )
+            steps = given.pop("change")
+            new = {one: min(HIGHEST, max(LOWEST, state[one] + steps[one])) for one in EMOTIONS}
+            states[turn.speaker] = new
+            change = {one: new[one] - state[one] for one in EMOTIONS}
+            entries.append(Entry(shown, " ".join(given.values()), change))
+    return entries
+
+
+async def marks(entry: Entry, judge: Backbone) -> list[float]:
+    """Each is the mean of the marks, weighted by their probabilities."""
+    shown = (
+        f"{entry.situation}\n\nAn analyst writes: {json.dumps(entry.account, ensure_ascii=False)}\n"
+        f"The analyst's change of emotion: {change_text(entry.change)}.\n"
+        "Give a mark from 1 (poor) to 5 (excellent)."
+    )
+    asked = (Prompt(f"{shown} {question}", "My mark is") for question in DIMENSIONS.values())
+    weighings = await together(judge.weigh(prompt, _MARKS) for prompt in asked)
+    return [float(softmax(w.scores) @ np.arange(1, 6)) if w.scores else np.nan for w in weighings]
+
+
+async def compare(
+    dialogues: Sequence[Dialogue], states: Sequence[TurnState], own: Options, judging: Options
+) -> None:
+    async with AsyncExitStack() as cleanup:
+        await (talkers := Talkers(load_settings(**own), cleanup)).open(ROLE)
+        asker = talkers.asker(meter := Meter())
+        systems = {"track": (tracked := of_track(dialogues, states))}
+        for name in BASELINES:
+            each = await together(of_baseline(name, one, asker) for one in dialogues)
+            systems[name] = [entry for entries in each for entry in entries]
+        others = tracked[len(tracked) // 2 :] + tracked[: len(tracked) // 2]
+        systems["track, for another turn"] = [
+            Entry(one.situation, other.account, other.change)
+            for one, other in zip(tracked, others, strict=True)
+        ]
+        settings = load_settings(**judging)
+        cast, _ = await open_cast([ROLE], settings, talkers.hardware, {}, cleanup, talkers.opened)
+        print(f"{len(tracked)} turns, judged by {cast[ROLE].name}; ± is the standard error")
+        print(
+            f"| system | {' | '.join(DIMENSIONS)} | s a turn |\n|{' --- |' * (len(DIMENSIONS) + 2)}"
+        )
+        seconds = {name: cost.seconds for name, cost in meter.stages.items()}
+        seconds["track"] = sum(one.seconds for one in states)
+        for name, entries in systems.items():
+            table = np.array([await marks(entry, cast[ROLE]) for entry in entries])
+            error = np.nanstd(table[:, -1]) / len(table) ** 0.5
+            cells = " | ".join(f"{mark:.2f}" for mark in np.nanmean(table, axis=0))
+            pace = f"{seconds[name] / len(entries):.1f}" if name in seconds else ""
+            print(f"| {name} | {cells} ± {error:.2f} | {pace} |", flush=True)
+        print(f"{len(asker.malformed)} of the baselines' answers were malformed.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("transcript", type=Path)
+    parser.add_argument("--limit", type=int, default=24, help="rows")
+    parser.add_argument("--work", type=Path, default=Path("out/track-controls"))
+    for option in ("--model", "--server", "--judge-model", "--judge-server"):
+        parser.add_argument(option)
+    given = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    own = Options(model=given.model, server=given.server)
+    judging = Options(model=given.judge_model, server=given.judge_server)
+    states = list(cueboard.track(given.transcript, given.work, limit=given.limit, **own))
+    dialogues = read_dialogues(given.transcript, given.limit, speakers_needed=True)
+    asyncio.run(compare(dialogues, states, own, judging if any(judging.values()) else own))
+
+
+if __name__ == "__main__":
+    main()
