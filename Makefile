@@ -3,7 +3,7 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench bench-paths figures verifier-figures repair-figures long-figures starter
+.PHONY: demo test test-slow lint bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -38,6 +38,9 @@ repair-figures: $(READY)
 
 long-figures: $(READY)
 	$(BIN)/python scripts/long_figures.py $(ARGS)
+
+dialogue-figures: $(READY)
+	$(BIN)/python scripts/dialogue_figures.py $(ARGS)
 
 starter: $(READY)
 	$(BIN)/python scripts/fit_voiceprints.py

@@ -154,7 +154,10 @@ class Settings(Record):
         return shaping
 
     def shaping_states(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include={"skip", "revisions", "precision"})
+        own = dict.fromkeys(
+            ("skip", "revisions", "precision", "model", "text_model", "server"), True
+        )
+        return self.model_dump(mode="json", include={**own, "roles": {"tracker"}})
 
     def shaping_repair(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include={*_AFTER_THE_RUN, "roles", "encoders"})

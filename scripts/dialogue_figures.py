@@ -27,11 +27,12 @@ from cueboard.dialogue.track.scene import ROLE, Scene
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
 from cueboard.pipeline.board import likeliest
 from cueboard.quotations import bare
+from cueboard.records import digest
 from cueboard.runs.manifest import read_manifest
 from cueboard.scoring.lexicon import denies
 from cueboard.settings import load_settings
 
-TESTS = Path(__file__).resolve().parent.parent / "tests"
+CASES = Path(__file__).resolve().parent.parent / "tests/dialogue"
 MELD_TURNS = 150
 CHAT = (
     "My dog Biscuit is having an operation tomorrow, and I cannot sleep.",
@@ -50,7 +51,7 @@ class DialogueFigures:
     work: Path
 
     def triggers(self, cases_file: Path) -> list[bool]:
-        cases, name = read_cases(cases_file), cases_file.stem
+        cases, name = read_cases(cases_file), f"triggers-{digest(cases_file.read_bytes())[:8]}"
         transcript = write_transcript(cases, self.work / f"{name}.jsonl")
         states = [one for one in cueboard.track(transcript, self.work / name) if one.speaker == "B"]
         return [passes(case, one.change) for case, one in zip(cases, states, strict=True)]
@@ -185,15 +186,15 @@ def main() -> None:
         arguments.shared / "dialogue",
     )
     chosen = arguments.parts or parts
-    for file in (cases / "triggers.csv", TESTS / "more_triggers.csv") * ("triggers" in chosen):
+    for file in (cases / "triggers.csv", CASES / "triggers.csv") * ("triggers" in chosen):
         passed = figures.triggers(file)
-        print(f"{file.name}: {sum(passed)} of {len(passed)}", flush=True)
+        print(f"{file}: {sum(passed)} of {len(passed)}", flush=True)
     if "meld" in chosen:
         print(*figures.meld_lines(), sep="\n", flush=True)
-    sets = (
+    sets = [
         (cases / "notices", cases / "questions.csv"),
-        (TESTS / "notices", TESTS / "notice_questions.csv"),
-    )
+        (CASES / "notices", CASES / "questions.csv"),
+    ]
     for folder, questions in sets * ("notices" in chosen):
         tally, began = Counter[tuple[bool, bool]](), time.perf_counter()
         for answerable, right, told in figures.notices(folder, questions):

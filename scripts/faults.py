@@ -152,7 +152,9 @@ def _unknown_precedent(answer: Prediction) -> Answers:
 
 
 def _opposite_precedents(answer: Prediction) -> Answers:
-    lean = sum(valence(claim.emotion or "") for claim in answer.board)
+    lean = sum(
+        valence(claim.emotion or "") for claim in answer.board if not claim.cites_earlier_turn
+    )
     opposites = ("sad", "angry", "fearful") if lean > 0 else ("happy", "amused", "proud")
     for label in opposites if lean and answer.precedents else ():
         relabelled = tuple(changed(one, labels=(label,)) for one in answer.precedents)

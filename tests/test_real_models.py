@@ -3,7 +3,7 @@
 import logging
 
 import pytest
-from support import EXAMPLE, assert_cited, text_rows
+from support import EXAMPLE, assert_cited, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
@@ -47,3 +47,16 @@ def test_a_model_is_named_with_its_size_before_it_downloads(tmp_path, monkeypatc
             assert fetch("facebook/dinov2-small").folder.is_relative_to(tmp_path)
     said = [record.message for record in caplog.records if record.name == "cueboard.hub"]
     assert said == ["Downloading facebook/dinov2-small (0.09 GB)"]
+
+
+def test_a_conversation_is_tracked_and_answered(tmp_path):
+    """On the smaller model, so only the form is checked here."""
+    model = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+    turns = [{"speaker": "A", "text": "We won the final!"}, {"speaker": "B", "text": "What a day."}]
+    tracked = cueboard.track(write_manifest(tmp_path / "m.csv", turns), tmp_path / "t", model=model)
+    _, state = tracked
+    assert (state.trigger.quote, len(state.appraisals)) == ("We won the final!", 4)
+    assert sum(state.odds.values()) == pytest.approx(1, abs=0.001)
+    reply = cueboard.reply("I lost my keys.", model=model, debate_rounds=1)
+    assert len(reply.votes) == 5
+    assert reply.winners and reply.answer

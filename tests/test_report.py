@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from recordings import talk
 from scipy.signal import correlate
 from support import EXAMPLE, cli, write_manifest, write_video
+from test_track import INSULT, appraiser, transcript
 
 import cueboard
 from cueboard import Claim, QuoteCitation
@@ -260,3 +261,22 @@ def test_marking_keeps_the_transcript_and_marks_each_quotation(transcript, place
     assert "".join(text for text, _ in pieces) == transcript
     for key, quote in quotes.items():
         assert "".join(text for text, ids in pieces if key in ids).split() == quote.split()
+
+
+def test_a_change_in_the_plot_leads_to_its_trigger(browser, server, tmp_path):
+    server.script = appraiser
+    rows = transcript(tmp_path, (MARKUP, f"{INSULT} {MARKUP}"), ("Bo", "Well."), ("Bo", "Right."))
+    cueboard.write_report(
+        cueboard.track(rows, tmp_path / "t", server=server.url), tmp_path / "site"
+    )
+    page, faults = browser.new_page(), []
+    page.on("dialog", faults.append)
+    page.on("console", lambda message: faults.append(message.text))
+    page.goto((tmp_path / "site/index.html").as_uri())
+    page.get_by_role("link", name="talk").click()
+    page.locator("section", has_text="Bo").locator(".is-anger circle").first.click()
+    expect(page.locator(":target")).to_contain_text("Bo: anger +1")
+    page.locator(":target").get_by_role("link", name="turn 1").click()
+    expect(page.locator(":target p").first).to_contain_text(f"{INSULT} {MARKUP}")
+    assert faults == []
+    assert "Bo: anger +1" in cli("inspect", tmp_path / "t", "talk").stdout

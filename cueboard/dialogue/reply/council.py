@@ -12,9 +12,10 @@ from cueboard.dialogue.reply.grounded import Grounded
 from cueboard.dialogue.reply.library import Library
 from cueboard.dialogue.reply.passages import Passage
 from cueboard.dialogue.reply.personas import MEMBERS, Member
+from cueboard.dialogue.reply.question import Question
 from cueboard.dialogue.reply.records import Debate, Exchange, Message
 from cueboard.dialogue.reply.senses import Senses
-from cueboard.dialogue.reply.synthesis import synthesise
+from cueboard.dialogue.reply.synthesis import USER, opening_of, synthesise
 from cueboard.errors import ClipError
 from cueboard.hardware import compute
 from cueboard.hub import fetch
@@ -31,7 +32,6 @@ MAX_PICTURES = 8
 _ROOM = 2_400
 _OWN_HISTORY = 2
 _QUESTIONS_RECALLED = 3
-_USER = "User"
 
 Shelf = tuple[Library, Scorer]
 
@@ -61,8 +61,8 @@ class Council:
         message = await self._message(given, pictures, asker)
         await self._talkers.open(ROLE)
         said = asker.prompts.render("reply/message", message=message).text
-        history = await self._history.then(Turn(turn=0, speaker=_USER, text=said), asker, ROLE)
-        opening = self._opening(history, asker)
+        history = await self._history.then(Turn(turn=0, speaker=USER, text=said), asker, ROLE)
+        opening = opening_of(history, asker)
         debate, grounded = Debate(), await self._grounded(message, asker)
 
         def show(so_far: Debate) -> None:
@@ -76,7 +76,7 @@ class Council:
         if grounded:
             reply = await grounded.reply(debate)
         else:
-            reply = await synthesise(opening, shortened(message.text), debate, asker)
+            reply = await synthesise(history, shortened(message.text), debate, asker)
         answered = Turn(turn=0, speaker="Assistant", text=reply.answer)
         self._history = await history.then(answered, asker, ROLE)
         for name, view in latest(debate.rounds).items():
@@ -105,18 +105,14 @@ class Council:
         if self._shelf is None:
             return None
         (library, scorer), before = self._shelf, self._history
-        questions = [turn for turn in before.turns if turn.speaker == _USER][-_QUESTIONS_RECALLED:]
+        questions = [turn for turn in before.turns if turn.speaker == USER][-_QUESTIONS_RECALLED:]
         context = [before.summary, *(shortened(t.text) for t in (*questions, *before.turns[-1:]))]
         asked = " ".join([*message.pictures, message.text]).strip()
         count = self._talkers.settings.passages
         passages = await compute(library.find, asked, " ".join(context).strip(), count)
-        last = History(_ROOM, turns=before.turns[-2:])
-        return Grounded(asked, self._opening(last, asker), passages, scorer, asker)
-
-    @staticmethod
-    def _opening(history: History, asker: Asker) -> str:
-        shown = {"summary": history.summary, "turns": history.turns}
-        return asker.prompts.render("reply/opening", **shown).text
+        # Shown its last reply, a small model gives it again, so only a follow-up sees that.
+        last = History(_ROOM, turns=before.turns[-2:] if Question.of(asked).is_follow_up else ())
+        return Grounded(asked, opening_of(last, asker), passages, scorer, asker)
 
 
 def _typed(text: str) -> Message:

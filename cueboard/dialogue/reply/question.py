@@ -14,6 +14,7 @@ from cueboard.sentences import split_sentences
 
 _IDLE = ENGLISH_STOP_WORDS | {"long", "far", "does", "need", "time"}
 _YES_OR_NO = re.compile(r"(is|are|was|were|do|does|did|can|could|may|must|should|will|has|have)\b")
+_REFERS_BACK = re.compile(r"^(and|(what|how) about)\b|\b(its?|that|there|they|them|their|those)\b")
 _COUNT = (
     r"(?<![\w:])\d[\d.,]*(?![\d:])|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven"
     r"|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|half|dozen|hundred|thousand)\b"
@@ -45,6 +46,10 @@ class Question:
     @property
     def is_yes_or_no(self) -> bool:
         return bool(_YES_OR_NO.match(self.text))
+
+    @property
+    def is_follow_up(self) -> bool:
+        return bool(_REFERS_BACK.search(self.text.replace("is there", "").replace("are there", "")))
 
     def could_be_answered_by(self, text: str) -> bool:
         """One that asks for a number or a time needs one."""

@@ -1,18 +1,23 @@
 """The synthesis: reasoning, thoughts and an answer, led by the winner or blending a tie."""
 
+from dataclasses import replace
+
 from cueboard.backbone.protocol import Prose
 from cueboard.concurrency import both
+from cueboard.dialogue.history import History
 from cueboard.dialogue.reply.debate import ROLE, latest
 from cueboard.dialogue.reply.records import Debate, Reply, Round
 from cueboard.pipeline.asker import Asker
+from cueboard.sentences import split_sentences
 
+USER = "User"
 _ASIDE, _ANSWER = Prose(1, 56), Prose(3, 120)
 
 
-async def synthesise(opening: str, message: str, debate: Debate, asker: Asker) -> Reply:
+async def synthesise(history: History, message: str, debate: Debate, asker: Asker) -> Reply:
     """Without a debate it is a single agent's answer."""
     asker, views = asker.billing("synthesis"), leading(debate)
-    reasoning = thoughts = None
+    opening, reasoning, thoughts = opening_of(history, asker), None, None
     if views:
         reasoning, thoughts = await both(
             *(
@@ -20,11 +25,27 @@ async def synthesise(opening: str, message: str, debate: Debate, asker: Asker) -
                 for name in ("reply/reasoning", "reply/thoughts")
             )
         )
-    shown = {"opening": opening, "message": message, "views": views, "reasoning": reasoning}
-    prompt = asker.prompts.render("reply/synthesis", **shown)
-    if (answer := await asker.speech(ROLE, prompt, _ANSWER)) is None:
+    shown = {"message": message, "views": views, "reasoning": reasoning}
+    prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
+    answer = await asker.speech(ROLE, prompt, _ANSWER)
+    if answer and _repeats(answer, history):  # a small model copies its last reply if it sees it
+        asked = replace(history, turns=tuple(one for one in history.turns if one.speaker == USER))
+        prompt = asker.prompts.render("reply/synthesis", opening=opening_of(asked, asker), **shown)
+        answer = await asker.speech(ROLE, prompt, _ANSWER) or answer
+    if answer is None:
         raise asker.no_answer()
     return Reply(answer=answer, reasoning=reasoning, thoughts=thoughts, **dict(debate))
+
+
+def opening_of(history: History, asker: Asker) -> str:
+    shown = {"summary": history.summary, "turns": history.turns}
+    return asker.prompts.render("reply/opening", **shown).text
+
+
+def _repeats(answer: str, history: History) -> bool:
+    earlier = " ".join(one.text for one in history.turns if one.speaker != USER)
+    copied = sum(len(one) for one in split_sentences(answer) if one in earlier)
+    return copied > len(answer) / 2
 
 
 def leading(debate: Debate) -> Round:

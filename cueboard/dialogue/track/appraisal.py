@@ -53,7 +53,12 @@ async def reappraise(
     others = {name: one for name, one in judged.items() if name not in checks}
     notes = [*notes_on(trigger, scene, others), *filter(None, [objection])]
     found = await together(judge(name, scene, asker, notes) for name in checks)
-    return {**judged, **{name: one for name, one in zip(checks, found, strict=True) if one}}
+    again = {
+        name: one.model_copy(update={"challenged_by": judged[name].challenged_by})
+        for name, one in zip(checks, found, strict=True)
+        if one
+    }
+    return {**judged, **again}
 
 
 async def judge(
