@@ -1,5 +1,6 @@
 """A conversation's turns, and the order that their numbers put them in."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,7 +11,7 @@ TurnId = int | str
 
 EARLIER_TURNS = 8  # how many a turn sees
 _SHOWN_CHARACTERS = 400
-_NUMBER = re.compile(r"(?:^-)?\d{1,30}(?:\.\d+)?")
+_NUMBERED = re.compile(r"(\D*?)((?:^-)?(?:\d{1,3}(?:,\d{3})+|\d{1,30})(?:\.\d{1,30})?)")
 
 
 class Turn(Record):
@@ -21,22 +22,45 @@ class Turn(Record):
 
 def turn_id(cell: str) -> TurnId | None:
     """A spreadsheet may save 3 as 3.0."""
-    whole = re.fullmatch(r"(-?\d{1,15})(?:[.,]0*)?", cell)
+    whole = re.fullmatch(r"(-?\d{1,15})(?:\.0*|,00?)?", cell)
     return int(whole[1]) if whole else cell or None
 
 
 def in_order(turns: Sequence[TurnId | None]) -> list[list[int]]:
-    """Their positions, with those of a repeated turn together.
+    """Their positions, with those of a repeated turn together. A blank follows the row above it.
 
-    They go by the numbers in them, so "t2" is before "t10", and "9:59" before "10:00". One
-    without a number follows the row above it.
+    Only numbers are sorted, such as 10 or "t10". Times wrap round and ids have no order, so
+    those keep the file's.
     """
-    keys: list[tuple[list[float], int]] = []
+    numbers = _numbers(turns)
+    keys: list[tuple[float, int]] = []
     for position, turn in enumerate(turns):
-        numbers = list(map(float, _NUMBER.findall("" if turn is None else str(turn))))
-        keys.append((numbers, -1) if numbers else (keys[-1][0] if keys else [], position))
+        if turn in numbers:
+            keys.append((numbers[turn], -1))
+        else:
+            keys.append((keys[-1][0] if keys else -math.inf, position))
     ordered = sorted(range(len(turns)), key=keys.__getitem__)
-    return [list(same) for _, same in groupby(ordered, lambda n: (keys[n], turns[n]))]
+    same_turn = groupby(ordered, lambda n: (n,) if turns[n] is None else turns[n])
+    return [list(same) for _, same in same_turn]
+
+
+def _numbers(turns: Sequence[TurnId | None]) -> dict[TurnId | None, float]:
+    found = {turn: _NUMBERED.fullmatch(str(turn)) for turn in turns if turn is not None}
+    written = {turn: one[2].replace(",", "") for turn, one in found.items() if one}
+    prefixes = {one[1].casefold() for one in found.values() if one}
+    parts = [list(map(int, number.split("."))) for number in written.values()]
+    if (
+        len(written) < len(found)
+        or len(prefixes) > 1
+        or ("." in "".join(written.values()) and parts == sorted(parts))
+    ):
+        return {}  # 1.10 after 1.9 is in order
+    return {turn: float(number) for turn, number in written.items()}
+
+
+def speaker_key(speaker: str | None) -> str:
+    """ "Ann", "ANN" and "Ann:" are one person."""
+    return " ".join((speaker or "").rstrip(": ").casefold().split())
 
 
 def called(speaker: str | None) -> str:

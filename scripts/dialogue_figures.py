@@ -131,11 +131,13 @@ def is_right(reply: Reply, expected: str, folder: Path) -> bool:
     """A "no" is right if the reply denies or restricts, which is why the replies are printed."""
     if reply.declined or not expected:
         return reply.declined and not (expected or reply.sources)
-    if not all(one.quote in (folder / one.file).read_text("utf-8") for one in reply.sources):
+    if not reply.sources or not all(
+        one.quote in (folder / one.file).read_text("utf-8") for one in reply.sources
+    ):
         return False
     if expected == "no":
         return denies(reply.answer) or bool(re.search(r"\b(only|may stay)\b", reply.answer))
-    return bool(reply.sources) and bare(expected) in bare(reply.answer)
+    return bare(expected) in bare(reply.answer)
 
 
 def _leader(state: TurnState) -> str:

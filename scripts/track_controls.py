@@ -152,7 +152,9 @@ async def compare(
             cells = " | ".join(f"{mark:.2f}" for mark in np.nanmean(table, axis=0))
             pace = f"{seconds[name] / len(entries):.1f}" if name in seconds else ""
             print(f"| {name} | {cells} ± {error:.2f} | {pace} |", flush=True)
-        print(f"{len(asker.malformed)} of the baselines' answers were malformed.")
+        for name in BASELINES:
+            failed = sum(not entry.account for entry in systems[name])
+            print(f"{name}: {failed} answers were malformed, and count as no change.")
 
 
 def main() -> None:

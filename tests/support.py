@@ -160,5 +160,7 @@ def assert_cited(prediction):
             assert prediction.start <= cited.time <= prediction.end
         elif isinstance(cited, SpanCitation):
             assert prediction.start <= cited.start < cited.end <= prediction.end
+        elif claim.cites_earlier_turn:
+            assert (cited.turn, cited.quote) in [(one.turn, one.text) for one in prediction.earlier]
         else:
             assert cited.quote in prediction.transcript

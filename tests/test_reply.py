@@ -11,10 +11,11 @@ from support import EXAMPLE, ROOT, cli
 from test_track import weighing
 
 import cueboard
+from cueboard.dialogue.reply.blocks import of_markdown, of_plain
 from cueboard.dialogue.reply.documents import read_documents
-from cueboard.dialogue.reply.passages import Passage, of_markdown, of_plain
+from cueboard.dialogue.reply.passages import passages_of
 from cueboard.dialogue.reply.question import Question
-from cueboard.dialogue.reply.support import claim_in, supported
+from cueboard.dialogue.reply.support import claim_in, source_of
 from cueboard.hardware import find_hardware
 from cueboard.hub import fetch
 from cueboard.verify.nli import NliScorer
@@ -118,6 +119,7 @@ def test_a_recording_and_a_picture_reach_the_council_as_words(server, tmp_path):
 
 
 def test_documents_reach_only_the_synthesis_and_nothing_unsupported_is_shown(server, tmp_path):
+    (config := tmp_path / "c.toml").write_text("passages = 10")
     drafts = {
         "serves that concern": "Tarpaulins cost nine pounds.",
         "get a tarpaulin": "You can get a tarpaulin at the fire station.",
@@ -126,11 +128,22 @@ def test_documents_reach_only_the_synthesis_and_nothing_unsupported_is_shown(ser
     server.script, log = council(FOR_FEAR, drafts), tmp_path / "log.jsonl"
     typed = "Where can I get a tarpaulin?\nIs the airport open?\n"
     done = cli(
-        "reply", "--docs", NOTICES, "--json", "--server", server.url, "--log", log, input=typed
+        "reply",
+        "--docs",
+        NOTICES,
+        "--config",
+        config,
+        "--json",
+        "--server",
+        server.url,
+        "--log",
+        log,
+        input=typed,
     )
     answered, declined = map(json.loads, done.stdout.splitlines())
     quote = "Tarpaulins are handed out at the fire station, two to a house."
-    assert (answered["answer"], answered["declined"], len(answered["votes"])) == (quote, False, 5)
+    assert answered["answer"] == f"STORM WARNING: NORTH COAST: {quote}"
+    assert (answered["declined"], len(answered["votes"])) == (False, 5)
     assert answered["sources"] == [{"file": "storm.txt", "quote": quote}]
     assert (declined["declined"], declined["sources"]) == (True, [])
     for unchecked in ("-view-", "nine pounds", "airport is open"):
@@ -148,23 +161,30 @@ def test_a_follow_up_is_retrieved_against_the_conversation(server):
     assert '- "If your roof' in server.prompts('Question: "And where is that?"')[-1]
 
 
-def test_what_is_shown_never_says_other_than_its_passage():
+def test_a_draft_points_only_at_a_passage_that_supports_it():
     scorer = NliScorer(fetch("cross-encoder/nli-deberta-v3-small"), find_hardware())
-    texts = (
-        "Residents below the bridge must leave by 18:00.",
-        "A freezer keeps food for 48 hours; a fridge for 4 hours.",
-        "Updates are broadcast on 98.4 FM.",
-    )
+    text = "Updates are on 98.4 FM.\nResidents below the bridge must leave by 18:00."
+    passages = list(passages_of(of_plain(text)))
 
-    def shown(draft):
-        found = asyncio.run(supported(claim_in(draft), [Passage(t, t) for t in texts], scorer))
-        return found and found.shown
+    def source(draft):
+        return asyncio.run(source_of(claim_in(draft), passages, scorer))
 
-    assert shown("Yes, residents must leave by 18:00.") == texts[0]
-    assert shown("A fridge keeps food for 48 hours.") in (None, texts[1])
-    assert shown("98.4 FM broadcasts updates.") == "98.4 FM broadcasts updates."
+    assert source("Yes, residents must leave by 18:00, so hurry.") == passages[1]
     for wrong in ("Residents must leave by 19:00.", "The water is safe to drink.", "Yes.", "No"):
-        assert shown(wrong) is None
+        assert source(wrong) is None
+
+
+def test_the_documents_own_words_are_shown_under_their_heading(server, tmp_path):
+    zones = (
+        "## Zone A\nGo to North Street.\n## Zone B\nStay indoors.\n## Zone C\nGo to North Street."
+    )
+    (tmp_path / "zones.md").write_text(zones)
+    server.script = council(
+        FOR_FEAR, {"that concern": "They do not say.", "Zone": "Go to North Road."}
+    )
+    reply = cueboard.reply("I am in Zone C. Where do I go?", docs=tmp_path, server=server.url)
+    assert reply.answer.startswith("Zone C: Go to North Street.")
+    assert server.prompts('- "Zone B: Stay indoors."')
 
 
 @pytest.mark.parametrize(
@@ -185,25 +205,50 @@ def test_an_answer_is_of_the_kind_asked_for(message, text, fits):
 @pytest.mark.parametrize(
     ("cut", "text", "expected"),
     [
+        (of_markdown, "Do not:\n\n- use *candles*\n- drive", "Do not: use candles|Do not: drive"),
         (
             of_markdown,
-            "Do not:\n\n- use *candles*\n- drive",
-            ["Do not: use candles", "Do not: drive"],
+            "# T\n## Never\n### Indoors\n1. Light a fire.",
+            "T / Never / Indoors: Light a fire.",
         ),
-        (of_markdown, "## Never\n1. Light a fire.", ["Never: Light a fire."]),
         (
             of_markdown,
-            "Go to ~~Oak~~ [Elm](http://x) Road. It is dry.",
-            ["Go to Elm Road. It is dry."],
+            "Hi.\n\n**Never**\n- swim\n  - alone",
+            "Hi.|Never|Never: swim|Never: swim alone",
         ),
-        (of_markdown, "|hall|pets|\n|-|-|\n|Oak|no|", ["Hall: Oak; pets: no."]),
-        (of_markdown, "> Do not\n> drive. Walk.", ["Do not drive.", "Walk."]),
-        (of_plain, "Do not\ndrive. Walk.\nCall 112", ["Do not drive.", "Walk.", "Call 112"]),
-        (of_plain, "Do not:\n* drive\n* swim\n\nWalk.", ["Do not: drive", "Do not: swim", "Walk."]),
+        (
+            of_markdown,
+            "Avoid the following.\n- ice",
+            "Avoid the following.|Avoid the following. ice",
+        ),
+        (
+            of_markdown,
+            "~~Old. Use Oak.~~ Use [Elm](http://x). <!-- A. B. --><del>C.</del>",
+            "Use Elm.",
+        ),
+        (of_markdown, "<div>Do not<br>enter 10<sup>2</sup>.</div>", "Do not enter 10^2."),
+        (of_markdown, "## Closed\n|hall|pets|\n|-|-|\n|Oak|no|", "Closed: Hall: Oak; pets: no."),
+        (of_markdown, "> Do not use Rte. 9.\n> Walk.", "Do not use Rte. 9. Walk."),
+        (of_markdown, "|-|\n|-|\n|  |", ""),
+        (of_plain, "Give no\nIodine.\nWalk.\nOnly by day.", "Give no Iodine.|Walk. Only by day."),
+        (
+            of_plain,
+            "Do not:\n\n* drive\n\n* swim\n\nWalk.\n\nRun.",
+            "Do not: drive|Do not: swim|Walk.|Run.",
+        ),
+        (of_plain, "FLOOD\nIs it safe?\n\nNo.", "FLOOD: Is it safe?|FLOOD: Is it safe? No."),
     ],
 )
-def test_a_passage_can_be_read_alone(cut, text, expected):
-    assert [one.text for one in cut(text) if not one.text.endswith(":")] == expected
+def test_a_passage_keeps_what_it_must_be_read_with(cut, text, expected):
+    shown = (f"{p.heading}: {p.whole}".removeprefix(": ") for p in passages_of(cut(text)))
+    assert "|".join(dict.fromkeys(shown)) == expected
+
+
+def test_a_long_paragraph_or_lead_is_not_copied_into_every_passage():
+    text = "word " * 2000 + ":\n" + "- item\n" * 500 + "\n" + "It rains.\n" * 500
+    passages = list(passages_of(of_plain(text)))
+    assert max(len(one.whole) for one in passages) < 2100
+    assert passages[-1].quote == "It rains.\nIt rains."
 
 
 @given(
@@ -213,7 +258,8 @@ def test_a_passage_can_be_read_alone(cut, text, expected):
 )
 def test_every_quotation_is_verbatim(pieces):
     text = "".join(pieces)
-    assert all(one.quote in text and one.text for one in (*of_plain(text), *of_markdown(text)))
+    for cut in (of_plain, of_markdown):
+        assert all(one.quote in text and one.text for one in passages_of(cut(text)))
 
 
 def write_pdf(path, line):
@@ -252,3 +298,6 @@ def test_a_log_is_never_added_to_another_file(server, tmp_path):
     with pytest.raises(cueboard.SetupError, match="is not a log"):
         cueboard.reply("Hello.", log=other, server=server.url)
     assert other.read_text() == "mine"
+    (torn := tmp_path / "log").write_text('{"format":1,"message":{"te')
+    cueboard.reply("Hello.", log=torn, server=server.url, debate_rounds=1)
+    assert json.loads(torn.read_text().splitlines()[1])["message"]["text"] == "Hello."

@@ -112,7 +112,7 @@ def test_a_challenge_and_the_critic_send_only_the_disputed_checks_back(server, t
     assert state.critique.verdict == "unresolved"
     assert [(one.criterion, one.checks) for one in state.critique.objections] == [
         ("coherent", ("pleasantness", "blame"))
-    ] * (revisions + 1)
+    ] * min(revisions + 1, 2)
     assert ("revision" in state.cost) == bool(revisions)
     assert state.cost["trigger"].calls == 2
 
@@ -234,6 +234,14 @@ def test_a_personas_reply_follows_its_state(scripted, tmp_path):
             ("Mara", "traits: shy, kind.", 3),
         ),
         ("a.json", '{"description": "A baker."}', ("Persona", "A baker.", 1)),
+        ("a.md", "# Sheet\n**Name:** Mara", ("Mara", "# Sheet **Name:** Mara", 1)),
+        ("a.txt", "You are Dr. Élan, a vet.", ("Dr. Élan", "You are Dr. Élan, a vet.", 1)),
+        ("a.txt", "Mara is a baker.", ("Mara", "Mara is a baker.", 1)),
+        (
+            "a.yaml",
+            'persona:\n  name: "Mara"\n  job: baker\n  state: {fear: 2}',
+            ("Mara", "job: baker.", 2),
+        ),
         ("a.txt", " ", "description"),
         ("a.json", "[]", "object"),
         ("a.toml", 'description = "x"\nstate = {fear = 9}', "less than or equal to 5"),
@@ -267,8 +275,46 @@ def test_code_checks_the_quotation_and_the_arithmetic():
     cause, none = Trigger(quote="worthless", turn=1, speaker="A"), dict.fromkeys(EMOTIONS, 0.0)
     assert critic.check_record(cause, none, scene) is None
     for wrong in ({"quote": "useless"}, {"turn": 2}):
-        assert (
-            critic.check_record(cause.model_copy(update=wrong), none, scene).criterion == "grounded"
-        )
+        assert "quotation" in critic.check_record(cause.model_copy(update=wrong), none, scene)
     for step in (-0.25, 2):
-        assert critic.check_record(cause, none | {"joy": step}, scene).criterion == "valid"
+        assert "joy" in critic.check_record(cause, none | {"joy": step}, scene)
+
+
+def test_long_turns_are_appraised_in_full_view_and_none_of_one_is_lost(scripted, tmp_path):
+    turns = (
+        ("Ann", "Opening words. " + "So it goes. " * 300),
+        ("ann:", f"{INSULT} " + "And on. " * 60),
+    )
+    rows = transcript(tmp_path, *turns, ("Bo", "Well then. " * 50))
+    states = list(cueboard.track(rows, tmp_path / "t", server=scripted.url))
+    assert [one.speaker for one in states] == ["Ann", "Ann", "Bo"]
+    assert "Opening words." in scripted.prompts("Sum up")[0]
+    assert all(INSULT in one for one in scripted.prompts("Is Bo in danger"))
+
+
+def test_a_useless_answer_fails_the_dialogue_and_is_asked_again(server, tmp_path):
+    rows, server.script = transcript(tmp_path, ("Ann", PLAIN)), lambda body: completion("??")
+    assert "malformed" in cueboard.track(rows, tmp_path / "t", server=server.url).summary.failed[0]
+    server.script = appraiser
+    assert cueboard.track(rows, tmp_path / "t", server=server.url).summary.states == 1
+
+
+def test_a_turn_that_failed_keeps_its_place_in_a_run_and_leaves_no_trace_in_a_character(
+    server, tmp_path
+):
+    server.script = lambda body: (503, "down") if "Fail" in prompt_of(body) else None
+    rows = [{"dialogue": "d", "speaker": "Ann", "text": text} for text in (PLAIN, "Fail.")]
+    options = {"server": server.url, "retries": 0}
+    run = cueboard.run(
+        write_manifest(tmp_path / "m.csv", rows), tmp_path / "r", index="none", **options
+    )
+    with cueboard.Character(cueboard.Persona(description="A baker."), **options) as baker:
+        with pytest.raises(cueboard.CueboardError):
+            baker.respond("Fail.")
+        assert baker.respond(PLAIN).turn == 1
+    server.script = appraiser
+    states = cueboard.track(run, tmp_path / "t", **options)
+    assert [(one.dialogue, one.turn, one.speaker) for one in states] == [
+        ("d", 1, "Ann"),
+        ("d", 2, "Ann"),
+    ]

@@ -7,12 +7,12 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from cueboard import database
-from cueboard.backbone.protocol import Backbone, Json, Prompt, Prose, Weighing, Writing
+from cueboard.backbone.protocol import CUT_OFF, Backbone, Json, Prompt, Prose, Weighing, Writing
 from cueboard.records import ModelUsed, digest
 
 FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
-T = TypeVar("T")
+T = TypeVar("T", Writing, Weighing)
 _WRITING, _WEIGHING = TypeAdapter(Writing), TypeAdapter(Weighing)
 
 
@@ -47,7 +47,9 @@ class RememberedBackbone:
         key = digest(self._terms, prompt.text, prompt.start, repr(form), shapes, *prompt.pictures)
         query = "SELECT answer FROM answers WHERE key = ?"
         if not (row := self._db.execute(query, (key,)).fetchone()):
-            answer = kind.dump_json(await ask())
+            if (given := await ask()).fault not in (None, CUT_OFF):
+                return given  # a server's fault, which may be mended
+            answer = kind.dump_json(given)
             with self._db:  # of two that asked at once, both get the first one's answer
                 self._db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", (key, answer))
             row = self._db.execute(query, (key,)).fetchone()

@@ -1,5 +1,6 @@
 """The Python API for conversations."""
 
+import logging
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -13,7 +14,7 @@ from cueboard.dialogue.track.emotions import AT_REST, Levels
 from cueboard.dialogue.track.persona import Persona, read_persona
 from cueboard.dialogue.track.records import TurnState
 from cueboard.dialogue.track.store import TrackSummary, reading_track
-from cueboard.errors import ClipError
+from cueboard.errors import ClipError, SetupError
 from cueboard.paths import as_path
 from cueboard.settings import AnyPath, Options, load_settings
 from cueboard.textfile import printable
@@ -168,8 +169,11 @@ class Chat(_Live):
             as_path(one) for one in ([pictures] if isinstance(pictures, str | Path) else pictures)
         ]
         exchange = self._run(lambda: self._council.answer(message, files, watcher))
-        if self._log:
-            add_to_log(self._log, exchange)
+        try:
+            if self._log:
+                add_to_log(self._log, exchange)
+        except SetupError as error:  # the reply is worth more than its record
+            logging.getLogger(__name__).warning("%s", error)
         return exchange.reply
 
 

@@ -74,7 +74,7 @@ class Pipeline:
         except (OutageError, SetupError):
             raise
         except Exception as error:  # whatever one file does, the batch goes on
-            result = Failure(name=clip.name, error=clip.blame(error))
+            result = Failure.of(clip, clip.blame(error))
         place = {"dialogue": clip.dialogue, "turn": clip.turn}
         return result.model_copy(update={"cost": meter.stages, **place})
 

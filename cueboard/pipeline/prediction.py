@@ -6,6 +6,7 @@ from pydantic import Field, TypeAdapter
 
 from cueboard.cost import Cost
 from cueboard.index.entry import Precedent
+from cueboard.media.clip import Clip
 from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
 from cueboard.pipeline.board import AgentName, Board, Claim, Odds, QuoteCitation
 from cueboard.records import Record
@@ -129,6 +130,11 @@ class Failure(_Named):
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+
+    @classmethod
+    def of(cls, clip: Clip, error: str, *, retry: bool = False) -> "Failure":
+        place = {"speaker": clip.speaker, "dialogue": clip.dialogue, "turn": clip.turn}
+        return cls.model_validate({"name": clip.name, "error": error, "retry": retry, **place})
 
     @property
     def answers(self) -> list[Prediction]:

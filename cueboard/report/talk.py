@@ -54,7 +54,7 @@ def reply_text(reply: Reply, width: int, *, asides: bool) -> str:
     told = {"Reasoning  ": reply.reasoning, "Thoughts   ": reply.thoughts} if asides else {}
     blocks = [
         [wrapped(text, width, lead) for lead, text in told.items() if text],
-        [wrapped(reply.answer, width)],
+        [wrapped(line, width) for line in reply.answer.split("\n")],
         [wrapped(f"{_place(one)}: “{one.quote}”", width, "Source  ") for one in reply.sources],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from cueboard.media.clip import Clip
@@ -24,6 +25,8 @@ def ordered(source: Path, clips: Sequence[Clip]) -> dict[str | None, list[list[i
         name: [[own[n] for n in same] for same in in_order([clips[n].turn for n in own])]
         for name, own in positions.items()
     }
+    if moved := sum([*chain(*turns)] != positions[name] for name, turns in dialogues.items()):
+        log.info("%s: the turns of %d dialogues were out of order, and are sorted.", source, moved)
     if repeated := [
         place_of(clips[same[0]]) for turns in dialogues.values() for same in turns if same[1:]
     ]:
@@ -45,7 +48,7 @@ def with_earlier_turns(manifest: Path, clips: Sequence[Clip]) -> list[Clip]:
         context = ""
         for same in turns:
             earlier, known, rank = tuple(before[-EARLIER_TURNS:]), context, len(before)
-            for place in sorted((places[n] for n in same), key=lambda n: clips[n].text or ""):
+            for place in (places[n] for n in same):
                 clip = clips[place]
                 before.append(replace(clip, turn=rank + 1) if clip.turn is None else clip)
                 linked[place] = replace(clip, rank=rank, earlier=earlier, context=known)

@@ -1,5 +1,6 @@
 """Manifests: a row for each clip, with its file or words and what is known of it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,11 +21,12 @@ COLUMNS = Columns(
         "labels": ("labels", "label", "openset", "emotion"),
         "description": ("description", "reason"),
         "speaker": ("speaker",),
-        "dialogue": ("dialogue", "dialogue_id"),
-        "turn": ("turn", "utterance_id"),
+        "dialogue": ("dialogue", "dialogue_id", "conversation", "conversation_id"),
+        "turn": ("turn", "turn_id", "utterance_id"),
     },
     needed=("path", "text"),
 )
+_WHOLE = re.compile(r"(?<=\d)\.0$")  # a spreadsheet may save 3 as 3.0
 NAMED = Columns(COLUMNS.names, needed=("name", "path", "text"))
 
 
@@ -74,7 +76,7 @@ def row_of(manifest: Path, number: int, cells: Cells, columns: Columns) -> Row:
         path,
         printable(text) or None,
         speaker or None,
-        dialogue=COLUMNS.text(cells, "dialogue") or None,
+        dialogue=_WHOLE.sub("", COLUMNS.text(cells, "dialogue")) or None,
         turn=turn_id(COLUMNS.text(cells, "turn")),
     )
     alias = meld.video_name(cells) if "name" not in cells else None

@@ -206,9 +206,7 @@ async def _read_all(
                 outages = 0
         except OutageError as error:
             outages += 1
-            result = Failure(
-                name=clip.name, error=f"{clip.blame(error)}; run again to retry it", retry=True
-            )
+            result = Failure.of(clip, f"{clip.blame(error)}; run again to retry it", retry=True)
         store.save(key, result)
         if isinstance(result, Failure):
             log.warning("%s", result.error)

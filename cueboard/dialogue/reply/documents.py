@@ -1,13 +1,16 @@
 """A folder of text, Markdown and PDF files, as passages."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 from pypdf import PdfReader
 
-from cueboard.dialogue.reply.passages import Passage, of_markdown, of_plain
+from cueboard.dialogue.reply.blocks import of_markdown, of_plain
+from cueboard.dialogue.reply.passages import Passage, passages_of
 from cueboard.errors import SetupError, first_line
 from cueboard.report.scores import few
 from cueboard.textfile import printable, read_text
@@ -49,11 +52,13 @@ def _read(path: Path) -> Iterator[Passage]:
     if not path.is_file():
         raise SetupError(f"{path}: cannot be read (not a file)")
     if path.suffix.lower() == ".pdf":
-        for number, page in enumerate(_pages(path), 1):
-            yield from (replace(one, page=number) for one in of_plain(printable(page)))
+        pages = [printable(page).strip().replace("\r", "") for page in _pages(path)]
+        ends = list(accumulate(page.count("\n") + 1 for page in pages))
+        for one in passages_of(of_plain("\n".join(pages))):  # a sentence may run over a page
+            yield replace(one, page=1 + bisect_right(ends, one.block.line))
         return
     text = read_text(path, _TEXT_MEGABYTES).replace("\r\n", "\n").replace("\r", "\n")
-    yield from (of_markdown if path.suffix.lower() in _MARKDOWN else of_plain)(text)
+    yield from passages_of((of_markdown if path.suffix.lower() in _MARKDOWN else of_plain)(text))
 
 
 def _pages(path: Path) -> list[str]:

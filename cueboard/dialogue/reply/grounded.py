@@ -1,17 +1,21 @@
-"""Armando's synthesis: an answer from the documents, or none."""
+"""Armando's synthesis: an answer from the documents, or none.
+
+A draft only points at its source, whose own words are shown. An entailment model lets "North Road"
+pass for "North Street", and "you must leave" for "those below the bridge must leave".
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from cueboard.backbone.protocol import Prose
 from cueboard.concurrency import both
 from cueboard.dialogue.reply.debate import ROLE
-from cueboard.dialogue.reply.library import stems
 from cueboard.dialogue.reply.passages import Passage
 from cueboard.dialogue.reply.question import Question, telling
 from cueboard.dialogue.reply.records import Debate, Reply, Source
-from cueboard.dialogue.reply.support import Supported, claim_in, supported
+from cueboard.dialogue.reply.support import claim_in, source_of
 from cueboard.dialogue.reply.synthesis import leading
 from cueboard.pipeline.asker import Asker
 from cueboard.sentences import split_sentences
@@ -19,7 +23,11 @@ from cueboard.verify.entailment import Scorer
 
 DECLINED = "The documents do not say. Please ask the authority that issued them."
 _SENTENCE = Prose(1, 64)
-_NOT_SAID = re.compile(r"\b(?:not|no) (?:say|specify|mention|state|provide|information)", re.I)
+_NOT_SAID = re.compile(
+    r"\b(?:(?:notices?|documents?|they|it) (?:do|does) not (?:say|specify|mention|state|provide)"
+    r"|no (?:information|mention)|not (?:mentioned|specified))",
+    re.I,
+)
 _SURELY = 0.9
 
 
@@ -28,9 +36,10 @@ class Grounded:
     message: str
     context: str
     passages: Sequence[Passage]
+    """Best first."""
     scorer: Scorer
     asker: Asker
-    found: list[Supported] = field(default_factory=list)
+    found: list[Passage] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
 
     async def answers(self) -> bool:
@@ -42,69 +51,76 @@ class Grounded:
         close, plain = await both(self._draft("close"), self._draft("plain"))
         if not (close or plain):
             raise self.asker.no_answer()
-        question, best = Question.of(self.message), self.passages[0]
-        silent = bool(_NOT_SAID.search(close))
+        question = Question.of(self.message)
         drafts = [one for one in (close, plain) if one and not _NOT_SAID.search(one)]
-        for draft in drafts:
-            await self._keep(draft)
-        if silent:
+        found = [one for draft in drafts for one in await self._sources(draft, self.passages)]
+        if _NOT_SAID.search(close):
             restated = question.share_in(plain) == 1
-            self.found = [
-                one for one in self.found if restated or question.share_in(one.passage.text) > 0.5
-            ]
+            found = [one for one in found if restated or question.share_in(one.text) > 0.5]
         elif (question.is_yes_or_no and await self._gainsaid(drafts, question)) or (
-            drafts and not self.found and all(map(self._draws_on_the_best, drafts))
+            drafts and not found and all(map(self._draws_on_the_best, drafts))
         ):
-            self.found = [Supported(best.text, best)]
-        self.found = [one for one in self.found if question.could_be_answered_by(one.passage.text)]
-        for row in [rival for one in self.found for rival in self._rivals(one.passage)]:
-            self._add(Supported(row.text, row))
+            found = [self.passages[0]]
+        found = [one for one in found if question.could_be_answered_by(one.text)]
+        self.found = [rival for one in found for rival in self._with_rivals(one)]
         return bool(self.found)
 
     async def reply(self, debate: Debate) -> Reply:
-        """The winner chooses what else the person should be told."""
-        told = [one.passage for one in self.found]
-        if (views := leading(debate)) and (rest := [p for p in self.passages if p not in told]):
-            await self._keep(await self._draft("further", views=views, told=told, rest=rest), True)
-        sources = (one.passage for one in self.found)
+        """The winner chooses what else of that document the person should be told."""
+        told, files = {one.whole for one in self.found}, {one.file for one in self.found}
+        rest = [one for one in self.passages if one.file in files and one.whole not in told]
+        if rest and (views := leading(debate)):
+            further = await self._draft("further", views=views, told=self.found[:1], rest=rest)
+            self.found += [] if _NOT_SAID.search(further) else await self._sources(further, rest)
+        shown = list({(one.file, one.headings, one.whole): one for one in self.found}.values())
+        sections = (
+            f"{heading}: " * bool(heading) + " ".join(_stopped(one.whole) for one in own)
+            for heading, own in groupby(shown, lambda one: one.heading)
+        )
         return Reply(
-            answer=" ".join(one.shown for one in self.found) or DECLINED,
-            declined=not self.found,
-            sources=tuple(Source(file=one.file, quote=one.quote, page=one.page) for one in sources),
+            answer="\n".join(sections) or DECLINED,
+            declined=not shown,
+            sources=tuple(Source(file=one.file, quote=one.quote, page=one.page) for one in shown),
             votes=debate.without_words().votes,
             winners=debate.winners,
         )
 
     async def _draft(self, name: str, **more: object) -> str:
-        shown = {"passages": self.passages, "message": self.message, "context": self.context}
+        """A section's heading is given where the question names it; others distract."""
+        notices = [
+            f"{one.headings[-1]}: {one.text}" if one.table is None and self._fit(one) else one.text
+            for one in self.passages
+        ]
+        shown = {"notices": notices, "message": self.message, "context": self.context}
         prompt = self.asker.prompts.render(f"reply/{name}", **shown, **more)
         return await self.asker.billing("synthesis").speech(ROLE, prompt, _SENTENCE) or ""
 
-    async def _keep(self, draft: str, same_file: bool = False) -> None:
-        passages = [
-            p for p in self.passages if not same_file or p.file == self.found[0].passage.file
-        ]
-        for sentence in split_sentences(draft):
-            if (one := await supported(claim_in(sentence), passages, self.scorer)) is None:
-                self.unsupported.append(sentence)
-            else:
-                self._add(one)
+    async def _sources(self, draft: str, among: Sequence[Passage]) -> list[Passage]:
+        sources = {
+            s: await source_of(claim_in(s), among, self.scorer) for s in split_sentences(draft)
+        }
+        self.unsupported += [sentence for sentence, source in sources.items() if source is None]
+        return [source for source in sources.values() if source]
 
-    def _add(self, one: Supported) -> None:
-        if all(one.passage != other.passage for other in self.found):
-            self.found.append(one)
+    def _with_rivals(self, found: Passage) -> list[Passage]:
+        """A small model compares badly. So a row brings those of its table that fit the question
+        as well, and a section that the question names brings any that it names better."""
+        same_file = [one for one in self.passages if one.file == found.file]
+        if found.table is None:
+            fit = self._fit(found)
+            return [*(one for one in same_file if 0 < fit < self._fit(one)), found]
+        fits = {one: len(telling(one.text) & telling(self.message)) for one in same_file}
+        return [one for one in fits if one.table == found.table and fits[one] >= fits[found]]
 
-    def _rivals(self, row: Passage) -> list[Passage]:
-        """Other rows of its table that fit the question as well. A small model compares badly."""
-        fits = {one: len(telling(one.text) & telling(self.message)) for one in self.passages}
-        table = [one for one in fits if (one.file, one.table) == (row.file, row.table)]
-        return [one for one in table if row.table is not None and fits[one] >= fits[row]]
+    def _fit(self, passage: Passage) -> int:
+        """How many of the question's words its section's heading has."""
+        return len(telling(" ".join(passage.headings[1:][-1:])) & telling(self.message))
 
     async def _gainsaid(self, drafts: Sequence[str], question: Question) -> bool:
         """A small model's yes or no is little better than a toss. If the best passage is about
         the question and contradicts a draft, it is the answer."""
         best = self.passages[0]
-        if question.share_in(f"{best.heading} {best.text}") <= 0.5:
+        if question.share_in(" ".join([*best.headings[-1:], best.text])) <= 0.5:
             return False
         scores = await self.scorer.score([(best.text, claim_in(draft)) for draft in drafts])
         return any(score.contradicted >= _SURELY for score in scores)
@@ -113,5 +129,9 @@ class Grounded:
         """Most that it adds to the question is from the best passage, which may then speak for
         itself. The scorer does not know that horses are livestock."""
         added = telling(claim_in(draft)) - telling(self.message)
-        best = self._rivals(self.passages[0]) or self.passages[:1]
-        return len(added & {*stems(" ".join(one.text for one in best))}) > len(added) / 2
+        best = " ".join(one.text for one in self._with_rivals(self.passages[0]))
+        return len(added & telling(best)) > len(added) / 2
+
+
+def _stopped(text: str) -> str:
+    return text + "." * text[-1].isalnum()

@@ -26,7 +26,8 @@ def stems(text: str) -> list[str]:
 
 class Library:
     def __init__(self, passages: Sequence[Passage], encoder: SentenceEncoder) -> None:
-        self._passages = list({one.text: one for one in reversed(passages)}.values())[::-1]
+        distinct = {(one.headings, one.whole, one.text): one for one in reversed(passages)}
+        self._passages = list(distinct.values())[::-1]
         self._keywords = TfidfVectorizer(analyzer=stems, sublinear_tf=True)
         self._counts = self._keywords.fit_transform(f"{p.text} {p.heading}" for p in self._passages)
         self._encoder, self._vectors = encoder, dict[int, Floats]()

@@ -64,4 +64,6 @@ class Question:
 
 
 def telling(text: str) -> set[str]:
-    return {*stems(" ".join(word for word in bare(text).split() if word not in _IDLE))}
+    """Its stems, less those of idle words. The A of "Zone A" is not idle."""
+    named = re.findall(r"(?<=\w )[A-HJ-Z]\b", text)
+    return {*stems(" ".join([*named, *(one for one in bare(text).split() if one not in _IDLE)]))}

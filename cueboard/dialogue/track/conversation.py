@@ -1,5 +1,9 @@
 """One dialogue as it goes on: who has heard what, and how each speaker feels."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
 from cueboard.backbone.protocol import Prose
 from cueboard.cost import Meter
 from cueboard.dialogue.history import History
@@ -9,11 +13,13 @@ from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import Evidence, TurnState
 from cueboard.dialogue.track.scene import ROLE, Scene
 from cueboard.dialogue.track.tracker import Tracker
+from cueboard.dialogue.track.trigger import TURNS_CONSIDERED
 from cueboard.pipeline.asker import Asker
-from cueboard.turns import Turn, shortened
+from cueboard.sentences import split_sentences
+from cueboard.turns import Turn
 
 _ROOM = 1_000
-_LONGEST_TURN = 2_000
+_BYTES_A_PIECE = 800
 _REPLY = Prose(1, 96)  # a quotation counts as one sentence
 
 
@@ -24,39 +30,52 @@ class Conversation:
         self._history, self._latest = History(_ROOM), list[Turn]()
         self._open_account()
 
-    async def hear(self, turn: Turn) -> None:
-        turn = turn.model_copy(update={"text": shortened(turn.text, _LONGEST_TURN)})
-        self._history = await self._history.then(turn, self._asker, ROLE)
-        self._latest = [*self._latest[-7:], turn]
+    async def hear(self, turn: Turn) -> list[Turn]:
+        """A long turn is heard in pieces, so that its start goes into the summary."""
+        pieces = [turn.model_copy(update={"text": text}) for text in _pieces(turn.text)]
+        for piece in pieces:
+            self._history = await self._history.then(piece, self._asker, ROLE)
+        self._latest = [*self._latest, *pieces][-2 * TURNS_CONSIDERED :]
+        return pieces[-TURNS_CONSIDERED:]
 
     async def follow(self, turn: Turn, evidence: Evidence | None) -> TurnState:
         """Its speaker's change: over what others said since they last spoke, or else their own."""
         assert turn.speaker
-        await self.hear(turn)
-        unheard: list[Turn] = []
-        for earlier in self._latest[:-1]:
-            unheard = [] if earlier.speaker == turn.speaker else [*unheard, earlier]
-        state = self.states.get(turn.speaker, AT_REST)
-        scene = Scene(
-            turn.speaker, self._history, unheard or self._latest[-1:], state, "", evidence
-        )
+        others = takewhile(lambda one: one.speaker != turn.speaker, reversed(self._latest))
+        unheard = [*others][:TURNS_CONSIDERED][::-1]
+        own = await self.hear(turn)
+        state, history = self.states.get(turn.speaker, AT_REST), self._showing([*unheard, *own])
+        scene = Scene(turn.speaker, history, unheard or own, state, "", evidence)
         return self._closed(await self._tracked(scene, turn))
 
     async def respond(self, turn: Turn, evidence: Evidence | None, *, aloud: bool) -> TurnState:
-        """The persona's change and reply. Unless it is said `aloud`, nobody hears the reply."""
-        persona = self._persona
+        """The persona's change and reply. Unless it is said `aloud`, nobody hears the reply.
+
+        A turn that fails leaves no trace.
+        """
+        before = self._history, self._latest
+        try:
+            return await self._respond(turn, evidence, aloud)
+        except BaseException:
+            self._history, self._latest = before
+            self._open_account()
+            raise
+
+    async def _respond(self, turn: Turn, evidence: Evidence | None, aloud: bool) -> TurnState:
+        persona, heard = self._persona, await self.hear(turn)
         assert persona
-        await self.hear(turn)
-        state = self.states[persona.name]
-        scene = Scene(
-            persona.name, self._history, self._latest[-1:], state, persona.description, evidence
-        )
+        state, history = self.states[persona.name], self._showing(heard)
+        scene = Scene(persona.name, history, heard, state, persona.description, evidence)
         found = await self._tracked(scene, turn)
         prompt = scene.prompt(self._asker, "reply", feeling=in_words(found.state))
         reply = await self._asker.billing("reply").speech(ROLE, prompt, _REPLY) or ""
         if aloud and reply:
             await self.hear(Turn(turn=turn.turn, speaker=persona.name, text=reply))
         return self._closed(found.model_copy(update={"reply": reply}))
+
+    def _showing(self, turns: Sequence[Turn]) -> History:
+        """What is to be appraised is shown in full, though it may just have been summed up."""
+        return replace(self._history, turns=max(self._history.turns, tuple(turns), key=len))
 
     async def _tracked(self, scene: Scene, turn: Turn) -> TurnState:
         tracker = Tracker(scene, self._asker, self._talkers.settings)
@@ -72,3 +91,13 @@ class Conversation:
     def _open_account(self) -> None:
         self._meter = Meter()
         self._asker: Asker = self._talkers.asker(self._meter)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Verbatim, and of whole sentences where they fit."""
+    size = len(text.encode())
+    most = _BYTES_A_PIECE * len(text) // size
+    for part in (
+        split_sentences(text, 1 + 2 * size // _BYTES_A_PIECE) if size > _BYTES_A_PIECE else [text]
+    ):
+        yield from (part[start : start + most] for start in range(0, len(part), most))

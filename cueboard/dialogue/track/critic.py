@@ -3,7 +3,12 @@
 from collections.abc import Mapping
 
 from cueboard.dialogue.track.appraisal import Judged, tensions
-from cueboard.dialogue.track.emotions import ADJECTIVES, EMOTIONS, HIGHEST, LOWEST, largest_rise
+from cueboard.dialogue.track.emotions import (
+    HIGHEST,
+    LOWEST,
+    after,
+    largest_rise,
+)
 from cueboard.dialogue.track.integration import by_theory
 from cueboard.dialogue.track.records import Objection, Trigger
 from cueboard.dialogue.track.scene import REFERENCES, ROLE, Scene, who
@@ -18,13 +23,11 @@ _GAINSAID = -1.5  # in log-odds
 async def objection_to(
     trigger: Trigger, judged: Judged, change: Mapping[str, float], scene: Scene, asker: Asker
 ) -> Objection | None:
-    if fault := check_record(trigger, change, scene):
-        return fault
     if detail := _invented(trigger, scene) or await _untrue(trigger, scene, asker):
         return Objection(criterion="grounded", stage="trigger", detail=detail)
     if (emotion := largest_rise(change)) and by_theory(judged)[emotion] < _GAINSAID:
         checks = tuple(name for name in judged if emotion in THEORY.checks[name].points_to)
-        detail = f"{who(scene.speaker)} seems {ADJECTIVES[emotion]}."
+        detail = f"The findings do not fit how {who(scene.speaker)} reacts."
         return Objection(criterion="faithful", stage="appraisal", detail=detail, checks=checks)
     for pair in tensions(judged):
         one, other = (str(judged[name].finding).rstrip(".").lower() for name in pair)
@@ -33,21 +36,15 @@ async def objection_to(
     return None
 
 
-def check_record(trigger: Trigger, change: Mapping[str, float], scene: Scene) -> Objection | None:
-    """The quotation and the arithmetic, which need no model."""
-    quoted = (
-        one for one in scene.unheard if (one.turn, one.speaker) == (trigger.turn, trigger.speaker)
-    )
-    if not (trigger.quote and any(trigger.quote in turn.text for turn in quoted)):
-        detail = f"Turn {trigger.turn} does not hold the quotation."
-        return Objection(criterion="grounded", stage="trigger", detail=detail)
-    for emotion in EMOTIONS:
-        if (
-            abs(change[emotion]) > 1
-            or not LOWEST <= scene.state[emotion] + change[emotion] <= HIGHEST
-        ):
-            detail = f"The change of {emotion} is out of range."
-            return Objection(criterion="valid", stage="appraisal", detail=detail)
+def check_record(trigger: Trigger, change: Mapping[str, float], scene: Scene) -> str | None:
+    """The quotation and the arithmetic. Code makes both, so a fault is not sent back to a model."""
+    named = trigger.turn, trigger.speaker
+    quoted = (turn.text for turn in scene.unheard if (turn.turn, turn.speaker) == named)
+    if not (trigger.quote and any(trigger.quote in text for text in quoted)):
+        return f"turn {trigger.turn} does not hold the quotation"
+    for emotion, level in after(scene.state, change).items():
+        if abs(change[emotion]) > 1 or not LOWEST <= level <= HIGHEST:
+            return f"the change of {emotion} is out of range"
     return None
 
 

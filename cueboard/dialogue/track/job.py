@@ -16,7 +16,7 @@ from cueboard.dialogue.track.transcript import Dialogue
 from cueboard.errors import ClipError, OutageError
 from cueboard.progress import Progress
 from cueboard.settings import Settings
-from cueboard.turns import Turn
+from cueboard.turns import Turn, speaker_key
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,14 @@ async def track(
         )
         store.refuse_if_other(terms)
         finished, outages = store.finished(), 0
+        if others := len(finished - keyed.keys()):
+            log.warning(
+                "%d stored dialogues are for other inputs. They stay in track.sqlite but leave "
+                "the exports until those inputs are given again.",
+                others,
+            )
+        if persona:
+            log.info("Playing %s; turns under that name are taken as its own.", persona.name)
         if waiting := [key for key in keyed if key not in finished]:
             await talkers.open(ROLE, terms.models)
             terms = terms.model_copy(update={"models": talkers.used})
@@ -80,7 +88,7 @@ async def steps_of(
     conversation = Conversation(talkers, dialogue.name, persona)
 
     def is_own(turn: Turn) -> bool:
-        return persona is not None and (turn.speaker or "").casefold() == persona.name.casefold()
+        return persona is not None and speaker_key(turn.speaker) == speaker_key(persona.name)
 
     scripted = any(is_own(turn) for turn, _ in dialogue.turns)
     for turn, evidence in dialogue.turns:

@@ -3,10 +3,12 @@
 import json
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError
+import yaml
+from pydantic import AfterValidator, Field
 
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, STEP, Levels
 from cueboard.errors import SetupError, first_line
@@ -14,10 +16,20 @@ from cueboard.records import Record
 from cueboard.textfile import printable, read_text
 
 _MOST_CHARACTERS = 4_000
-_NAMED = re.compile(
-    r"\A\s*(?:#+[ \t]*(?:name:)?|name[ \t]*[:=])[ \t]*(\S.{0,39}?)[ \t]*$", re.I | re.M
+_DEEPEST = 3
+_NAME = r"((?:(?:Dr|Mrs?|Ms|Prof)\. )?[^\W\da-z][\w'-]+(?: [^\W\da-z][\w'-]+){0,2})"
+_NAMINGS = (  # the surest first
+    re.compile(r"""^[\s#*_-]*name[*_ ]*[:=][*_ \t"']*(\S.{0,39}?)[*_ \t"']*$""", re.I | re.M),
+    re.compile(rf"^(?:You are|I am|My name is) {_NAME}[,.]", re.M),
+    re.compile(rf"\A(?!He |She |It |This |The ){_NAME}(?: is|,) an? "),
+    re.compile(r"\A#+ *(\S.{0,39}?) *$", re.M),
 )
-_INTRODUCED = re.compile(r"\A\s*(?:You are|I am) ([A-Z][\w'-]+(?: [A-Z][\w'-]+)?)[,.]")
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    ".toml": tomllib.loads,
+    ".json": json.loads,
+    ".yaml": yaml.safe_load,
+    ".yml": yaml.safe_load,
+}
 
 
 def _whole_state(given: Levels) -> Levels:
@@ -36,31 +48,40 @@ class Persona(Record):
 
 
 def read_persona(path: Path) -> Persona:
-    """TOML or JSON with those fields, where any other key adds to the description; or prose."""
+    """TOML, JSON or YAML with those fields, whose other keys add to the description; or prose."""
     text, suffix = read_text(path, megabytes=1).strip(), path.suffix.lower()
     try:
-        if suffix in (".toml", ".json"):
-            fields = _fields((tomllib.loads if suffix == ".toml" else json.loads)(text))
+        if suffix in _PARSERS:
+            fields = _fields(_PARSERS[suffix](text))
         else:
-            named = _NAMED.match(text := "\n".join(text.splitlines())) or _INTRODUCED.match(text)
-            fields = {"description": " ".join(text.split())} | ({"name": named[1]} if named else {})
+            text = "\n".join(text.splitlines())
+            names = [{"name": found[1]} for one in _NAMINGS if (found := one.search(text))]
+            fields = {"description": " ".join(text.split())} | (names[0] if names else {})
         return Persona.model_validate(fields)
-    except (ValueError, ValidationError, RecursionError) as error:
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise SetupError(f"{path}: not a usable persona ({first_line(error)})") from error
 
 
 def _fields(table: Any) -> dict[str, Any]:
     if not isinstance(table, dict):
         raise ValueError("it must be an object with a `description`")
-    given = {key.strip().lower(): value for key, value in table.items()}
+    given = {str(key).strip().lower(): one for key, one in table.items() if one is not None}
+    if len(given) == 1 and isinstance(inner := given.get("persona", given.get("character")), dict):
+        return _fields(inner)
     fields = {key: given.pop(key) for key in ("name", "state") if key in given}
     if isinstance(state := fields.get("state"), dict):
-        fields["state"] = {key.strip().lower(): level for key, level in state.items()}
+        fields["state"] = {str(key).strip().lower(): level for key, level in state.items()}
     told = [_told(given.pop("description", "")), _told(given)]
     return fields | {"description": printable(" ".join(" ".join(told).split()))}
 
 
-def _told(value: Any) -> str:
+def _told(value: Any, depth: int = 0) -> str:
+    if depth > _DEEPEST and isinstance(value, dict | list):  # YAML's aliases can nest without end
+        raise ValueError("its values are nested too deeply")
     if isinstance(value, dict):
-        return " ".join(f"{key}: {_told(one).rstrip('.')}." for key, one in value.items())
-    return ", ".join(map(_told, value)) if isinstance(value, list) else str(value)
+        return " ".join(
+            f"{key}: {_told(one, depth + 1).rstrip('.')}." for key, one in value.items()
+        )
+    return (
+        ", ".join(_told(one, depth + 1) for one in value) if isinstance(value, list) else str(value)
+    )

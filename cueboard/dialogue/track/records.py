@@ -37,7 +37,7 @@ Appraisals = dict[Group, dict[str, Judgement]]
 
 
 class Objection(Record):
-    criterion: Literal["faithful", "grounded", "coherent", "valid"]
+    criterion: Literal["faithful", "grounded", "coherent"]
     stage: Literal["trigger", "appraisal"]
     detail: str
     checks: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from cueboard.dialogue.track.appraisal import Judged
 from cueboard.dialogue.track.emotions import after, change_for
 from cueboard.dialogue.track.records import Critique, Objection, Trigger, TurnState
 from cueboard.dialogue.track.scene import Scene
+from cueboard.errors import ClipError
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import Odds
 from cueboard.settings import Settings
@@ -36,12 +37,16 @@ class Tracker:
                 verdict = "revised" if self._objections else "passed"
                 break
             self._objections.append(objection)
-            if len(self._objections) > self.settings.revisions:
+            # Made twice, an objection would only get the same answers again.
+            if (
+                len(self._objections) > self.settings.revisions
+                or self._objections.count(objection) > 1
+            ):
                 verdict = "unresolved"
                 break
             cause, judged = await self._revise(objection, cause, judged)
-        if fault := critic.check_record(cause, change, scene):  # with the critic off as well
-            raise AssertionError(fault.detail)
+        if fault := critic.check_record(cause, change, scene):  # never switched off
+            raise ClipError(f"turn {turn}: {fault}")
         if verdict == "unresolved" and self._objections[-1].stage == "trigger":
             cause = cause.model_copy(update={"event": None, "meaning": None})
         return TurnState(
@@ -76,6 +81,8 @@ class Tracker:
             readings = await integration.read(self.scene, self.asker.billing("integration"), notes)
         evidence = self.scene.evidence
         own = evidence if evidence and evidence.speaker == self.scene.speaker else None
+        if self.asker.malformed and not (readings or judged):
+            raise self.asker.no_answer()
         return integration.integrate(readings, judged, own)
 
     async def _revise(

@@ -9,7 +9,7 @@ from cueboard.dialogue.track.records import Evidence
 from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
 from cueboard.media.signals import MAX_CHARACTERS
-from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import digest
 from cueboard.report.scores import few
 from cueboard.runs.dialogues import ordered, place_of
@@ -17,12 +17,13 @@ from cueboard.runs.manifest import read_manifest
 from cueboard.runs.store import reading_run
 from cueboard.table import TABLE_SUFFIXES
 from cueboard.textfile import printable
-from cueboard.turns import Turn
+from cueboard.turns import Turn, speaker_key
 
 log = logging.getLogger(__name__)
 
 MAX_TURNS = 1_000_000
 
+Row = tuple[Clip, Evidence | None]
 Said = tuple[Turn, Evidence | None]
 
 
@@ -52,27 +53,33 @@ def read_dialogues(source: Path, limit: int | None, *, speakers_needed: bool) ->
     rows = _usable(source, rows, speakers_needed)
     # Beside named dialogues, a row without one stands alone. Otherwise all are one dialogue.
     alone = any(clip.dialogue for clip, _ in rows)
+    if strays := [clip.name for clip, _ in rows if alone and not clip.dialogue]:
+        log.warning("%s: these have no `dialogue`, so each stands alone: %s", source, few(strays))
     clips = [
         replace(clip, dialogue=clip.dialogue or (clip.name if alone else printable(source.stem)))
         for clip, _ in rows
     ]
-    dialogues = []
-    for name, places in ordered(source, clips).items():
-        turns: list[Said] = []
-        for same in places:
-            # A row that is there twice is read once; other rows of one turn, in the file's order.
-            for place in {(clips[n].speaker, clips[n].text): n for n in same}.values():
-                clip = clips[place]
-                number = len(turns) + 1 if clip.turn is None else clip.turn
-                turn = Turn(turn=number, speaker=clip.speaker, text=clip.text or "")
-                turns.append((turn, rows[place][1]))
-        dialogues.append(Dialogue(str(name), turns))
-    return dialogues
+    return [
+        Dialogue(str(name), list(_turns([rows[n] for same in places for n in same])))
+        for name, places in ordered(source, clips).items()
+    ]
 
 
-def _usable(
-    source: Path, rows: Sequence[tuple[Clip, Evidence | None]], speakers_needed: bool
-) -> list[tuple[Clip, Evidence | None]]:
+def _turns(rows: Sequence[Row]) -> Iterator[Said]:
+    """A numbered row that is there twice running is read once. A speaker has one spelling."""
+    names: dict[str, str | None] = {}
+    last = None
+    for number, (clip, evidence) in enumerate(rows, 1):
+        speaker = names.setdefault(speaker_key(clip.speaker), clip.speaker)
+        turn = Turn(
+            turn=number if clip.turn is None else clip.turn, speaker=speaker, text=clip.text or ""
+        )
+        if turn != last:
+            yield turn, evidence and evidence.model_copy(update={"speaker": speaker})
+        last = turn
+
+
+def _usable(source: Path, rows: Sequence[Row], speakers_needed: bool) -> list[Row]:
     if not (spoken := [row for row in rows if row[0].text]):
         hint = "" if source.is_dir() else "; read recordings with `cueboard run`, and track that"
         raise SetupError(f"{source}: no turn has words{hint}")
@@ -82,7 +89,9 @@ def _usable(
         raise SetupError(f"{source}: {long[0]} is over the limit of {MAX_CHARACTERS:,} characters")
     nameless = [_called(clip) for clip, _ in spoken if not clip.speaker]
     if speakers_needed and len(nameless) == len(spoken):
-        raise SetupError(f"{source}: the speaker is missing in every turn; add a `speaker` column")
+        raise SetupError(
+            f"{source}: the speaker is missing in every turn; give a manifest with a `speaker`"
+        )
     if speakers_needed and nameless:
         log.warning(
             "%s: the speaker is missing, so nobody is tracked, in %s", source, few(nameless)
@@ -94,11 +103,15 @@ def _called(clip: Clip) -> str:
     return clip.name if clip.turn is None else place_of(clip)
 
 
-def _of_run(folder: Path) -> Iterator[tuple[Clip, Evidence | None]]:
+def _of_run(folder: Path) -> Iterator[Row]:
     """A long recording is a dialogue of its own."""
+    unread = 0
     with reading_run(folder) as store:
         for stored in store.stored():
             result = stored.result
+            if isinstance(result, Failure) and result.retry and not result.speaker:
+                unread += 1  # nothing is known of its place
+                continue
             for number, one in enumerate(result.timeline or [result], 1):
                 dialogue, turn = (one.name, number) if result.timeline else (one.dialogue, one.turn)
                 clip = Clip(one.name, speaker=one.speaker, dialogue=dialogue, turn=turn)
@@ -106,3 +119,5 @@ def _of_run(folder: Path) -> Iterator[tuple[Clip, Evidence | None]]:
                     yield replace(clip, text=one.transcript), Evidence.of(one)
                 else:
                     yield replace(clip, text=None if result.timeline else stored.clip.text), None
+    if unread:
+        log.warning("%s is unfinished, so %d of its clips are left out.", folder, unread)

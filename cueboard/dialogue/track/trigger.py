@@ -8,7 +8,7 @@ from cueboard.dialogue.track.scene import ROLE, Scene, who
 from cueboard.pipeline.asker import Asker
 from cueboard.sentences import split_sentences
 
-_TURNS_CONSIDERED = 3
+TURNS_CONSIDERED = 3
 _BYTES_A_QUOTE = 160
 _MOST_QUOTES = 6
 _ACCOUNT = Prose(1, 48)
@@ -18,7 +18,7 @@ def candidates(scene: Scene) -> list[Trigger]:
     """Cut from the turns by code, so each is verbatim. The latest comes first."""
     return [
         Trigger(quote=quote, turn=turn.turn, speaker=turn.speaker)
-        for turn in reversed(scene.unheard[-_TURNS_CONSIDERED:])
+        for turn in reversed(scene.unheard)
         for quote in split_sentences(turn.text, 1 + len(turn.text.encode()) // _BYTES_A_QUOTE)[::-1]
     ][:_MOST_QUOTES]
 
