@@ -1,4 +1,4 @@
-"""Stores a small run, index and prompt set, which every later version must open.
+"""Stores a small run, index, track and prompt set, which every later version must open.
 
 Run it once for each new set of format versions, into a new folder of tests/stored.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import cueboard
+from cueboard.backbone.defaults import defaults_for
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, read_sound
 from cueboard.pipeline.prompt_set import write_prompts
@@ -61,7 +62,10 @@ def main() -> None:
         index = cueboard.build_index(rows, "index", limit=1)
         run = cueboard.run(rows, "run", index="index", prompts="prompts")
         cueboard.verify(run, rows, everything=True)
-        for kind in ("run", "index"):
+        cueboard.track(run, "track", model=defaults_for(0).backbone)
+        with closing(sqlite3.connect("track/track.sqlite")) as database, database:
+            database.execute("DELETE FROM answers WHERE rowid > 2")  # two show their format
+        for kind in ("run", "index", "track"):
             (out / kind).mkdir()
             _copy_without(
                 f"{folder}/", folder / kind / f"{kind}.sqlite", out / kind / f"{kind}.sqlite"
@@ -73,6 +77,7 @@ def main() -> None:
         "results": [one.model_dump(mode="json") for one in stored],
         "audits": [one.model_dump(mode="json") for one in stored.audits()],
         "index": index.summary.model_dump(mode="json"),
+        "states": [one.model_dump(mode="json") for one in cueboard.open_track(out / "track")],
     }
     (out / "held.json").write_text(json.dumps(held, indent=1) + "\n", encoding="utf-8")
 

@@ -8,6 +8,7 @@ import pytest
 from store_formats import write_inputs
 
 import cueboard
+from cueboard.dialogue.track import store as track_store
 from cueboard.index import store as index_store
 from cueboard.index.store import read_index
 from cueboard.runs import store as run_store
@@ -32,7 +33,8 @@ def holds(now, then):
 
 
 def test_todays_formats_are_stored():
-    name = f"run{run_store.FORMAT.version}-index{index_store.FORMAT.version}-prompts1"
+    formats = (run_store.FORMAT, index_store.FORMAT, track_store.FORMAT)
+    name = "".join(f"{one.kind}{one.version}-" for one in formats) + "prompts1"
     assert name in [folder.name for folder in STORED]
 
 
@@ -42,6 +44,7 @@ def test_it_opens_whole(stored):
         "results": [one.model_dump(mode="json") for one in run],
         "audits": [one.model_dump(mode="json") for one in run.audits()],
         "index": read_index(stored / "index").summary.model_dump(mode="json"),
+        "states": [one.model_dump(mode="json") for one in cueboard.open_track(stored / "track")],
     }
     assert holds(now, json.loads((stored / "held.json").read_text(encoding="utf-8")))
     assert len(run["long"].timeline) == 2
@@ -52,6 +55,7 @@ def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
     assert cueboard.evaluate(stored / "run", rows).n == 4
     assert cueboard.verify(stored / "run", moved_to=tmp_path).audited == 4
     assert cueboard.write_report(stored / "run", tmp_path / "site", moved_to=tmp_path).clips == 4
+    assert cueboard.write_report(stored / "track", tmp_path / "plots").clips
     options = {"index": stored / "index", "prompts": stored / "prompts", "server": server.url}
     words = cueboard.run(rows, tmp_path / "run", limit=2, **options)["words"]
     assert [one.name for one in words.precedents] == ["example"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cueboard.dialogue.reply.passages import Passage
+from cueboard.dialogue.reply.question import telling
 from cueboard.quotations import bare, is_from
 from cueboard.verify.entailment import THRESHOLD, Scorer
 
@@ -26,7 +27,9 @@ async def source_of(claim: str, passages: Sequence[Passage], scorer: Scorer) -> 
     for passage in passages:
         if len(bare(passage.text)) >= _TELLING_COPY and is_from(passage.text, claim):
             return passage
-    numbers = {*_NUMBER.findall(claim)}
+    if not claim:
+        return None
+    numbers, words = {*_NUMBER.findall(claim)}, telling(claim)
     premises = [
         (passage, text)
         for passage in passages
@@ -34,7 +37,9 @@ async def source_of(claim: str, passages: Sequence[Passage], scorer: Scorer) -> 
             passage.text,
             *(f"{one}: {passage.text}" for one in passage.headings[-1:] if one),
         )
-        if claim and numbers <= {*_NUMBER.findall(text)}
+        # Without a word in common, the heading alone would be what entails it.
+        if numbers <= {*_NUMBER.findall(text)}
+        and (text == passage.text or words & telling(passage.text))
     ]
     scores = await scorer.score([(text, claim) for _, text in premises])
     entailing = (
