@@ -39,7 +39,6 @@ CHAT = (
     "The vet says that it is routine, but he is twelve years old.",
     "Remind me, what did I say my dog is called?",
 )
-_EARLIER_TURNS = 6
 _AT_ONCE = 4
 
 
@@ -77,11 +76,6 @@ class DialogueFigures:
         yield f"faults: {faults_in(dialogues, states)}"
         for title, answers, pace in (
             ("track", rises, summary.seconds_a_turn),
-            (
-                "track, whether or not it rose",
-                [_leader(one) for one in states],
-                summary.seconds_a_turn,
-            ),
             ("one call", named, seconds),
         ):
             share = sum(answers[n] == gold[n] for n in felt) / len(felt)
@@ -89,6 +83,13 @@ class DialogueFigures:
         yield f"always {commonest}: {count / len(felt):.1%}; chance: {1 / len(EMOTIONS):.1%}"
         calm = [rises[n] is None for n, label in enumerate(gold) if label == "neutral"]
         yield f"nothing rises on {sum(calm)} of {len(calm)} neutral turns"
+        for kind in ("neutral", "felt"):
+            own = [
+                max(s.change.values())
+                for s, g in zip(states, gold, strict=True)
+                if (g == "neutral") == (kind == "neutral")
+            ]
+            yield f"mean largest rise on {kind} turns: {sum(own) / len(own):.2f}"
         yield f"critic: {dict(Counter(one.critique.verdict for one in states))}"
         yield f"malformed: {summary.malformed}"
         yield ", ".join(f"{name} {cost.seconds:.0f} s" for name, cost in summary.cost.items())
@@ -140,10 +141,6 @@ def is_right(reply: Reply, expected: str, folder: Path) -> bool:
     return bare(expected) in bare(reply.answer)
 
 
-def _leader(state: TurnState) -> str:
-    return max(EMOTIONS, key=state.odds.__getitem__)
-
-
 async def _replies(questions: Sequence[str], folder: Path, work: Path) -> list[Reply]:
     """Each in a conversation of its own, several at a time."""
     async with AsyncExitStack() as cleanup:
@@ -166,7 +163,7 @@ async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], fl
         for dialogue in dialogues:
             turns = tuple(turn for turn, _ in dialogue.turns)
             scenes = (
-                Scene(str(turn.speaker), History(0, "", turns[: n + 1][-_EARLIER_TURNS:]), (), {})
+                Scene(str(turn.speaker), History(0, "", turns[: n + 1]), (), {}).last_exchange()
                 for n, turn in enumerate(turns)
             )
             answers += await together(s.odds(asker, "emotion", EMOTIONS, notes=()) for s in scenes)

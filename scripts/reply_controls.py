@@ -33,8 +33,6 @@ MESSAGES = (
     "I passed my driving test at the fifth try!",
     "My landlord will not mend the heating.",
     "I keep putting off a visit to the doctor.",
-    "A colleague took the credit for my work again.",
-    "I am moving to a town where I know nobody.",
 )
 _PLAIN = {"opening": "I think that", "closing": "My advice is to"}
 COUNCILS: dict[str, Sequence[Member]] = {

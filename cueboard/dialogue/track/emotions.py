@@ -25,9 +25,8 @@ STEP = 0.25  # exact in binary, so a state is its changes' sum to the last bit
 AT_REST: Mapping[str, float] = dict.fromkeys(EMOTIONS, LOWEST)
 
 _OF_FAMILY = {family_of(one): one for one in EMOTIONS} | {"neutral": NOTHING}
-_RISES = (0.5, 0.25)  # of the second and third emotion; the first's is 1, or 0.75 if mild
-_SURE, _MILD = 0.75, 0.5
-_LEAST_SHARE = 0.025
+_RISES = ((0.88, 1.0), (0.7, 0.75), (0.5, 0.5))  # of the first emotion, by the chance of any
+_CLOSE_SECOND, _LEAST_SHARE = 0.25, 0.025
 _DEGREES = ((4.0, "extremely "), (3.0, "very "), (2.0, ""), (1.5, "a little "))
 
 
@@ -43,13 +42,13 @@ def outcome_of(label: str) -> str | None:
 def change_for(odds: Mapping[str, float], state: Mapping[str, float]) -> Levels:
     """After clipping. Up to three rise, the first one's opposite gives way, and the rest fade."""
     wanted = dict.fromkeys(EMOTIONS, -STEP)
-    if (stirred := 1 - odds[NOTHING]) > _MILD:
+    stirred = 1 - odds[NOTHING]
+    if rise := next((rise for least, rise in _RISES if stirred > least), 0.0):
         first, *others = sorted(EMOTIONS, key=lambda emotion: -odds[emotion])[:3]
-        wanted[opposite(first)] = -1.0
-        wanted[first] = 1.0 if stirred > _SURE else 1 - STEP
-        for emotion, rise in zip(others, _RISES, strict=True):
-            if odds[emotion] >= _LEAST_SHARE * stirred and emotion != opposite(first):
-                wanted[emotion] = rise
+        wanted[first], wanted[opposite(first)] = rise, -rise
+        for emotion in (one for one in others if one != opposite(first)):
+            if (share := odds[emotion] / stirred) >= _LEAST_SHARE:
+                wanted[emotion] = 2 * STEP if share >= _CLOSE_SECOND and rise > 0.5 else STEP
     return {one: min(HIGHEST, max(LOWEST, state[one] + wanted[one])) - state[one] for one in wanted}
 
 

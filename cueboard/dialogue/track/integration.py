@@ -1,11 +1,11 @@
 """Integration: the appraisals, the integrator's reading and a run's answer become odds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from cueboard.concurrency import both
+from cueboard.concurrency import together
 from cueboard.dialogue.track.appraisal import Judged, first_share
 from cueboard.dialogue.track.emotions import ADJECTIVES, EMOTIONS, NOTHING, OUTCOMES, outcome_of
 from cueboard.dialogue.track.records import Evidence
@@ -19,31 +19,37 @@ FEELINGS = (*ADJECTIVES.values(), "neutral")
 _SUREST = 0.98
 _DOUBT = 0.002
 _APPRAISALS, _IMPORTANCE = 0.15, 0.5  # the weights of their log-odds
-_AT_SIGHT, _WITH_NOTES = 0.7, 0.3
+_READINGS = {"feeling": 0.35, "emotion": 0.45, "with notes": 0.2}
 _STIRRED = 1.5  # a model's "neutral" is ahead for many a turn that is not
+_TEMPER = 0.4
 
 
-async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> list[Odds]:
-    """Once with the notes. And once without, as a small model finds a feeling in any notes."""
-    feeling, emotion = await both(
-        scene.odds(asker, "feeling", FEELINGS, feelings=FEELINGS),
-        scene.odds(asker, "emotion", EMOTIONS, notes=notes),
+async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> dict[str, Odds]:
+    """Twice from the last exchange alone, as a small model loses that in a longer scene, and finds
+    a feeling in any notes. It finds an emotion best by its noun, and its absence in a list."""
+    exchange = scene.last_exchange()
+    feeling, *emotions = await together(
+        [
+            exchange.odds(asker, "feeling", FEELINGS, feelings=FEELINGS),
+            exchange.odds(asker, "emotion", EMOTIONS, notes=()),
+            scene.odds(asker, "emotion", EMOTIONS, notes=notes),
+        ]
     )
     named = feeling and dict(zip(OUTCOMES, feeling.values(), strict=True))
-    return [odds for odds in (named, emotion) if odds]
+    return {name: odds for name, odds in zip(_READINGS, (named, *emotions), strict=True) if odds}
 
 
-def integrate(readings: Sequence[Odds], judged: Judged, evidence: Evidence | None) -> Odds:
+def integrate(readings: Mapping[str, Odds], judged: Judged, evidence: Evidence | None) -> Odds:
     """Whether anything is stirred is settled apart from what is. With no evidence, nothing is."""
     scores = {one: _APPRAISALS * support for one, support in by_theory(judged).items()}
-    calm = [_log_odds(odds[NOTHING]) for odds in readings if NOTHING in odds]
+    calm = [_log_odds(odds[NOTHING]) for odds in readings.values() if NOTHING in odds]
     if "importance" in judged:
         calm.append(_IMPORTANCE * _log_odds(first_share(judged["importance"])))
-    unmoved = sum(calm) - _STIRRED * bool(calm)
-    for odds in readings:
-        weight, stirred = _AT_SIGHT if NOTHING in odds else _WITH_NOTES, 1 - odds.get(NOTHING, 0)
+    unmoved = _TEMPER * (sum(calm) - _STIRRED)
+    for name, odds in readings.items():
+        stirred = 1 - odds.get(NOTHING, 0.0) or 1.0
         for emotion in EMOTIONS:
-            scores[emotion] += weight * float(np.log(odds[emotion] / (stirred or 1) + _DOUBT))
+            scores[emotion] += _READINGS[name] * float(np.log(odds[emotion] / stirred + _DOUBT))
     if evidence and (outcome := outcome_of(evidence.label)):
         # Its confidence, against the chance of naming one outcome blindly.
         lift = max(0.0, _log_odds(evidence.confidence) - _log_odds(1 / len(OUTCOMES)))

@@ -1,7 +1,7 @@
 """One speaker at one turn, and the questions that every stage asks about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cueboard.backbone.protocol import Prompt
 from cueboard.dialogue.history import History
@@ -24,6 +24,9 @@ class Scene:
     state: Mapping[str, float]
     persona: str = ""
     evidence: Evidence | None = None
+
+    def last_exchange(self) -> "Scene":
+        return replace(self, history=History(0, turns=self.history.turns[-2:]))
 
     def prompt(self, asker: Asker, name: str, **values: object) -> Prompt:
         """All of a turn's prompts open alike, so that a model reads the opening once."""

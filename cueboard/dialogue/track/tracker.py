@@ -75,7 +75,7 @@ class Tracker:
         return await appraisal.peer_review(judged, cause, self.scene, self.asker.billing("review"))
 
     async def _integrate(self, cause: Trigger, judged: Judged) -> Odds:
-        readings = []
+        readings = {}
         if "integration" not in self.settings.skip:
             notes = appraisal.notes_on(cause, self.scene, judged)
             readings = await integration.read(self.scene, self.asker.billing("integration"), notes)
