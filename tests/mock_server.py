@@ -7,7 +7,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-# The script reads emotion from these words, and from nothing else.
+# The script reads emotion from these words, and never from an earlier turn.
 TELLS = {
     "happy": ("best news", "won", "smiling"),
     "sad": ("miss her", "turned down", "quiet, low"),
@@ -40,6 +40,7 @@ def schema_of(body):
 
 
 def pick(prompt, options):
+    prompt = re.sub(r"(?m)^Earlier, .*$|^.*\n(?=The speaker (answers|goes on):)", "", prompt)
     told = [name for name, tells in TELLS.items() if any(tell in prompt for tell in tells)]
     return next((one for one in [*told, "neutral"] if one in options), options[0])
 

@@ -7,7 +7,6 @@ import shutil
 import numpy as np
 import pytest
 from long_figures import pairs
-from mock_server import prompt_of
 from recordings import talk
 from support import EXAMPLE, assert_cited, cli, stalled_at, timeless, write_manifest
 
@@ -104,7 +103,7 @@ def test_a_killed_recording_goes_on_from_the_middle(server, tmp_path):
     server.requests.clear()
     done = cli(*command)
     assert "Reading 6/6" in done.stderr
-    assert [n for n in range(5) if any(f"Line{n}" in prompt_of(r) for r in server.requests)] == [
+    assert [n for n in range(5) if server.prompts(f'Words: "Line{n}')] == [
         3,
         4,
     ]

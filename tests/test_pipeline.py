@@ -201,7 +201,7 @@ def test_a_long_recording_gets_a_timeline_with_its_text_shared_out(run, server, 
     }
     manifest = write_manifest(tmp_path / "m.csv", [row])
 
-    server.script = lambda body: (400, "no") if "happy now" in prompt_of(body) else None
+    server.script = lambda body: (400, "no") if f'Words: "{lines[1]}' in prompt_of(body) else None
     (partial,) = run(manifest)
     assert [one.status for one in (partial, *partial.timeline)] == ["failed", "ok", "failed", "ok"]
     assert "1 of 3 segments" in partial.error

@@ -230,6 +230,7 @@ def test_an_answer_is_of_the_kind_asked_for(message, text, fits):
         (of_markdown, "## Closed\n|hall|pets|\n|-|-|\n|Oak|no|", "Closed: Hall: Oak; pets: no."),
         (of_markdown, "> Do not use Rte. 9.\n> Walk.", "Do not use Rte. 9. Walk."),
         (of_markdown, "|-|\n|-|\n|  |", ""),
+        (of_plain, "Shelter at Oak Hall", "Shelter at Oak Hall"),
         (of_plain, "Give no\nIodine.\nWalk.\nOnly by day.", "Give no Iodine.|Walk. Only by day."),
         (
             of_plain,

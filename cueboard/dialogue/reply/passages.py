@@ -53,7 +53,8 @@ def passages_of(blocks: Iterable[Block]) -> Iterator[Passage]:
     headings = {1: ""}
     leads: dict[int, str] = {}  # by the depth of the block that ends with them
     after_list = False
-    for block in (one for one in blocks if re.search(r"\w", one.text)):
+    worded = [one for one in blocks if re.search(r"\w", one.text)]
+    for block in worded:
         if block.level:
             headings, leads = {n: text for n, text in headings.items() if n < block.level}, {}
         if not block.depth and after_list:
@@ -62,7 +63,8 @@ def passages_of(blocks: Iterable[Block]) -> Iterator[Passage]:
         after_list = bool(block.depth)
         sentences = _sentences(block)
         introduces = block.table is None and bool(_INTRODUCES.search(sentences[-1]))
-        if block.level in (0, LOOSE_HEADING):  # "ROAD CLOSED" is no less a fact for its looks
+        # "ROAD CLOSED" is no less a fact for looking like a heading, or for having nothing below.
+        if block.level in (0, LOOSE_HEADING) or block is worded[-1]:
             for number in range(len(sentences) - (sentences[-1][-1] == ":")):
                 short = len(block.text) <= _LONGEST_WHOLE
                 whole = (
