@@ -1,5 +1,6 @@
 """Which model plays which role."""
 
+import gc
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -98,6 +99,7 @@ def _load(
         files = fetch(earlier.name, earlier.revision)
     else:
         files = fetch(name or defaults_for(hardware.free_gb).backbone)
+    gc.collect()  # an earlier job's model may still hold gigabytes, through cycles alone
     log.info("Loading %s on %s in %s", files.name, hardware.device, hardware.precision)
     from cueboard.backbone.local import LocalBackbone  # slow to import, so only once it is needed
 
