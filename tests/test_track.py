@@ -211,11 +211,12 @@ def test_a_personas_reply_follows_its_state(scripted, tmp_path):
     assert [(one["speaker"], one["reply"]) for one in lines_of(tmp_path / "t")] == [
         ("Mara", "plain.")
     ] * 2, done.stderr
-    calm, angry = scripted.prompts("You are Mara, and")
-    assert "you feel calm" in calm
-    assert "you feel angry" in angry
+    calm, angry, again = scripted.prompts("You play Mara")
+    assert "Mara feels calm" in calm
+    assert "Mara feels angry" in angry
     assert "A proud baker." in angry
-    assert 'Mara says: "plain."' in angry
+    assert 'Mara said: "plain."' in angry
+    assert "Mara said" not in again  # as it had only repeated itself
     with cueboard.Character(persona, server=scripted.url) as mara:
         assert mara.respond(INSULT).reply == "plain."
         assert mara.respond(INSULT).state == mara.state

@@ -1,9 +1,11 @@
 """What a model is shown of a conversation: its latest turns, and a summary of the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cueboard.backbone.protocol import Prose
 from cueboard.pipeline.asker import Asker
+from cueboard.quotations import is_from
+from cueboard.sentences import split_sentences
 from cueboard.settings import Role
 from cueboard.turns import Turn
 
@@ -30,6 +32,14 @@ class History:
             prompt = asker.prompts.render("shared/summary", summary=self.summary, turns=old)
             summary = await asker.billing("summary").prose(role, prompt, _SUMMARY)
         return History(self.room, summary or self.summary, turns[-kept:])
+
+    def holds(self, text: str) -> bool:
+        """Whether most of it has been said before. A small model copies what it is shown."""
+        said = " ".join(turn.text for turn in self.turns)
+        return sum(len(one) for one in split_sentences(text) if is_from(one, said)) > len(text) / 2
+
+    def without(self, speaker: str) -> "History":
+        return replace(self, turns=tuple(turn for turn in self.turns if turn.speaker != speaker))
 
 
 def _size(turns: tuple[Turn, ...]) -> int:

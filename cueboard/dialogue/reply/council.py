@@ -15,7 +15,7 @@ from cueboard.dialogue.reply.personas import MEMBERS, Member
 from cueboard.dialogue.reply.question import Question
 from cueboard.dialogue.reply.records import Debate, Exchange, Message
 from cueboard.dialogue.reply.senses import Senses
-from cueboard.dialogue.reply.synthesis import USER, opening_of, synthesise
+from cueboard.dialogue.reply.synthesis import ASSISTANT, USER, opening_of, synthesise
 from cueboard.errors import ClipError
 from cueboard.hardware import compute
 from cueboard.hub import fetch
@@ -77,7 +77,7 @@ class Council:
             reply = await grounded.reply(debate)
         else:
             reply = await synthesise(history, shortened(message.text), debate, asker)
-        answered = Turn(turn=0, speaker="Assistant", text=reply.answer)
+        answered = Turn(turn=0, speaker=ASSISTANT, text=reply.answer)
         self._history = await history.then(answered, asker, ROLE)
         for name, view in latest(debate.rounds).items():
             self._concluded[name] = [*self._concluded[name], view][-_OWN_HISTORY:]

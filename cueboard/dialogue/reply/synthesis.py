@@ -1,16 +1,13 @@
 """The synthesis: reasoning, thoughts and an answer, led by the winner or blending a tie."""
 
-from dataclasses import replace
-
 from cueboard.backbone.protocol import Prose
 from cueboard.concurrency import both
 from cueboard.dialogue.history import History
 from cueboard.dialogue.reply.debate import ROLE, latest
 from cueboard.dialogue.reply.records import Debate, Reply, Round
 from cueboard.pipeline.asker import Asker
-from cueboard.sentences import split_sentences
 
-USER = "User"
+USER, ASSISTANT = "User", "Assistant"
 _ASIDE, _ANSWER = Prose(1, 56), Prose(3, 120)
 
 
@@ -28,9 +25,9 @@ async def synthesise(history: History, message: str, debate: Debate, asker: Aske
     shown = {"message": message, "views": views, "reasoning": reasoning}
     prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
     answer = await asker.speech(ROLE, prompt, _ANSWER)
-    if answer and _repeats(answer, history):  # a small model copies its last reply if it sees it
-        asked = replace(history, turns=tuple(one for one in history.turns if one.speaker == USER))
-        prompt = asker.prompts.render("reply/synthesis", opening=opening_of(asked, asker), **shown)
+    if answer and history.holds(answer):
+        opening = opening_of(history.without(ASSISTANT), asker)
+        prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
         answer = await asker.speech(ROLE, prompt, _ANSWER) or answer
     if answer is None:
         raise asker.no_answer()
@@ -40,12 +37,6 @@ async def synthesise(history: History, message: str, debate: Debate, asker: Aske
 def opening_of(history: History, asker: Asker) -> str:
     shown = {"summary": history.summary, "turns": history.turns}
     return asker.prompts.render("reply/opening", **shown).text
-
-
-def _repeats(answer: str, history: History) -> bool:
-    earlier = " ".join(one.text for one in history.turns if one.speaker != USER)
-    copied = sum(len(one) for one in split_sentences(answer) if one in earlier)
-    return copied > len(answer) / 2
 
 
 def leading(debate: Debate) -> Round:

@@ -8,7 +8,7 @@ from cueboard.backbone.protocol import Prose
 from cueboard.cost import Meter
 from cueboard.dialogue.history import History
 from cueboard.dialogue.models import Talkers
-from cueboard.dialogue.track.emotions import AT_REST, Levels, in_words
+from cueboard.dialogue.track.emotions import AT_REST, Levels, in_words, uppermost
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import Evidence, TurnState
 from cueboard.dialogue.track.scene import ROLE, Scene
@@ -67,11 +67,18 @@ class Conversation:
         state, history = self.states[persona.name], self._showing(heard)
         scene = Scene(persona.name, history, heard, state, persona.description, evidence)
         found = await self._tracked(scene, turn)
-        prompt = scene.prompt(self._asker, "reply", feeling=in_words(found.state))
-        reply = await self._asker.billing("reply").speech(ROLE, prompt, _REPLY) or ""
+        reply = await self._reply(scene, found)
+        if history.holds(reply):
+            without_own = replace(scene, history=history.without(persona.name))
+            reply = await self._reply(without_own, found) or reply
         if aloud and reply:
             await self.hear(Turn(turn=turn.turn, speaker=persona.name, text=reply))
         return self._closed(found.model_copy(update={"reply": reply}))
+
+    async def _reply(self, scene: Scene, found: TurnState) -> str:
+        feeling = in_words(uppermost(found.state, found.change))
+        prompt = self._asker.prompts.render("track/reply", feeling=feeling, **scene.shown)
+        return await self._asker.billing("reply").speech(ROLE, prompt, _REPLY) or ""
 
     def _showing(self, turns: Sequence[Turn]) -> History:
         """What is to be appraised is shown in full, though it may just have been summed up."""

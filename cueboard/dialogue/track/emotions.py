@@ -61,6 +61,12 @@ def largest_rise(change: Mapping[str, float]) -> str | None:
     return emotion if change[emotion] > 0 else None
 
 
+def uppermost(state: Mapping[str, float], change: Mapping[str, float]) -> Levels:
+    """The state as it shows: while something rises, what is fading does not."""
+    stirred = largest_rise(change)
+    return {one: LOWEST if stirred and change[one] < 0 else state[one] for one in EMOTIONS}
+
+
 def in_words(state: Mapping[str, float]) -> str:
     """Its two strongest, such as "very angry and a little afraid"; empty at rest."""
     strongest = sorted(EMOTIONS, key=lambda emotion: -state[emotion])[:2]

@@ -26,18 +26,27 @@ class Scene:
     evidence: Evidence | None = None
 
     def last_exchange(self) -> "Scene":
-        return replace(self, history=History(0, turns=self.history.turns[-2:]))
+        """Without a persona's nature and its own last reply, which would drown what it heard."""
+        turns = self.history.turns
+        latest = turns[-2:] if turns[-1].speaker == self.speaker else turns[-1:]
+        return replace(self, history=History(0, turns=latest), persona="")
+
+    @property
+    def shown(self) -> dict[str, object]:
+        return {
+            "who": who(self.speaker),
+            "persona": self.persona,
+            "summary": self.history.summary,
+            "turns": [(who(turn.speaker), turn.text) for turn in self.history.turns],
+        }
 
     def prompt(self, asker: Asker, name: str, **values: object) -> Prompt:
         """All of a turn's prompts open alike, so that a model reads the opening once."""
         opening = asker.prompts.render(
             "track/scene",
-            who=who(self.speaker),
-            persona=self.persona,
-            summary=self.history.summary,
-            turns=[(who(turn.speaker), turn.text) for turn in self.history.turns],
             evidence=self.evidence.claims.values() if self.evidence else (),
             observed=who(self.evidence.speaker if self.evidence else None),
+            **self.shown,
         )
         shown = {"scene": opening.text, "who": who(self.speaker)}
         return asker.prompts.render(f"track/{name}", **shown, **values)
