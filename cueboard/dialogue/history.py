@@ -33,9 +33,9 @@ class History:
             summary = await asker.billing("summary").prose(role, prompt, _SUMMARY)
         return History(self.room, summary or self.summary, turns[-kept:])
 
-    def holds(self, text: str) -> bool:
-        """Whether most of it has been said before. A small model copies what it is shown."""
-        said = " ".join(turn.text for turn in self.turns)
+    def repeats(self, speaker: str, text: str) -> bool:
+        """Whether they have said most of it before. A small model copies what it is shown."""
+        said = " ".join(turn.text for turn in self.turns if turn.speaker == speaker)
         return sum(len(one) for one in split_sentences(text) if is_from(one, said)) > len(text) / 2
 
     def without(self, speaker: str) -> "History":

@@ -25,7 +25,7 @@ async def synthesise(history: History, message: str, debate: Debate, asker: Aske
     shown = {"message": message, "views": views, "reasoning": reasoning}
     prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
     answer = await asker.speech(ROLE, prompt, _ANSWER)
-    if answer and history.holds(answer):
+    if answer and history.repeats(ASSISTANT, answer):
         opening = opening_of(history.without(ASSISTANT), asker)
         prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
         answer = await asker.speech(ROLE, prompt, _ANSWER) or answer

@@ -68,7 +68,7 @@ class Conversation:
         scene = Scene(persona.name, history, heard, state, persona.description, evidence)
         found = await self._tracked(scene, turn)
         reply = await self._reply(scene, found)
-        if history.holds(reply):
+        if history.repeats(persona.name, reply):
             without_own = replace(scene, history=history.without(persona.name))
             reply = await self._reply(without_own, found) or reply
         if aloud and reply:
