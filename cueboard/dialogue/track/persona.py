@@ -19,7 +19,7 @@ _MOST_CHARACTERS = 4_000
 _DEEPEST = 3
 _NAME = r"((?:(?:Dr|Mrs?|Ms|Prof)\. )?[^\W\da-z][\w'-]+(?: [^\W\da-z][\w'-]+){0,2})"
 _NAMINGS = (  # the surest first
-    re.compile(r"""^[\s#*_-]*name[*_ ]*[:=][*_ \t"']*(\S.{0,39}?)[*_ \t"']*$""", re.I | re.M),
+    re.compile(r"""^[ \t#*_-]*name[*_ ]*[:=][*_ \t"']*(\S.{0,39}?)[*_ \t"']*$""", re.I | re.M),
     re.compile(rf"^(?:You are|I am|My name is) {_NAME}[,.]", re.M),
     re.compile(rf"\A(?!He |She |It |This |The ){_NAME}(?: is|,) an? "),
     re.compile(r"\A#+ *(\S.{0,39}?) *$", re.M),
