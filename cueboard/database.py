@@ -2,15 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from cueboard.errors import SetupError, first_line
+
+_REPORTED_KINDS = ("run", "track")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,18 @@ def writing(folder: Path, form: Format) -> Iterator[sqlite3.Connection]:
                 f"{form.tables}; PRAGMA user_version = {form.version}; COMMIT;"
             )
         yield database
+
+
+def refuse_if_taken(folder: Path, form: Format, exports: Sequence[str]) -> None:
+    """A new job overwrites no file, and shares no folder with one that `report` would also open."""
+    if form.file(folder).exists():
+        return
+    for kind in _REPORTED_KINDS:
+        if replace(form, kind=kind).file(folder).exists():
+            raise SetupError(f"{folder} holds a {kind}; choose another --out")
+    for name in exports:
+        if (folder / name).exists():
+            raise SetupError(f"{folder / name} would be overwritten; choose another --out")
 
 
 def get_fact(database: sqlite3.Connection, key: str) -> Any:

@@ -63,6 +63,11 @@ def speaker_key(speaker: str | None) -> str:
     return " ".join((speaker or "").rstrip(": ").casefold().split())
 
 
+def same_speaker(one: str | None, other: str | None) -> bool:
+    """Two that are missing are not taken for one person."""
+    return bool(one) and speaker_key(one) == speaker_key(other)
+
+
 def called(speaker: str | None) -> str:
     """A name as a prompt shows it: a few plain words, which cannot pose as anything else."""
     words = re.findall(r"[^\s\"“”:<>\[\]{}]+", speaker or "")

@@ -319,3 +319,17 @@ def test_a_turn_that_failed_keeps_its_place_in_a_run_and_leaves_no_trace_in_a_ch
         ("d", 1, "Ann"),
         ("d", 2, "Ann"),
     ]
+
+
+def test_a_track_and_a_run_share_no_folder_and_overwrite_nothing(scripted, tmp_path):
+    rows = transcript(tmp_path, ("Ann", PLAIN))
+    options = {"server": scripted.url, "index": "none"}
+    cueboard.track(rows, tmp_path / "t", **options)
+    cueboard.run(rows, tmp_path / "r", **options)
+    with pytest.raises(cueboard.SetupError, match="holds a track"):
+        cueboard.run(rows, tmp_path / "t", **options)
+    with pytest.raises(cueboard.SetupError, match="holds a run"):
+        cueboard.track(rows, tmp_path / "r", **options)
+    (tmp_path / "states.jsonl").write_text("mine")
+    with pytest.raises(cueboard.SetupError, match="would be overwritten"):
+        cueboard.track(rows, tmp_path, **options)

@@ -15,7 +15,7 @@ from cueboard.index.contents import Carryover, FittedSpace
 from cueboard.index.entry import Entry
 from cueboard.index.summary import ContextSummary
 from cueboard.records import Floats, Integers, Weights
-from cueboard.turns import EARLIER_TURNS
+from cueboard.turns import EARLIER_TURNS, same_speaker
 
 _FADING = 0.8  # for each turn since
 _PULL = 1.0
@@ -86,7 +86,7 @@ def _histories(entries: Sequence[Entry], words: FittedSpace, wanted: set[int]) -
         entry = entries[number]
         for ago in range(1, EARLIER_TURNS + 1):
             if (other := spoken.get((entry.dialogue or "", entry.rank - ago))) is not None:
-                own = bool(entry.speaker) and entry.speaker == entries[other].speaker
+                own = same_speaker(entry.speaker, entries[other].speaker)
                 histories[number] += Heard(points[other], own, ago).features
     return dict(histories)
 

@@ -19,7 +19,7 @@ from cueboard.media.source import Source, open_source
 from cueboard.media.whose_face import choose_face
 from cueboard.recent import Recent
 from cueboard.records import Floats, Picture
-from cueboard.turns import Turn, speaker_key
+from cueboard.turns import Turn, same_speaker
 
 MAX_SEGMENT_CHARACTERS = 5_000
 MAX_CHARACTERS = 1_000_000
@@ -38,7 +38,7 @@ class Signals:
     earlier: tuple[Turn, ...] = ()
 
     def is_own(self, turn: Turn) -> bool:
-        return bool(turn.speaker) and speaker_key(turn.speaker) == speaker_key(self.segment.speaker)
+        return same_speaker(turn.speaker, self.segment.speaker)
 
     @property
     def face_support(self) -> float:

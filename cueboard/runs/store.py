@@ -204,12 +204,7 @@ class RunStore:
 
 @contextmanager
 def writing_run(folder: Path) -> Iterator[RunStore]:
-    if not FORMAT.file(folder).exists():
-        if (folder / "track.sqlite").exists():
-            raise SetupError(f"{folder} holds a track; choose another --out")
-        for name in (*EXPORTS, TABLE, FOLDER):
-            if (folder / name).exists():
-                raise SetupError(f"{folder / name} would be overwritten; choose another --out")
+    database.refuse_if_taken(folder, FORMAT, (*EXPORTS, TABLE, FOLDER))
     with database.writing(folder, FORMAT) as connection:
         yield RunStore(folder, connection)
 

@@ -75,8 +75,9 @@ def of_markdown(text: str) -> Iterator[Block]:
         elif token.type == "inline" and opener.type == "heading_open":
             yield Block(_source(lines, token), _plain(token), line, int(opener.tag[1:]))
         elif token.type == "inline" and opener.type == "paragraph_open":
-            level = 0 if depth else _level_of(_plain(token), line)
-            yield Block(_source(lines, token), _plain(token), line, level, depth)
+            words = _plain(token)
+            level = 0 if depth else _level_of(words, line)
+            yield Block(_source(lines, token), words, line, level, depth)
 
 
 def _stops(line: str, below: str) -> bool:

@@ -16,7 +16,7 @@ from cueboard.dialogue.track.transcript import Dialogue
 from cueboard.errors import ClipError, OutageError
 from cueboard.progress import Progress
 from cueboard.settings import Settings
-from cueboard.turns import Turn, speaker_key
+from cueboard.turns import Turn, same_speaker
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ async def steps_of(
     conversation = Conversation(talkers, dialogue.name, persona)
 
     def is_own(turn: Turn) -> bool:
-        return persona is not None and speaker_key(turn.speaker) == speaker_key(persona.name)
+        return persona is not None and same_speaker(turn.speaker, persona.name)
 
     scripted = any(is_own(turn) for turn, _ in dialogue.turns)
     for turn, evidence in dialogue.turns:

@@ -107,14 +107,14 @@ class TrackStore:
         return (step.state for one in self.dialogues() for step in one.steps if step.state)
 
     def summary(self) -> TrackSummary:
-        errors, meter = [one.error for one in self.dialogues()], Meter()
-        states = malformed = 0
-        seconds = 0.0
-        for state in self.states():
-            states, malformed = states + 1, malformed + len(state.malformed)
-            seconds += state.seconds
-            for stage, cost in state.cost.items():
-                meter.add(stage, cost)
+        errors, meter, states, malformed, seconds = [], Meter(), 0, 0, 0.0
+        for tracked in self.dialogues():
+            errors.append(tracked.error)
+            for state in (step.state for step in tracked.steps if step.state):
+                states, malformed = states + 1, malformed + len(state.malformed)
+                seconds += state.seconds
+                for stage, cost in state.cost.items():
+                    meter.add(stage, cost)
         return TrackSummary(
             format=FORMAT.version,
             dialogues=len(errors),
@@ -144,11 +144,7 @@ def is_track(folder: Path) -> bool:
 
 @contextmanager
 def writing_track(folder: Path) -> Iterator[TrackStore]:
-    for name in () if is_track(folder) else (STATES, SUMMARY):
-        if (folder / name).exists():
-            raise SetupError(f"{folder / name} would be overwritten; choose another --out")
-    if others := [one for one in folder.glob("*.sqlite") if one != FORMAT.file(folder)]:
-        raise SetupError(f"{folder} holds {others[0].name}; choose another --out")
+    database.refuse_if_taken(folder, FORMAT, (STATES, SUMMARY))
     with database.writing(folder, FORMAT) as connection:
         yield TrackStore(folder, connection)
 
