@@ -57,13 +57,7 @@ def opened(path: Path) -> Iterator[InputContainer]:
         with (
             path.open("rb") as named,
             open(named.fileno(), "rb", closefd=False) as stream,
-            av.open(
-                stream,
-                "r",
-                container_options=_OPTIONS,
-                options=_DECODING,
-                metadata_errors="ignore",
-            ) as container,
+            av.open(stream, "r", container_options=_OPTIONS, options=_DECODING) as container,
         ):
             yield container
 
