@@ -16,7 +16,6 @@ from cueboard.report.folder import Report
 from cueboard.report.scores import cautions
 from cueboard.runs import submission
 from cueboard.runs.answers import (
-    judge_for,
     read_answers,
     read_gold,
     run_answers,
@@ -25,6 +24,7 @@ from cueboard.runs.answers import (
 from cueboard.runs.calibration import Calibration, calibrate_run
 from cueboard.runs.export import Summary, summarise
 from cueboard.runs.inputs import gather_clips, gather_rows
+from cueboard.runs.judging import judge_for
 from cueboard.runs.runner import run_clips
 from cueboard.runs.store import reading_run
 from cueboard.scoring import evaluation

@@ -38,7 +38,7 @@ AnyPath = str | Path
 
 # These change how fast an answer comes, not what it is, so they may change when a run resumes.
 _PACE = {"device", "batch_size", "concurrency", "timeout", "retries", "api_key_env", "ray"}
-_FOLDERS = ("index", "prompts", "wheels", "cache")
+_FOLDERS = ("index", "prompts", "wheels", "cache", "models")
 _AFTER_THE_RUN = {
     "entailment",
     "entailment_model",
@@ -117,6 +117,7 @@ class Settings(Record):
     transcriber: Name | None = None
     language: Name | None = None
     face_detector: Name = "auto"
+    models: Path | None = None
     encoders: dict[Channel, Name] = Field(default_factory=dict)
 
     entailment: Entailer = "nli"
@@ -197,6 +198,7 @@ class Options(TypedDict, total=False):
     transcriber: str | None
     language: str | None
     face_detector: str | None
+    models: AnyPath | None
     encoders: dict[Channel, str] | None
     entailment: Entailer | None
     entailment_model: str | None

@@ -13,7 +13,7 @@ from cueboard.index import store as index_store
 from cueboard.index.store import read_index
 from cueboard.runs import store as run_store
 
-STORED = sorted((Path(__file__).parent / "stored").iterdir())
+STORED = sorted((Path(__file__).parent / "stored").glob("run*"))
 
 
 @pytest.fixture(params=STORED, ids=lambda folder: folder.name)

@@ -14,7 +14,7 @@ from cueboard.cli import options
 from cueboard.dialogue.api import Chat
 from cueboard.dialogue.reply.records import Debate
 from cueboard.errors import ClipError, OutageError
-from cueboard.media.clip import MEDIA_SUFFIXES, STILL_SUFFIXES
+from cueboard.media.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
 from cueboard.paths import as_path
 from cueboard.report.talk import latest_step, reply_text
 from cueboard.runs.export import json_line

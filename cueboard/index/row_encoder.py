@@ -32,7 +32,9 @@ class RowEncoder:
     ) -> None:
         hardware = find_hardware(settings.device, settings.precision)
         transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-        senses = Senses(hardware, settings.face_detector, transcriber, settings.language)
+        senses = Senses(
+            hardware, settings.face_detector, transcriber, settings.language, models=settings.models
+        )
         self._encoders, self._channels = Encoders(pinned, settings.encoders, hardware), channels
         without = () if "words" in channels else ("words",)
         self._reader = SignalReader(senses, without, speakers=1, prosody=False)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from cueboard.hardware import Hardware
 from cueboard.hub import ModelFiles, fetch
@@ -24,6 +25,8 @@ class Senses:
     language: str | None = None
     earlier: Mapping[str, ModelUsed] = field(default_factory=dict)
     """A resumed run's models, which take the place of those named."""
+    models: Path | None = None
+    """A folder that is searched first for single-file models."""
 
     @cached_property
     def finder(self) -> SpeechFinder:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cueboard.cost import Meter
 from cueboard.errors import ClipError
+from cueboard.media.captions import captions_of
 from cueboard.media.clip import Clip
 from cueboard.media.container import Recording, probe
 from cueboard.media.frames import Frame, sample_frames
@@ -24,9 +25,8 @@ from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch
 from cueboard.media.sound import RATE, Sound, excerpt, read_sound
 from cueboard.media.still import read_still
 from cueboard.media.subtitled import fitting
-from cueboard.media.subtitles import Cue, read_cues
+from cueboard.media.subtitles import Cue
 from cueboard.records import Floats
-from cueboard.textfile import printable
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter
             identity = identify_still(still.pixels)
             return Source(identity, timeless, still=still, file=file_hash(clip.path))
         recording = probe(clip.path)
-        given, subtitles = _cues(clip)
+        given, subtitles = captions_of(clip, recording)
         sound = read_sound(recording)
         identity, file = identify_media(recording, sound), file_hash(clip.path)
     with meter.timing("speech"):
@@ -99,15 +99,3 @@ def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter
     return Source(
         identity, tuple(segments), recording, sound, None, file, tuple(speech), cues, subtitles
     )
-
-
-def _cues(clip: Clip) -> tuple[list[Cue], str | None]:
-    usable = {path.name: cues for path in clip.subtitles if (cues := read_cues(path))}
-    if len(usable) > 1:
-        raise ClipError(
-            f"it has several subtitle files ({', '.join(usable)}); "
-            "give the one to use the recording's own name"
-        )
-    for name, cues in usable.items():
-        return cues, printable(name)
-    return [], None

@@ -12,9 +12,10 @@ from cueboard.index.contents import Contents
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import PAPER_CHANNELS
 from cueboard.index.search import Index
-from cueboard.media.clip import AUDIO_SUFFIXES, STILL_SUFFIXES, Clip
+from cueboard.media.clip import Clip
 from cueboard.media.senses import Senses
 from cueboard.media.signals import SignalReader
+from cueboard.media.suffixes import AUDIO_SUFFIXES, STILL_SUFFIXES
 from cueboard.pipeline.pipeline import Pipeline
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.retrieval import Retriever
@@ -61,7 +62,14 @@ class Models:
         hardware = find_hardware(settings.device, settings.precision)
         cast, used = await open_cast(_ROLES[settings.method], settings, hardware, earlier, cleanup)
         transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
-        senses = Senses(hardware, settings.face_detector, transcriber, settings.language, earlier)
+        senses = Senses(
+            hardware,
+            settings.face_detector,
+            transcriber,
+            settings.language,
+            earlier,
+            settings.models,
+        )
         if any(clip.path for clip in clips):
             used |= await compute(senses.load)
         reader = SignalReader(senses, settings.without, settings.speakers)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cueboard.pipeline.board import Odds
@@ -10,6 +10,8 @@ from cueboard.scoring.correct import Judge
 from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import FAMILIES, family_of
 from cueboard.scoring.wheels import Wheels
+
+Meanings = dict[str, tuple[str, ...]]
 
 # Set, not fitted: most real speech is calm.
 EVERYDAY_PRIOR = {
@@ -29,6 +31,7 @@ _LEAST_UNSEEN = 0.005
 class Vocabulary:
     closed: tuple[str, ...] | None = None
     wheels: Wheels | None = None
+    meanings: Meanings = field(default_factory=dict)
 
     @property
     def options(self) -> tuple[str, ...]:

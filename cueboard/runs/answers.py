@@ -12,10 +12,9 @@ from cueboard.runs.inputs import refuse_repeated
 from cueboard.runs.manifest import COLUMNS, NAMED, read_rows, row_of
 from cueboard.runs.store import reading_run
 from cueboard.runs.submission import SUBMISSION_SUFFIXES, read_submission
-from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
-from cueboard.scoring.labels import normalise, parse_labels
-from cueboard.scoring.wheels import Wheels, official_labels
+from cueboard.scoring.labels import parse_labels
+from cueboard.scoring.wheels import official_labels
 from cueboard.table import Cells, Columns, as_written, read_table
 
 log = logging.getLogger(__name__)
@@ -73,20 +72,6 @@ def read_answers(path: Path) -> Answers:
     answers = [_answer(path, number, cells, columns) for number, cells in enumerate(table, 1)]
     refuse_repeated((name for name, _ in answers), f"{path}: several rows")
     return Answers(dict(answers))
-
-
-def judge_for(answers: Answers, gold: Mapping[str, Labelled], wheels: Wheels | None) -> Judge:
-    """A table does not say whether it had a closed set. If the gold has one label a clip, its
-    labels are kept apart, and only other words are matched as synonyms."""
-    truth = [parse_labels(one.cell) for one in gold.values()]
-    known = frozenset(label for labels in truth for label in labels)
-    if answers.closed and (foreign := sorted(known - set(map(normalise, answers.options)))):
-        log.warning("The run's --labels lack these gold labels: %s", ", ".join(foreign[:8]))
-    if answers.closed is not None or any(len(labels) > 1 for labels in truth):
-        return Judge(bool(answers.closed), wheels)
-    scored = (one for name, one in answers.by_name.items() if name in gold)
-    said = {label for one in scored for label in parse_labels(one.cell)[:1]}
-    return Judge(said <= known, wheels, known)
 
 
 def warn_of_official_reading(*systems: Mapping[str, Labelled]) -> None:

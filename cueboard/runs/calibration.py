@@ -12,10 +12,10 @@ from cueboard.pipeline.pooling import OTHER, with_other
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import WEIGHTS, PromptSet, write_prompts
 from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
-from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.pipeline.weights import ModelWeights, Voter, Weights
 from cueboard.records import Floats, Record
-from cueboard.runs.store import Provenance, reading_run
+from cueboard.runs.provenance import Provenance
+from cueboard.runs.store import reading_run
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.labels import parse_labels
@@ -80,7 +80,7 @@ def _labelled(
     results: Iterable[Prediction | Failure], gold: Mapping[str, Labelled], provenance: Provenance
 ) -> tuple[list[Prediction], list[list[str]]]:
     """A long recording's label is not each segment's, so long recordings are left out."""
-    vocabulary = Vocabulary(tuple(provenance.settings["labels"] or ()) or None)
+    vocabulary = provenance.vocabulary()
     answers, truth = [], []
     for result in results:
         if isinstance(result, Failure) or result.timeline or result.name not in gold:

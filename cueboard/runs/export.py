@@ -8,7 +8,8 @@ from cueboard.cost import Cost, Meter
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import Record, digest
 from cueboard.runs.cells import COLUMNS, cells
-from cueboard.runs.store import EXPORTS, FORMAT, Provenance, RunStore
+from cueboard.runs.provenance import Provenance
+from cueboard.runs.store import EXPORTS, FORMAT, RunStore
 from cueboard.runs.timelines import FOLDER, TABLE, writing_timelines
 from cueboard.textfile import replacing
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cueboard.errors import SetupError, first_line
-from cueboard.media.clip import MEDIA_SUFFIXES, STILL_SUFFIXES
+from cueboard.media.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cueboard.errors import ClipError
-from cueboard.media.clip import STILL_SUFFIXES, Clip
+from cueboard.media.clip import Clip
 from cueboard.media.container import MAX_HOURS, glance
+from cueboard.media.suffixes import STILL_SUFFIXES
 from cueboard.settings import Method
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cueboard.errors import SetupError
-from cueboard.media.clip import MEDIA_SUFFIXES, Clip
+from cueboard.media.clip import Clip
+from cueboard.media.suffixes import MEDIA_SUFFIXES
 from cueboard.runs import mer
 from cueboard.runs.dialogues import with_earlier_turns
 from cueboard.runs.folders import media_in

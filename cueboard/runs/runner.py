@@ -1,30 +1,32 @@
-"""The batch runner: reads the clips that a run folder still lacks, and stores each as it ends."""
+"""Starting or resuming a run: what it rests on, and which clips it still lacks."""
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cueboard.concurrency import for_each
-from cueboard.errors import OutageError, SetupError
+from cueboard.errors import SetupError
 from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
 from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.media.clip import Clip
-from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.pipeline.weights import standings
 from cueboard.progress import Progress
 from cueboard.records import digest
+from cueboard.runs.batch import read_all
 from cueboard.runs.export import Summary, export
-from cueboard.runs.store import Provenance, RunStore, writing_run
+from cueboard.runs.provenance import Provenance
+from cueboard.runs.store import RunStore, writing_run
 from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Settings
 from cueboard.textfile import printable
+from cueboard.version import DECISION_RULES, VERSION
 
 if TYPE_CHECKING:
     from cueboard.pipeline.assembly import Models
@@ -32,8 +34,6 @@ if TYPE_CHECKING:
     from cueboard.runs.remote import RemoteModels, RemotePipeline
 
 log = logging.getLogger(__name__)
-
-_OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only waste time
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,9 @@ async def run_clips(
         store = cleanup.enter_context(writing_run(out))
         earlier = store.binding_provenance()
         provenance = Provenance(
+            version=earlier.version if earlier else VERSION,
+            decision_rules=earlier.decision_rules if earlier else DECISION_RULES,
+            meanings=earlier.meanings if earlier else {},
             settings=settings.shaping_answers(),
             prompts=prompts.hash,
             index=index.summary.hash if index else None,
@@ -80,6 +83,8 @@ async def run_clips(
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
         pipeline, baselines = None, SpeakerBaselines()
         if waiting:
+            today = {"version": VERSION, "decision_rules": DECISION_RULES}
+            store.refuse_if_other(provenance := provenance.model_copy(update=today))
             if loan:
                 models = await loan.models()
             else:
@@ -104,7 +109,7 @@ async def run_clips(
                     doing, len(due), done, show=show_progress, at_once=pipeline.at_once
                 )
                 with progress:
-                    await _read_all(pipeline, waiting, baselines, store, progress)
+                    await read_all(pipeline, waiting, baselines, store, progress)
         except BaseException:
             with suppress(SetupError):  # on a full disk, the first fault is the one to tell
                 export(store)
@@ -183,36 +188,3 @@ def _still_waiting(keyed: Mapping[str, Clip], store: RunStore) -> dict[str, Clip
             others,
         )
     return waiting
-
-
-async def _read_all(
-    pipeline: "Pipeline | RemotePipeline",
-    waiting: Mapping[str, Clip],
-    baselines: SpeakerBaselines,
-    store: RunStore,
-    progress: Progress,
-) -> None:
-    outages = 0
-
-    async def read(key: str) -> None:
-        nonlocal outages
-        clip = waiting[key]
-        result: Prediction | Failure
-        try:
-            result = await pipeline.predict(
-                clip, store.journal(key, progress), baselines.of(clip.speaker)
-            )
-            if outages < _OUTAGES_IN_A_ROW:  # past that, no new clip is begun
-                outages = 0
-        except OutageError as error:
-            outages += 1
-            result = Failure.of(clip, f"{clip.blame(error)}; run again to retry it", retry=True)
-        store.save(key, result)
-        if isinstance(result, Failure):
-            log.warning("%s", result.error)
-        progress.advance()
-
-    keys = takewhile(lambda _: outages < _OUTAGES_IN_A_ROW, waiting)
-    await for_each(keys, read, pipeline.at_once)
-    if outages >= _OUTAGES_IN_A_ROW:
-        log.warning("The model is not answering. Run the same command again when it is back.")

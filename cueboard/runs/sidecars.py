@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from cueboard.media.clip import MEDIA_SUFFIXES, STILL_SUFFIXES, Clip
+from cueboard.media.clip import Clip
+from cueboard.media.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
 
 log = logging.getLogger(__name__)
 

@@ -7,16 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cueboard import database
 from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
-from cueboard.pipeline.weights import Standing, Voter
 from cueboard.progress import Progress
-from cueboard.records import ModelUsed, Record
 from cueboard.runs.audits import Audits
+from cueboard.runs.provenance import Provenance
 from cueboard.runs.timelines import FOLDER, TABLE
 from cueboard.runs.unfinished import Unfinished
 
@@ -36,43 +34,6 @@ FORMAT = database.Format(
 )
 EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
 _NOT_EXPORTED = "DELETE FROM facts WHERE key = 'exported'"
-
-
-class Provenance(Record):
-    """What a run's answers depend on."""
-
-    settings: dict[str, Any]
-    prompts: str
-    index: str | None
-    standings: dict[Voter, Standing]
-    """Which of each model's weights applies beside that index."""
-    wheels: str | None = None
-    baseline: str | None = None
-    """Under `speaker_baseline`, a hash of the inputs whose voices make the baselines."""
-    models: dict[str, ModelUsed]
-    calibrated: bool = True
-    """False if some model has only the prior weights, or states its own confidence."""
-    prompts_folder: str | None = None
-    index_folder: str | None = None
-    """None for the starter index, which moves with the package."""
-    wheels_folder: str | None = None
-
-    def differences(self, other: "Provenance") -> list[str]:
-        found = [
-            f"{key} was {was!r}, now {other.settings.get(key)!r}"
-            for key, was in self.settings.items()
-            if was != other.settings.get(key)
-        ]
-        found += ["the prompts differ"] * (self.prompts != other.prompts)
-        found += ["the index differs"] * (self.index != other.index)
-        found += ["the wheels differ"] * (self.wheels != other.wheels)
-        if self.baseline and other.baseline and self.baseline != other.baseline:
-            found.append("the speakers' baselines would come from other inputs")
-        return found + [
-            f"{role} was {was.name} at {was.revision[:8]}, now {now.name} at {now.revision[:8]}"
-            for role, was in self.models.items()
-            if (now := other.models.get(role)) and now != was
-        ]
 
 
 @dataclass(frozen=True)

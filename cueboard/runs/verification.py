@@ -15,11 +15,12 @@ from cueboard.media.finder import MediaFinder
 from cueboard.media.senses import Senses
 from cueboard.media.signals import SignalReader
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.progress import Progress
 from cueboard.records import digest
-from cueboard.runs.answers import Answers, judge_for
-from cueboard.runs.store import Provenance, RunStore, writing_run
+from cueboard.runs.answers import Answers
+from cueboard.runs.judging import judge_for
+from cueboard.runs.provenance import Provenance
+from cueboard.runs.store import RunStore, writing_run
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Evaluation, Labelled, evaluate
 from cueboard.scoring.labels import parse_labels
@@ -58,13 +59,12 @@ async def verify_run(
         wheels = _wheels(provenance, request.settings.wheels)
         judge = judge_for(request.answers, request.gold or {}, wheels)
         scores = _scores(folder, request, judge)
-        labels = tuple(provenance.settings["labels"] or ()) or None
-        vocabulary = Vocabulary(labels, wheels if provenance.wheels else None)
+        vocabulary = provenance.vocabulary(wheels)
         finder = MediaFinder(request.moved_to)
         hardware = find_hardware(request.settings.device, request.settings.precision)
         scorer = await open_scorer(request.settings, hardware, cleanup)
         verifier = Verifier(
-            await compute(_own_reader, provenance, hardware),
+            await compute(_own_reader, provenance, hardware, request.settings.models),
             finder,
             Entailment(scorer),
             Replay(vocabulary, judge, store.index_labels()),
@@ -154,10 +154,10 @@ def _wheels(provenance: Provenance, given: Path | None) -> Wheels | None:
     return wheels
 
 
-def _own_reader(provenance: Provenance, hardware: Hardware) -> SignalReader:
+def _own_reader(provenance: Provenance, hardware: Hardware, models: Path | None) -> SignalReader:
     own = provenance.settings
     hardware = find_hardware(hardware.device, own["precision"])
-    senses = Senses(hardware, own["face_detector"], "", own["language"], provenance.models)
+    senses = Senses(hardware, own["face_detector"], "", own["language"], provenance.models, models)
     return SignalReader(senses, own["without"])
 
 
