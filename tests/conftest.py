@@ -10,6 +10,10 @@ from support import SHARED
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
 
+# Users get YuNet, so the tests do too, and so do the programs that they start.
+if (SHARED / "models").is_dir():
+    os.environ["CUEBOARD_MODELS"] = str(SHARED / "models")
+
 
 @pytest.fixture(scope="session")
 def shared() -> Path:

@@ -11,11 +11,17 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from cueboard.errors import SetupError
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
+from cueboard.model_file import ModelFile, models_folder
 from cueboard.records import Picture, digest
 
 log = logging.getLogger(__name__)
 
-_YUNET = ("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx")
+YUNET = ModelFile(
+    "opencv/face_detection_yunet",
+    "face_detection_yunet_2023mar.onnx",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
+_YUNET = (YUNET.repository, YUNET.name)
 _SEARCH_SIDE = 640
 _CROP_MARGIN = 0.1
 _THUMBNAIL_SIDE = 128
@@ -85,12 +91,15 @@ def _is_warm(picture: Picture, box: Box) -> bool:
     return bool(np.mean(red - blue > 8) >= 0.5)
 
 
-def open_detector(choice: str) -> FaceDetector:
+def open_detector(choice: str, models: Path | None = None) -> FaceDetector:
     """`choice` is "auto", "yunet", "cascades" or the path of a YuNet file."""
+    folder = models_folder(models)
     if choice == "cascades":
         return Cascades()
     if choice not in ("auto", "yunet"):
         return YuNet(choice, Path(choice).expanduser())
+    if folder and (folder / YUNET.name).exists():
+        return YuNet("yunet", YUNET.checked(folder / YUNET.name))
     try:
         cached = try_to_load_from_cache(*_YUNET)
         path = cached if isinstance(cached, str) else hf_hub_download(*_YUNET)
@@ -101,7 +110,7 @@ def open_detector(choice: str) -> FaceDetector:
             ) from error
         log.warning("YuNet cannot be downloaded, so faces are found with OpenCV's cascades.")
         return Cascades()
-    return YuNet("yunet", Path(path))
+    return YuNet("yunet", YUNET.checked(Path(path)))
 
 
 def find_faces(detector: FaceDetector, frame: Frame) -> list[Box]:

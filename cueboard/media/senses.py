@@ -39,7 +39,7 @@ class Senses:
     @cached_property
     def detector(self) -> FaceDetector:
         kept = self.earlier.get("faces")
-        detector = open_detector(kept.name if kept else self.detector_name)
+        detector = open_detector(kept.name if kept else self.detector_name, self.models)
         if kept and kept.revision != detector.revision:
             log.warning(
                 "%s is another version than the run's, so it may find other faces.", kept.name
