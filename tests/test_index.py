@@ -43,7 +43,7 @@ def test_each_channel_is_used_where_the_manifest_has_it_and_no_clip_finds_itself
         ("gone.mp4: the file does not exist",),
         ("unlabelled",),
     )
-    options = {"server": server.url, "index": tmp_path / "index", "face_detector": "cascades"}
+    options = {"server": server.url, "index": tmp_path / "index"}
     (full,) = cueboard.run(EXAMPLE, tmp_path / "full", **options)
     assert {one.name for one in full.precedents} == {"19000", "22000"}
     assert full.in_index
@@ -78,7 +78,7 @@ def test_a_re_encoded_copy_is_not_retrieved(shared, server, tmp_path):
     rows = [row for row in read_rows(shared / "data/crema-d/dev.csv") if "1001_DFA" in row["name"]]
     cueboard.build_index(write_manifest(tmp_path / "m.csv", rows), tmp_path / "index")
     clip = shared / "data/video/clips/1001_DFA_ANG_XX.flv"
-    options = {"server": server.url, "index": tmp_path / "index", "face_detector": "cascades"}
+    options = {"server": server.url, "index": tmp_path / "index"}
     (result,) = cueboard.run(clip, tmp_path / "run", **options)
     assert {one.name for one in result.precedents} == {row["name"] for row in rows} - {clip.stem}
     assert result.in_index

@@ -202,7 +202,7 @@ def test_one_bad_request_does_not_fail_its_batch(backbone):
 def test_a_clip_goes_through_qwen(tiny_qwen, tmp_path, monkeypatch):
     # Its tokens are single bytes, so an answer takes several times as many.
     monkeypatch.setattr("cueboard.pipeline.asker.Json", lambda schema, n: Json(schema, 8 * n))
-    options = {"model": str(tiny_qwen), "max_pixels": 112 * 112, "face_detector": "cascades"}
+    options = {"model": str(tiny_qwen), "max_pixels": 112 * 112}
     run = cueboard.run(EXAMPLE, tmp_path, method="direct", labels="yes,no", **options)
     (result,) = run
     assert run.summary.cost["baseline"].calls == 1

@@ -18,7 +18,7 @@ from cueboard.pipeline.prompt_set import PromptSet
 @pytest.fixture
 def run(server, tmp_path):
     def running(inputs, out="run", **options):
-        settings = {"server": server.url, "face_detector": "cascades", "progress": False}
+        settings = {"server": server.url, "progress": False}
         settings["index"] = "none"
         return cueboard.run(inputs, tmp_path / out, **settings | options)
 

@@ -19,7 +19,7 @@ import cueboard
 from cueboard.pipeline.pipeline import Pipeline
 from cueboard.scoring.lexicon import family_of
 
-QUICK = {"method": "quick", "face_detector": "cascades", "progress": False}
+QUICK = {"method": "quick", "progress": False}
 
 
 def test_the_starter_reads_a_first_clip_with_no_language_model(tmp_path):

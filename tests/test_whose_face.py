@@ -7,7 +7,7 @@ import cueboard
 from cueboard.media.container import probe
 from cueboard.media.sound import read_sound
 
-QUICK = {"method": "quick", "without": ["words"], "face_detector": "cascades"}
+QUICK = {"method": "quick", "without": ["words"]}
 
 
 @pytest.fixture(scope="module")
