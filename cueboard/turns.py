@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from cueboard.records import Record
@@ -59,13 +60,22 @@ def _numbers(turns: Sequence[TurnId | None]) -> dict[TurnId | None, float]:
 
 
 def speaker_key(speaker: str | None) -> str:
-    """ "Ann", "ANN" and "Ann:" are one person."""
-    return " ".join((speaker or "").rstrip(": ").casefold().split())
+    """ "Ann", "ANN" and "Ann:" are one person, however an accent is encoded. Empty for nobody."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", speaker or "").casefold())
+    # Turkish capitals: İ folds to an i with a second dot, and I may stand for a dotless one.
+    plain = folded.replace("i\u0307", "i").replace("\u0131", "i")
+    return " ".join(plain.split()).rstrip(": ")
 
 
 def same_speaker(one: str | None, other: str | None) -> bool:
     """Two that are missing are not taken for one person."""
-    return bool(one) and speaker_key(one) == speaker_key(other)
+    return speaker_key(one) == speaker_key(other) != ""
+
+
+def speakers_apart(speakers: Iterable[str | None]) -> int:
+    """How many there are to keep apart; 0 if just one speaks."""
+    known = len(set(map(speaker_key, set(speakers))) - {""})
+    return known if known > 1 else 0
 
 
 def called(speaker: str | None) -> str:

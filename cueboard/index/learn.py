@@ -25,6 +25,7 @@ from cueboard.records import Floats, Integers, digest
 from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.weighing import Evidence, fit_breadth
+from cueboard.turns import speaker_key, speakers_apart
 
 Encoded = Mapping[Channel, tuple[Integers, Reader]]  # the entries that have it, and their vectors
 
@@ -53,7 +54,7 @@ def learn(
     """The entries come in the order of their hashes, so the first ones are a fair sample."""
     counts = Counter(label for entry in entries for label in entry.labels)
     labels = sorted(counts, key=lambda label: (-counts[label], label))[:MOST_LABELS]
-    speakers = [entry.speaker for entry in entries]
+    speakers = [speaker_key(entry.speaker) for entry in entries]
     folds = assign_folds(speakers, [entry.identity.content for entry in entries], FOLDS)
     catalogue = Catalogue.of(entries, labels, folds)
     prior = shares_of(catalogue.tallies(np.arange(len(entries))[None], len(labels))[0])
@@ -85,11 +86,10 @@ def learn(
             numbers, read = encoded[channel]
             spaces[channel] = Space(numbers, unit(read(numbers)))
             channels[channel] = ChannelSummary(entries=len(numbers))
-    known = len(set(speakers) - {None})
     summary = IndexSummary(
         hash=digest(catalogue.pages, *(space.points for space in spaces.values())),
         entries=len(entries),
-        speakers=known if known > 1 else 0,
+        speakers=speakers_apart(speakers),
         channels=channels,
         prior=dict(zip(labels, prior.tolist(), strict=True)),
         encoders={channel: used for channel, used in encoders.items() if channel in spaces},
@@ -100,7 +100,7 @@ def learn(
 
 
 def _to_fit(
-    encoded: Encoded, catalogue: Catalogue, speakers: Sequence[str | None]
+    encoded: Encoded, catalogue: Catalogue, speakers: Sequence[str]
 ) -> dict[SpaceName, tuple[Integers, Reader]]:
     labelled = np.diff(catalogue.label_ends) > 0
     chosen: dict[SpaceName, tuple[Integers, Reader]] = {
@@ -114,9 +114,9 @@ def _to_fit(
 
 
 def _less_speakers_means(
-    numbers: Integers, read: Reader, speakers: Sequence[str | None]
+    numbers: Integers, read: Reader, speakers: Sequence[str]
 ) -> tuple[Integers, Reader] | None:
-    spoken: dict[str | None, list[int]] = {}
+    spoken: dict[str, list[int]] = {}
     for number in numbers.tolist():
         spoken.setdefault(speakers[number], []).append(number)
     means = {
@@ -128,7 +128,7 @@ def _less_speakers_means(
     def centred(rows: Integers) -> Floats:
         vectors = read(rows)
         for vector, number in zip(vectors, rows, strict=True):
-            vector -= means[speakers[number] or ""]
+            vector -= means[speakers[number]]
         return vectors
 
     kept = numbers[[speakers[number] in means for number in numbers]]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
 from cueboard.records import Floats
+from cueboard.turns import speaker_key
 
 
 class SpeakerBaselines:
@@ -14,15 +15,20 @@ class SpeakerBaselines:
         # Sums of 16-bit values are exact in 64 bits, so the clips' order cannot matter.
         self._sums: dict[str, NDArray[np.float64]] = {}
         self._counts: Counter[str] = Counter()
+        self._names: dict[str, str] = {}
 
     def add(self, speaker: str, voice: Floats) -> None:
-        self._sums[speaker] = voice.astype(np.float64) + self._sums.get(speaker, 0.0)
-        self._counts[speaker] += 1
+        key = speaker_key(speaker)
+        self._sums[key] = voice.astype(np.float64) + self._sums.get(key, 0.0)
+        self._counts[key] += 1
+        self._names.setdefault(key, speaker)
 
     def of(self, speaker: str | None) -> Floats | None:
-        if speaker is None or self._counts[speaker] < CLIPS_FOR_A_BASELINE:
+        if not (key := speaker_key(speaker)) or self._counts[key] < CLIPS_FOR_A_BASELINE:
             return None
-        return (self._sums[speaker] / self._counts[speaker]).astype(np.float32)
+        return (self._sums[key] / self._counts[key]).astype(np.float32)
 
     def too_brief(self) -> list[str]:
-        return [one for one, count in self._counts.items() if count < CLIPS_FOR_A_BASELINE]
+        """By their names as first written."""
+        names = self._names.items()
+        return [name for key, name in names if self._counts[key] < CLIPS_FOR_A_BASELINE]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cueboard.scoring.metrics import Numbers, Scorer
+from cueboard.turns import speaker_key, speakers_apart
 
 _DRAWS = 1000
 _AT_ONCE = 50
@@ -15,13 +16,12 @@ class Resampling:
     """Every call makes the same draws, so two systems' scores can be compared draw by draw."""
 
     def __init__(self, speakers: Sequence[str | None]) -> None:
-        known = len(set(speakers) - {None})
-        self.speakers = known if known > 1 else 0
+        self.speakers = speakers_apart(speakers)
         units: dict[str | int, int] = {}
         self._unit_of = np.array(
             [
                 units.setdefault(speaker if speaker and self.speakers else clip, len(units))
-                for clip, speaker in enumerate(speakers)
+                for clip, speaker in enumerate(map(speaker_key, speakers))
             ]
         )
         self._units = len(units)
