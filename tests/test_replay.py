@@ -1,5 +1,6 @@
 import random
 import re
+from itertools import permutations
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from support import write_manifest
 import cueboard
 from cueboard import Claim, Precedent, Prediction, QuoteCitation
 from cueboard.pipeline.decision import decide
+from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.timeline import summarise
@@ -83,6 +85,58 @@ def test_the_prior_and_the_label_set_can_be_at_fault():
     assert explained(swamped, gold="bored") == ("not_offered", "none", None)
 
 
+def in_every_order(*parts, gold):
+    """The blame for parts of (seconds, votes) under a flat prior, for each order of the labels."""
+    found = set()
+    for order in permutations(LABELS):
+        vocabulary, answers, start = Vocabulary(order), [], 0
+        for seconds, votes in parts:
+            own = [v.model_copy(update={"odds": {n: v.odds[n] for n in order}}) for v in votes]
+            decision = vars(decide(own, Retrieved(dict.fromkeys(order, 1 / 3)), vocabulary))
+            place = {"start": start, "end": (start := start + seconds)}
+            answers.append(Prediction(name="a", description="", transcript="", **decision, **place))
+        whole = answers[0].model_copy(update={"timeline": tuple(answers) * (len(answers) > 1)})
+        told = Replay(vocabulary, vocabulary.judge, LABELS).explain(whole, (gold,))
+        found.add((told.cause, told.finding.claim, tuple(r.without for r in told.replays if r.tie)))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([(5, [vote("lexical", "angry")])], ("no_source_had_it", "lexical", ("lexical",))),
+        (
+            [(5, [vote("lexical", "angry", 3), vote("visual", "sad"), vote("acoustic", "happy")])],
+            ("overruled_a_source", "lexical", ("lexical",)),
+        ),
+        (
+            [(5, [vote("lexical", "angry", 3), vote("visual", "angry", 0, sure=0.1)])],
+            ("no_source_had_it", "lexical", ("lexical",)),
+        ),
+        (
+            [(20, [vote("lexical", "angry")]), (5, [vote("visual", "happy")])],
+            ("no_source_had_it", "lexical", ("lexical",)),
+        ),
+        (
+            [
+                (20, [vote("lexical", "angry", 3), vote("visual", "sad")]),
+                (20, [vote("visual", "angry")]),
+            ],
+            ("overruled_a_source", "lexical", ("lexical", "visual")),
+        ),
+    ],
+    ids=["flat prior", "two voters", "a source of two minds", "a segment", "equal times"],
+)
+def test_a_tie_has_no_winner_in_any_order_of_the_labels(parts, expected):
+    assert in_every_order(*parts, gold="sad") == {expected}
+
+
+def test_no_source_is_blamed_for_an_answer_that_was_itself_a_tie():
+    undecided = [vote("lexical", "sad", sure=0.1)]
+    ((cause, source, _),) = in_every_order((5, undecided), gold="sad")
+    assert (cause, source) == ("no_source_had_it", None)
+
+
 @given(
     st.lists(
         st.tuples(st.sampled_from(LABELS), st.floats(0, 3), st.floats(0.34, 0.99)),
@@ -95,11 +149,12 @@ def test_a_source_is_said_to_mislead_just_when_the_decision_is_right_without_it(
     answer = decided(*votes)
     assert not list(Replay(CLOSED, CLOSED.judge, None).check_decision(answer))
     gold = next(label for label in LABELS[::-1] if label != answer.labels[0])
-    fixers = {
-        one.source
-        for one in votes
-        if decided(*(other for other in votes if other is not one)).labels[0] == gold
-    }
+    fixers = set()
+    for one in votes:
+        rest = [other for other in votes if other is not one]
+        shares = pool(rest, answer.prior)
+        if shares.pop(gold) > max(shares.values()) * (1 + 1e-9):
+            fixers.add(one.source)
     defect, _, source = explained(answer, gold)
     if fixers:
         assert (defect, source in fixers) == ("misled", True)

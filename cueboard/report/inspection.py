@@ -6,7 +6,7 @@ from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.report.card import card, harmless, wrapped
 from cueboard.report.scores import aligned
-from cueboard.report.terms import MEANINGS, STALE, culprits, share
+from cueboard.report.terms import MEANINGS, STALE, TIE, culprits, share
 from cueboard.verify.blame import Blame
 from cueboard.verify.entailment import THRESHOLD
 from cueboard.verify.findings import Audit, Finding
@@ -75,7 +75,9 @@ def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 10
         for one in audit.claims
     ]
     replays = [["Without", "answer", ""]]
-    replays += [[f"  {one.without}", one.label, "right" * one.right] for one in audit.replays]
+    replays += [
+        [f"  {one.without}", one.label or TIE, "right" * one.right] for one in audit.replays
+    ]
     findings = [wrapped(_finding(one), width, "  ", "      ") for one in audit.findings]
     blocks += ["\n".join(["Claims (! not supported by what is cited)", *claims])] * bool(claims)
     blocks += [aligned(replays, left={0, 1, 2})] * bool(audit.replays)

@@ -28,6 +28,7 @@ MEANINGS: dict[Defect, str] = {
     "no_votes": "a single call, with no sources to replay",
     "failed": "the clip has no answer",
 }
+TIE = "a tie"
 STALE = "The run has changed since it was verified; run `cueboard verify` again."
 UNVERIFIED = (
     "This run has not been verified. `cueboard verify RUN` adds findings, "

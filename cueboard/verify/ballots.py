@@ -1,26 +1,28 @@
 """A stored segment's decision, in a form that can be made again without one source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from cueboard.pipeline.board import Odds, likeliest
+from cueboard.pipeline.board import Odds
 from cueboard.pipeline.decision import labels_for
 from cueboard.pipeline.pooling import pool
-from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prediction import Prediction, Vote
 from cueboard.pipeline.vocabulary import Vocabulary, scaled_to_one
+from cueboard.scoring.lexicon import family_of
 
 PRIOR = "prior"
+_HAIR = 1e-9  # a lead so small is rounding, which depends on the order of the labels
 
 
 class Ballot(Protocol):
     choices: Mapping[str, str]
-    """Each source's own first choice, whether or not it was given any weight."""
+    """Each source's own first choice, if it has one, whether or not it was given any weight."""
     heeded: list[str]
     """The sources whose absence could change the outcome."""
 
-    def outcome(self, without: str | None) -> tuple[str, Odds]:
-        """The first label, and each candidate's share."""
+    def outcome(self, without: str | None) -> tuple[str | None, Odds]:
+        """The first label, or None for a tie; and each candidate's share."""
 
 
 class PooledBallot:
@@ -28,16 +30,30 @@ class PooledBallot:
 
     def __init__(self, answer: Prediction, vocabulary: Vocabulary) -> None:
         self._answer, self._vocabulary = answer, vocabulary
-        self.choices: Mapping[str, str] = {v.source: likeliest(v.odds) for v in answer.votes}
+        self.choices: Mapping[str, str] = _choices({v.source: v.odds for v in answer.votes})
         self.heeded = [*(vote.source for vote in answer.votes if vote.weight), PRIOR]
 
-    def outcome(self, without: str | None) -> tuple[str, Odds]:
+    def decided(self) -> str:
+        """The label that the run gives, which breaks a tie by the order of the labels."""
+        votes, prior = self._answer.votes, self._answer.prior
+        return self._first(pool(votes, prior), votes, prior)
+
+    def outcome(self, without: str | None) -> tuple[str | None, Odds]:
         votes = [vote for vote in self._answer.votes if vote.source != without]
         prior = self._answer.prior
         if without == PRIOR:
             prior = dict.fromkeys(prior, sum(prior.values()) / len(prior))
         pooled = pool(votes, prior)
-        return labels_for(pooled, votes, prior, self._answer, self._vocabulary)[0][0], pooled
+        first = self._first(pooled, votes, prior)
+        # The decision weighs more than the shares, so it is asked whether the lead is real.
+        own = first if first in pooled else family_of(first)
+        lessened = {one: share * (1 - _HAIR * (one == own)) for one, share in pooled.items()}
+        kind = self._vocabulary.judge.class_of
+        holds = kind(self._first(lessened, votes, prior)) == kind(first)
+        return (first if holds else None), pooled
+
+    def _first(self, pooled: Odds, votes: Sequence[Vote], prior: Odds) -> str:
+        return labels_for(pooled, votes, prior, self._answer, self._vocabulary)[0][0]
 
 
 class CountedBallot:
@@ -57,19 +73,27 @@ class CountedBallot:
         self._odds = {source: odds for source, odds in tallies.items() if odds}
         self._first = answer.labels[0]
         self._followed = self._count(None)[0] in vocabulary.candidates_for(self._first)
-        self.choices: Mapping[str, str] = {s: likeliest(odds) for s, odds in self._odds.items()}
+        self.choices: Mapping[str, str] = _choices(self._odds)
         self.heeded = [*self._odds, "integrator"]
 
-    def outcome(self, without: str | None) -> tuple[str, Odds]:
+    def outcome(self, without: str | None) -> tuple[str | None, Odds]:
         counted = without == "integrator" or (without is not None and self._followed)
         winner, shares = self._count(without if counted else None)
-        return (winner if counted and winner else self._first), shares
+        return (winner if counted else self._first), shares
 
     def _count(self, without: str | None) -> tuple[str | None, Odds]:
-        """A tie has no winner."""
         totals: Odds = defaultdict(float)
         for source, odds in self._odds.items():
             for label, share in odds.items() if source != without else ():
                 totals[label] += share
-        best = [label for label, total in totals.items() if total > max(totals.values()) - 1e-9]
-        return (best[0] if len(best) == 1 else None), scaled_to_one(totals)
+        return _winner(totals), scaled_to_one(totals)
+
+
+def _choices(sources: Mapping[str, Odds]) -> dict[str, str]:
+    return {source: first for source, odds in sources.items() if (first := _winner(odds))}
+
+
+def _winner(shares: Odds) -> str | None:
+    top = max(shares.values(), default=0.0)
+    best = [label for label, share in shares.items() if share > top - _HAIR]
+    return best[0] if len(best) == 1 else None

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
 from cueboard.records import ModelUsed, Record
 from cueboard.scoring.evaluation import Evaluation
@@ -74,7 +74,9 @@ class ClaimScore(Record):
 class Replayed(Record):
     without: str
     label: str
+    """Empty after a tie, which has no winner."""
     right: bool
+    tie: bool = Field(False, exclude_if=lambda tie: not tie)
 
 
 class Audit(Record):

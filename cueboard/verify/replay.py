@@ -1,11 +1,11 @@
 """Why an answer is wrong: its stored decision, made again without each source in turn."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cueboard.pipeline.prediction import Prediction
-from cueboard.pipeline.timeline import summarise
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.scoring.correct import Judge
 from cueboard.verify.ballots import PRIOR, Ballot, CountedBallot, PooledBallot
@@ -39,7 +39,7 @@ class Replay:
     def check_decision(self, answer: Prediction) -> Iterator[Finding]:
         if not answer.prior:
             return
-        label, _ = PooledBallot(answer, self.vocabulary).outcome(None)
+        label = PooledBallot(answer, self.vocabulary).decided()
         if label != answer.labels[0]:
             yield Finding(
                 component="decision",
@@ -80,7 +80,9 @@ class Replay:
             why += f", as it is without any one of: {others}." if others else "."
             return because("misled", why, culprit.without, "none")
 
-        decisive, blame = self._behind(wrong, replays, ballots)
+        decisive, blame = None, f" It was a tie, which fell on {wrong}."
+        if self._over_time(answer, [ballot.outcome(None)[0] for ballot in ballots]):
+            decisive, blame = self._behind(wrong, replays, ballots)
         choices = [choice for ballot in ballots for choice in ballot.choices.items()]
         if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
             why = f"The right answer was overruled; it came from {', '.join(knew)}.{blame}"
@@ -99,7 +101,7 @@ class Replay:
     ) -> tuple[str | None, str]:
         """No absence makes it right, but the wrong label may still be one source's doing."""
         voters = [one for one in replays if one.without != PRIOR]
-        if voters and not self._same(voters[0].label, wrong):
+        if voters and (voters[0].tie or not self._same(voters[0].label, wrong)):
             return voters[0].without, f" Without this source it would not be {wrong}."
         if len(voters) == 1:
             choices = (ballot.choices.get(voters[0].without, "") for ballot in ballots)
@@ -119,23 +121,30 @@ class Replay:
         for source in dict.fromkeys(one for ballot in ballots for one in ballot.heeded):
             outcomes = [ballot.outcome(source) for ballot in ballots]
             label = self._over_time(answer, [first for first, _ in outcomes])
-            right = self.judge.matched(label, gold) is not None
-            replays.append(Replayed(without=source, label=label, right=right))
+            right = label is not None and self.judge.matched(label, gold) is not None
+            replays.append(Replayed(without=source, label=label or "", right=right, tie=not label))
             true, false = (
                 sum(shares.get(one, 0.0) for _, shares in outcomes for one in side)
                 for side in sides
             )
-            margins[source] = math.log((true + _TRACE) / (false + _TRACE))
+            margins[source] = round(math.log((true + _TRACE) / (false + _TRACE)), 9)
         return sorted(replays, key=lambda one: -margins[one.without])
 
-    def _over_time(self, answer: Prediction, firsts: Sequence[str]) -> str:
+    def _over_time(self, answer: Prediction, firsts: Sequence[str | None]) -> str | None:
+        """The label that is first for the longest time, however its segments' ties might fall."""
         if not answer.timeline:
             return firsts[0]
-        parts = zip(answer.answers, firsts, strict=True)
-        changed = [part.model_copy(update={"labels": (first,)}) for part, first in parts]
-        whole = summarise(changed, answer.end or 0.0, None, self.vocabulary.judge.class_of)
-        assert isinstance(whole, Prediction)
-        return whole.labels[0]
+        lengths = [(part.end or 0.0) - (part.start or 0.0) for part in answer.answers]
+        seconds: dict[str | None, float] = defaultdict(float)
+        words: dict[str, str] = {}
+        for length, first in sorted(zip(lengths, firsts, strict=True), key=lambda one: -one[0]):
+            word = first and words.setdefault(self.vocabulary.judge.class_of(first), first)
+            seconds[word] += length
+        undecided = seconds.pop(None, 0.0)
+        longest, second, *_ = [*sorted(seconds.values(), reverse=True), 0.0, 0.0]
+        if longest <= second + undecided + _TRACE:
+            return None
+        return max(seconds, key=seconds.__getitem__)
 
     def _same(self, one: str, other: str) -> bool:
         return self.judge.class_of(one) == self.judge.class_of(other)
