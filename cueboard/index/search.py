@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -17,6 +18,7 @@ from cueboard.media.identity import Identity
 from cueboard.records import Floats, Integers
 
 _SUSPECTED_COPIES = 12
+_LEAST_LIKENESS = 0.5  # of a suspect's sketch; below it, the entry is not worth unpacking
 
 
 @dataclass(frozen=True)
@@ -120,13 +122,19 @@ class Index:
 
     def copies_of(self, identities: Sequence[Identity]) -> list[Integers]:
         """For each, the entries that are this very clip, re-encoded ones included."""
-        sketches = np.array([one.sketch() for one in identities if one.contour])
-        alike = iter(self._sketches.rows(sketches, _SUSPECTED_COPIES) if len(sketches) else ())
+        wanted = [one.sketches_of_copies() for one in identities]
+        sketches = np.array([sketch for own in wanted for sketch in own])
+        nearest = self._sketches.rows(sketches, _SUSPECTED_COPIES) if len(sketches) else ()
+        alike = (
+            rows[self._catalogue.sketches[rows] @ sketch > _LEAST_LIKENESS].tolist()
+            for sketch, rows in zip(sketches, nearest, strict=True)
+        )
         return [
-            self._copies(one, next(alike).tolist() if one.contour else []) for one in identities
+            self._copies(one, set().union(*islice(alike, len(own))))
+            for one, own in zip(identities, wanted, strict=True)
         ]
 
-    def _copies(self, identity: Identity, suspects: list[int]) -> Integers:
+    def _copies(self, identity: Identity, suspects: set[int]) -> Integers:
         others = (self.entry(number).identity for number in suspects)
         same = {identity.content, *(one.content for one in others if one.same_clip(identity))}
         contents, wanted = self._catalogue.contents, np.array(list(same), np.bytes_)
@@ -191,7 +199,8 @@ class Index:
 
     @cached_property
     def _sketches(self) -> Nearest:
-        return Nearest(self._catalogue.sketches, "product")
+        # Between near twins, a product would be decided by how their 16-bit lengths were rounded.
+        return Nearest(self._catalogue.sketches, "distance")
 
     def _side_by_side(self, channels: tuple[SpaceName, ...]) -> tuple[Integers, Floats, Nearest]:
         """Side by side, the channels' inner product is the sum of their similarities."""

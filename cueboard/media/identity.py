@@ -1,23 +1,21 @@
 """Telling that two inputs are the same clip, whatever they are called."""
 
-import base64
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
 from cueboard.errors import ClipError, first_line
+from cueboard.media import loudness
 from cueboard.media.container import Recording
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
 from cueboard.records import Floats, Picture, Record, digest
 
-_HOP = RATE // 100
-_CONTOUR_HOPS = 600
-_SKETCH_SIZE = 30
-_MAX_SHIFT = 12  # hops; encoders add up to about 0.1 s of lead-in
-_SAME_CONTOUR = 0.978  # re-encodings correlate above this, an actor's other takes below it
+_SAME_SECONDS = 0.25
+_SAMPLED_SECONDS = 30  # a video without sound is known by a few frames of each such part
 
 
 class Identity(Record):
@@ -25,20 +23,33 @@ class Identity(Record):
     """A hash of the decoded sound; without sound, of the pixels; else of the text in context."""
     seconds: float = 0.0
     contour: str = ""
-    """Loudness over the first seconds of sound, which survives re-encoding."""
+    """Loudness over the first 6 s of sound, which survives re-encoding."""
+    outline: str = Field("", exclude_if=lambda outline: not outline)
+    """Loudness over all of the sound. An index may have been stored without it."""
 
     def same_clip(self, other: "Identity") -> bool:
         if self.content == other.content:
             return True
-        if not (self.contour and other.contour) or abs(self.seconds - other.seconds) > 0.25:
+        if (
+            not (self.contour and other.contour)
+            or abs(self.seconds - other.seconds) > _SAME_SECONDS
+        ):
             return False
-        return _best_correlation(self.contour, other.contour) > _SAME_CONTOUR
+        if self.outline and other.outline:
+            return loudness.outlines_agree(self.outline, other.outline)
+        if self.contour == other.contour and self.seconds > loudness.OPENING_SECONDS:
+            return False  # re-encoding would have changed the opening too, so the rest differs
+        return loudness.contours_agree(self.contour, other.contour)
 
     def sketch(self) -> Floats:
         """A coarse contour of length 1, by which to find the few clips worth comparing."""
-        levels = np.frombuffer(base64.b64decode(self.contour), np.uint8)
-        coarse = np.pad(levels, (0, _CONTOUR_HOPS - len(levels))).reshape(_SKETCH_SIZE, -1).mean(1)
-        return np.asarray(coarse / max(np.linalg.norm(coarse), 1e-9), np.float32)
+        if self.outline:
+            return loudness.sketch_outline(self.outline)
+        return loudness.sketch_contour(self.contour)
+
+    def sketches_of_copies(self) -> list[Floats]:
+        """A copy that was stored without its outline has only the opening's."""
+        return [self.sketch(), loudness.sketch_contour(self.contour)] if self.contour else []
 
 
 def identify_text(text: str, context: str = "") -> Identity:
@@ -51,20 +62,14 @@ def identify_still(pixels: Picture) -> Identity:
 
 def identify_media(recording: Recording, sound: Sound) -> Identity:
     if not sound.size:
-        frames = sample_frames(recording, 0.0, min(recording.duration, 30.0))
-        length = str(len(recording.frame_times))
-        return Identity(content=digest(length, *(frame.pixels for frame in frames)))
-    hops = min(len(sound) // _HOP, _CONTOUR_HOPS)
-    power = np.mean(sound[: hops * _HOP].reshape(hops, _HOP) ** 2, axis=1)
-    contour = b""
-    if hops > 4 * _MAX_SHIFT and power.max() > 0:
-        level = np.sqrt(np.convolve(power, [1, 1, 1], "same"))
-        contour = (level * (255 / level.max())).astype(np.uint8).tobytes()
+        return Identity(content=_of_blocks(_picture_hashes(recording)))
+    telling = len(sound) >= loudness.FEWEST_SAMPLES
     blocks = [digest(sound[n : n + HELD_SAMPLES]) for n in range(0, len(sound), HELD_SAMPLES)]
     return Identity(
-        content=digest(*blocks) if len(blocks) > 1 else blocks[0],
+        content=_of_blocks(blocks),
         seconds=round(len(sound) / RATE, 2),
-        contour=base64.b64encode(contour).decode(),
+        contour=loudness.pack_contour(sound) if telling else "",
+        outline=loudness.pack_outline(sound) if telling else "",
     )
 
 
@@ -80,12 +85,14 @@ def decoded_hash(sound: Floats, frames: Sequence[Frame]) -> str:
     return digest(sound, *(part for frame in frames for part in (str(frame.time), frame.pixels)))
 
 
-def _best_correlation(first: str, second: str) -> float:
-    one, other = (np.frombuffer(base64.b64decode(text), np.uint8) for text in (first, second))
-    length = min(len(one), len(other))
-    middle = one[_MAX_SHIFT : length - _MAX_SHIFT].astype(float)
-    shifts = np.lib.stride_tricks.sliding_window_view(other[:length], len(middle)).astype(float)
-    middle -= middle.mean()
-    shifts -= shifts.mean(axis=1, keepdims=True)
-    spread = np.linalg.norm(middle) * np.linalg.norm(shifts, axis=1)
-    return float(np.max(shifts @ middle / np.maximum(spread, 1e-9)))
+def _picture_hashes(recording: Recording) -> list[str]:
+    times, hashes = recording.frame_times, []
+    for part in np.unique(times.clip(0) // _SAMPLED_SECONDS).tolist() or [0]:
+        start = part * _SAMPLED_SECONDS
+        frames = sample_frames(recording, start, min(recording.duration, start + _SAMPLED_SECONDS))
+        hashes.append(digest(str(len(times)), *(frame.pixels for frame in frames)))
+    return hashes
+
+
+def _of_blocks(hashes: Sequence[str]) -> str:
+    return digest(*hashes) if len(hashes) > 1 else hashes[0]
