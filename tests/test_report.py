@@ -1,6 +1,7 @@
 """The report, opened from disk in headless Chromium."""
 
 import os
+import re
 import shutil
 
 import av
@@ -14,6 +15,7 @@ from playwright.sync_api import expect
 from recordings import talk
 from scipy.signal import correlate
 from support import EXAMPLE, cli, write_manifest, write_video
+from test_report_contents import forget
 from test_track import INSULT, appraiser, transcript
 
 import cueboard
@@ -186,6 +188,40 @@ def test_a_timeline_has_a_lane_for_each_speaker_and_moves_the_player(page, serve
     assert page.evaluate("document.getElementById('player').currentTime") == pytest.approx(
         62, abs=0.2
     )
+
+
+def test_a_stretchs_player_holds_only_it_and_seeks_on_the_recordings_clock(page, server, tmp_path):
+    rows = [{"name": "late", "path": EXAMPLE, "start": 1.9, "end": 3.9, "text": "We won."}]
+    gold = write_manifest(tmp_path / "m.csv", rows)
+    run = cueboard.run(gold, tmp_path / "run", server=server.url, index="none")
+    page.goto(
+        (cueboard.write_report(run, tmp_path / "site").index.parent / "clips/0/1.html").as_uri()
+    )
+    evidence = run["late"].evidence
+    for key, time in (("V2", evidence["V2"].citation.time), ("A1", evidence["A1"].citation.start)):
+        page.locator(f".board [data-cite={key}]").click()
+        assert player_time(page) == pytest.approx(time - 1.9, abs=0.01)
+    assert page.evaluate("[player.videoWidth, player.duration]") == pytest.approx([480, 2], abs=0.1)
+    page.locator(".plot").click()
+    assert player_time(page) == pytest.approx(1, abs=0.02)
+    expect(page.locator(".plot .now")).to_have_attribute("x1", re.compile(r"^(49|50)"))
+    page.get_by_role("button", name="Play A1").click()
+    expect(page.locator("#player")).to_have_js_property("paused", True)
+    assert player_time(page) == pytest.approx(evidence["A1"].citation.end - 1.9, abs=0.3)
+
+
+def test_unread_clips_are_counted_and_listed_apart_from_failed_ones(page, run, tmp_path):
+    shutil.copytree(run.folder, tmp_path / "run")
+    forget(tmp_path / "run", "video")
+    page.goto(
+        cueboard.write_report(tmp_path / "run", tmp_path / "site", media=False).index.as_uri()
+    )
+    expect(page.locator("main p").first).to_contain_text(re.compile("3 of 4 clips .* 1 failed"))
+    page.get_by_role("link", name="1 not read yet").click()
+    expect(page.locator("#rows .tag")).to_have_text(["not read yet"])
+    page.get_by_role("link", name="video").click()
+    expect(page.locator("main")).to_contain_text("not read yet")
+    expect(page.locator("main")).not_to_contain_text(re.compile("failed", re.IGNORECASE))
 
 
 def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):

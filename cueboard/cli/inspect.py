@@ -12,13 +12,13 @@ from cueboard import api
 from cueboard.cli.options import text_width
 from cueboard.dialogue.track.store import is_track, reading_track
 from cueboard.errors import SetupError
-from cueboard.pipeline.prediction import Failure
 from cueboard.repair.ledger import is_repair
-from cueboard.report.card import card
-from cueboard.report.inspection import blame_text, clip_text, finding_lines
+from cueboard.report.inspection import blame_text, clip_text, finding_lines, outcome_lines
 from cueboard.report.ledger import ledger_text
 from cueboard.report.talk import dialogue_text, summary_text
 from cueboard.report.terms import UNVERIFIED
+from cueboard.report.unread import blame_as_shown
+from cueboard.runs.store import reading_run
 from cueboard.verify.findings import Component, Defect
 
 
@@ -51,16 +51,19 @@ def command(
             near = get_close_matches(name, [result.name for result in run], cutoff=0.4)
             hint = f"; the nearest are {', '.join(near)}" if near else ""
             raise SetupError(f"{folder} has no clip named {name}{hint}") from None
-    elif (blame := run.blame()) is None:
-        typer.echo(f"{run.summary.ok} ok, {run.summary.failed} failed.\n{UNVERIFIED}")
-        for failure in (result for result in run if isinstance(result, Failure)):
-            typer.echo(card(failure, text_width()))
-    elif component or defect:
+        return
+    with reading_run(run.folder) as store:
+        blame = blame_as_shown(store)
+    if blame and (component or defect):
         lines = finding_lines(run.audits(), component, defect, text_width())
         for line in chain([next(lines, "No such findings.")], lines):
             typer.echo(line)
+        return
+    counts, *failures = outcome_lines(run, text_width())
+    if blame:
+        typer.echo("\n".join([counts, *failures, "", blame_text(blame, text_width())]))
     else:
-        typer.echo(blame_text(blame, text_width()))
+        typer.echo("\n".join([counts, UNVERIFIED, *failures]))
 
 
 def _show_dialogues(folder: Path, name: str | None) -> None:

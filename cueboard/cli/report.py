@@ -21,7 +21,7 @@ def command(
     ] = False,
     moved_to: MovedTo = None,
 ) -> None:
-    """Write pages about a run that open from disk, with a copy of each recording."""
+    """Write pages about a run that open from disk, with a copy of what it read."""
     report = api.write_report(run, out, media=not no_media, moved_to=moved_to)
     if report.lost:
         log.warning(

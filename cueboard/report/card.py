@@ -5,6 +5,8 @@ import textwrap
 
 from cueboard.pipeline.board import Citation, Claim, FrameCitation, SpanCitation
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
+from cueboard.report.terms import UNFINISHED, UNREAD
+from cueboard.report.unread import is_unread
 
 _MOST_MOMENTS = 30
 UNCLEAR_FACE = "It is not clear that the face is the speaker's, so it counts for less."
@@ -15,11 +17,15 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
     def filled(text: str, lead: str = "") -> str:
         return wrapped(text, width, lead)
 
+    if is_unread(result):
+        return filled(f"{result.name} is {UNREAD}. {UNFINISHED}")
     if isinstance(result, Failure):
-        return filled(f"{result.name} failed: {result.error}")
+        lines = [filled(f"{result.name} failed: {result.error}"), *failure_lines(result, width)]
+        return "\n".join(lines)
     blocks = [
         [filled(f"{result.name}: {', '.join(result.labels)} (confidence {result.confidence:.2f})")],
         [filled(result.description)],
+        failure_lines(result, width),
     ]
     if result.timeline:
         several = len(result.speakers) > 1
@@ -47,6 +53,22 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
     notes += [f"Malformed answer from the {one.role}: {one.fault}" for one in result.malformed[:5]]
     blocks.append([filled(note) for note in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def failed_segments(result: Prediction | Failure) -> list[Failure]:
+    return [entry for entry in result.timeline if isinstance(entry, Failure)]
+
+
+def failure_lines(result: Prediction | Failure, width: int) -> list[str]:
+    """Apart from the timeline, of which a card shows only the start."""
+    if not (failed := failed_segments(result)):
+        return []
+    lines = [
+        wrapped(_moment(one, with_speaker=True), width, "  ") for one in failed[:_MOST_MOMENTS]
+    ]
+    more = len(failed) - len(lines)
+    title = f"Failed segments ({len(failed)} of {len(result.timeline)})"
+    return [title, *lines, *[f"  and {more} more"] * bool(more)]
 
 
 def wrapped(text: str, width: int, lead: str = "", indent: str | None = None) -> str:
@@ -90,7 +112,7 @@ def clock(seconds: float) -> str:
 
 def _moment(entry: Prediction | Failure, with_speaker: bool) -> str:
     said = (
-        entry.error
+        f"failed: {entry.error}"
         if isinstance(entry, Failure)
         else f"{', '.join(entry.labels)}  {entry.transcript}"
     )

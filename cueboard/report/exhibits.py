@@ -1,6 +1,8 @@
 """The files that a clip's page shows: something to play, its frames, and its plots."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from cueboard.media.playable import write_sound, write_video
 from cueboard.media.sound import Sound, read_sound
 from cueboard.media.still import read_still
 from cueboard.pipeline.board import FrameCitation
-from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.report.plot import Plot, plot
 
 _LONGEST_SIDE = 480
@@ -34,6 +36,9 @@ class ShownFrame:
 class Exhibits:
     video: str | None = None
     sound: str | None = None
+    offset: float = 0.0
+    """The time in the recording at which they start."""
+    is_part: bool = False
     unplayable: bool = False
     """True if it has a picture that browsers cannot play."""
     frames: list[list[ShownFrame]] = field(default_factory=list)
@@ -41,22 +46,38 @@ class Exhibits:
     """Like `frames`, one for each segment."""
 
 
-def write_exhibits(path: Path, answers: list[Prediction], stem: Path) -> Exhibits:
-    if still := read_still(path):
-        return Exhibits(frames=[_shown([still], answers[0], stem, every=True)], plots=[None])
-    recording = probe(path)
-    sound = read_sound(recording)
-    video = write_video(recording, sound, stem)
-    return Exhibits(
-        video=video.name if video else None,
-        sound=write_sound(sound, stem).name if sound.size else None,
-        unplayable=recording.video is not None and video is None,
-        frames=[
+class Exhibitor:
+    """One file, decoded once for all of its clips. It gives out only what the run read of it."""
+
+    def __init__(self, path: Path, without: Collection[str]) -> None:
+        self._still, self._sees = read_still(path), "picture" not in without
+        self._recording = None if self._still else probe(path)
+        self._sound: Sound = np.zeros(0, np.float32)
+        if self._recording and "sound" not in without:
+            self._sound = read_sound(self._recording)
+
+    def write(self, result: Prediction | Failure, stem: Path) -> Exhibits:
+        answers, sound = result.answers, self._sound
+        if self._recording is None:
+            stills = [self._still] if self._still and self._sees else []
+            return Exhibits(frames=[_shown(stills, answers[0], stem, every=True)], plots=[None])
+        recording = self._recording if self._sees else replace(self._recording, video=None)
+        start = result.start or 0.0
+        end = result.end if result.end and result.end < round(recording.duration, 3) else math.inf
+        video = write_video(recording, sound, stem, start, end)
+        frames = [
             _frames(recording, answer, stem.with_name(f"{stem.name}-{part}"), every=video is None)
             for part, answer in enumerate(answers)
-        ],
-        plots=[_plot(sound, answer) for answer in answers],
-    )
+        ]
+        return Exhibits(
+            video=video.name if video else None,
+            sound=write_sound(sound, stem, start, end).name if sound.size else None,
+            offset=start,
+            is_part=start > 0 or end < math.inf,
+            unplayable=video is None and any(frames),
+            frames=frames,
+            plots=[_plot(sound, answer) for answer in answers],
+        )
 
 
 def _frames(

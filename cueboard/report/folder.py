@@ -11,6 +11,7 @@ from cueboard.errors import SetupError, first_line
 from cueboard.records import Record
 
 _MARK = ".cueboard-report"
+_OF_CLIPS = ("clips", "clips.html", "clips.js")
 
 
 class Report(Record):
@@ -34,6 +35,8 @@ def building(out: Path) -> Iterator[Path]:
                 _remove(draft)
                 draft.mkdir()
                 yield draft
+                for name in _OF_CLIPS:  # a repair's page would leave a run's in place
+                    _remove(out / name)
                 for made in draft.iterdir():
                     _remove(out / made.name)
                     made.rename(out / made.name)

@@ -4,9 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.report.card import card, harmless, wrapped
+from cueboard.report.card import card, failure_lines, harmless, wrapped
+from cueboard.report.overview import Outcomes
 from cueboard.report.scores import aligned
-from cueboard.report.terms import MEANINGS, STALE, TIE, culprits, share
+from cueboard.report.terms import (
+    MEANINGS,
+    PARTLY_FAILED,
+    STALE,
+    TIE,
+    UNFINISHED,
+    UNREAD,
+    culprits,
+    share,
+)
+from cueboard.report.unread import as_shown, is_unread
 from cueboard.verify.blame import Blame
 from cueboard.verify.entailment import THRESHOLD
 from cueboard.verify.findings import Audit, Finding
@@ -43,10 +54,27 @@ def blame_text(blame: Blame, width: int = 100) -> str:
     return "\n\n".join([*blocks, *[STALE] * blame.stale])
 
 
+def outcome_lines(results: Iterable[Prediction | Failure], width: int) -> list[str]:
+    """Their counts, and then what failed."""
+    counts, failures = Outcomes(), []
+    for result in results:
+        counts.add(result)
+        if isinstance(result, Failure) and not is_unread(result):
+            failures.append(card(result, width))
+        elif lines := failure_lines(result, width):
+            failures += [wrapped(f"{result.name} {PARTLY_FAILED}.", width), *lines]
+    told = f"{counts.ok} ok" + f" ({counts.partly_failed} {PARTLY_FAILED})" * bool(
+        counts.partly_failed
+    )
+    told += f", {counts.failed} failed"
+    told += f", {counts.unread} {UNREAD}. {UNFINISHED}" if counts.unread else "."
+    return [told, *failures]
+
+
 def finding_lines(
     audits: Iterable[Audit], component: str | None, defect: str | None, width: int
 ) -> Iterator[str]:
-    for audit in audits:
+    for audit in map(as_shown, audits):
         for finding in audit.findings:
             if component in (None, finding.component) and defect in (None, finding.defect):
                 yield wrapped(f"{audit.name}: {_finding(finding)}", width, "", "    ")
@@ -55,6 +83,8 @@ def finding_lines(
 def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 100) -> str:
     """A long recording gets its own card, and then one for each segment."""
     blocks = [card(result, width, evidence=not result.timeline)]
+    if is_unread(result):
+        return blocks[0]
     for answer in result.answers:
         if result.timeline:
             part = answer.model_copy(update={"name": f"{answer.start:.1f}-{answer.end:.1f} s"})

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.report.card import failed_segments
+from cueboard.report.unread import is_unread
 from cueboard.runs.export import Tally
 from cueboard.scoring.metrics import BINS
 from cueboard.verify.findings import Audit
@@ -19,14 +21,33 @@ class Bin:
     """Like `confidence`, a sum over its clips."""
 
 
+@dataclass
+class Outcomes:
+    ok: int = 0
+    partly_failed: int = 0
+    """Those among the `ok` that have a failed segment."""
+    failed: int = 0
+    unread: int = 0
+
+    def add(self, result: Prediction | Failure) -> None:
+        if is_unread(result):
+            self.unread += 1
+        elif isinstance(result, Failure):
+            self.failed += 1
+        else:
+            self.ok += 1
+            self.partly_failed += bool(failed_segments(result))
+
+
 class Overview:
     def __init__(self) -> None:
-        self.tally = Tally()
+        self.tally, self.outcomes = Tally(), Outcomes()
         self.bins = [Bin() for _ in range(BINS)]
         self._firsts: Counter[str] = Counter()
 
     def add(self, result: Prediction | Failure, audit: Audit | None) -> None:
         self.tally.add(result)
+        self.outcomes.add(result)
         if isinstance(result, Failure):
             return
         self._firsts[result.labels[0]] += 1

@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePath
 
 import jinja2
@@ -16,15 +16,16 @@ from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.progress import Progress
 from cueboard.repair.ledger import read_ledger
 from cueboard.report import ledger, scores, talk, terms
-from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, speaker_text
+from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, failed_segments, speaker_text
 from cueboard.report.curves import curves, quoted_step
-from cueboard.report.exhibits import Exhibits, write_exhibits
+from cueboard.report.exhibits import Exhibitor, Exhibits
 from cueboard.report.folder import Report, building
 from cueboard.report.inspection import likeliest_few
 from cueboard.report.marks import marked
 from cueboard.report.overview import Overview
 from cueboard.report.strip import strip
-from cueboard.runs.store import Stored, reading_run
+from cueboard.report.unread import as_shown, blame_as_shown, is_unread
+from cueboard.runs.store import RunStore, Stored, reading_run
 from cueboard.textfile import printable
 from cueboard.verify.entailment import THRESHOLD
 from cueboard.verify.findings import Audit, ClaimScore, Finding
@@ -40,29 +41,40 @@ def write_site(
 ) -> Report:
     finder, overview, lost = MediaFinder(moved_to), Overview(), 0
     with reading_run(run) as store:
-        if not (total := len(store)):
+        if not ((total := len(store)) and (provenance := store.provenance())):
             raise SetupError(f"{run} has no answers yet; run `cueboard run` again")
-        pages = _Pages(printable(run.name), total)
-        with (
-            building(out) as site,
-            (site / "clips.js").open("w", encoding="utf-8") as rows,
-            Progress("Writing", total, 0, show=show_progress) as progress,
-        ):
-            rows.write("const CLIPS = [\n")
-            for number, stored in enumerate(store.stored(), 1):
-                page, audit = site / page_of(number), store.audits.of(stored.key)
-                page.parent.mkdir(parents=True, exist_ok=True)
-                shown = _exhibits(stored, finder, page.with_suffix("")) if media else Exhibits()
-                if isinstance(shown, Lost):
-                    lost += 1
-                    log.warning("%s", shown.why)
-                pages.write_clip(page, number, stored.result, audit, shown)
-                rows.write(json.dumps(_row(number, stored.result, audit)) + ",\n")
-                overview.add(stored.result, audit)
+        without = provenance.settings["without"]
+        pages = _Pages(printable(run.name), total, without)
+        with building(out) as site, Progress("Writing", total, 0, show=show_progress) as progress:
+
+            def write_clip(number: int, stored: Stored, shown: Exhibits | Lost) -> None:
+                audit = _audit(store, stored)
+                pages.write_clip(site / page_of(number), number, stored.result, audit, shown)
                 progress.advance()
-            rows.write("];\n")
-            rows.close()
-            summary, blame = overview.tally.summary(store), store.audits.blame()
+
+            # Clips with media wait, so that those of one file are written together.
+            waiting: dict[tuple[Path, str | None], dict[int, str]] = defaultdict(dict)
+            with (site / "clips.js").open("w", encoding="utf-8") as rows:
+                rows.write("const CLIPS = [\n")
+                for number, stored in enumerate(store.stored(), 1):
+                    result, audit = stored.result, _audit(store, stored)
+                    rows.write(json.dumps(_row(number, result, audit)) + ",\n")
+                    overview.add(result, audit)
+                    (site / page_of(number)).parent.mkdir(parents=True, exist_ok=True)
+                    if media and stored.clip.path and result.answers:
+                        hashes = result.answers[0].media
+                        waiting[stored.clip.path, hashes and hashes.file][number] = stored.clip.name
+                    else:
+                        write_clip(number, stored, Exhibits())
+                rows.write("];\n")
+            for names in waiting.values():
+                clips = ((n, one) for n, name in names.items() for one in store.stored(name))
+                for number, stored, shown in _with_exhibits(clips, finder, without, site):
+                    if isinstance(shown, Lost):
+                        lost += 1
+                        log.warning("%s", shown.why)
+                    write_clip(number, stored, shown)
+            summary, blame = overview.tally.summary(store), blame_as_shown(store)
             pages.write(site / "index.html", overview=overview, summary=summary, blame=blame)
             pages.write(site / "clips.html")
             _copy_assets(site)
@@ -106,7 +118,7 @@ def page_of(number: int) -> str:
 
 
 class _Pages:
-    def __init__(self, run: str, total: int) -> None:
+    def __init__(self, run: str, total: int, without: Collection[str] = ()) -> None:
         self._jinja = jinja2.Environment(
             loader=jinja2.FileSystemLoader(_HERE / "pages"),
             autoescape=True,
@@ -124,9 +136,16 @@ class _Pages:
             clock,
             speaker_text,
             strip,
+            is_unread,
+            failed_segments,
         )
         self._jinja.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
-        self._jinja.globals |= {"run": run, "total": total, "threshold": THRESHOLD}
+        self._jinja.globals |= {
+            "run": run,
+            "total": total,
+            "threshold": THRESHOLD,
+            "without": without,
+        }
         self._jinja.filters["by_segment"] = _by_segment
         self._jinja.globals |= {"terms": terms, "scoring": scores, "unclear_face": UNCLEAR_FACE}
 
@@ -147,26 +166,58 @@ class _Pages:
         self.write(target, "clip.html", lost=lost, **values)
 
 
-def _exhibits(stored: Stored, finder: MediaFinder, stem: Path) -> Exhibits | Lost:
-    if not (stored.clip.path and (answers := stored.result.answers)):
-        return Exhibits()
-    if isinstance(clip := finder.find(stored.clip, answers[0].media), Lost):
+def _audit(store: RunStore, stored: Stored) -> Audit | None:
+    audit = store.audits.of(stored.key)
+    return audit and as_shown(audit)
+
+
+def _with_exhibits(
+    clips: Iterable[tuple[int, Stored]], finder: MediaFinder, without: Collection[str], site: Path
+) -> Iterator[tuple[int, Stored, Exhibits | Lost]]:
+    """The clips are all of one file."""
+    exhibitor: Exhibitor | Lost | None = None
+    for number, stored in clips:
+        if not stored.result.answers:  # a run that is still going has replaced it
+            yield number, stored, Exhibits()
+            continue
+        exhibitor = exhibitor or _exhibitor(stored, finder, without)
+        shown: Exhibits | Lost
+        try:
+            stem = (site / page_of(number)).with_suffix("")
+            shown = (
+                exhibitor if isinstance(exhibitor, Lost) else exhibitor.write(stored.result, stem)
+            )
+        except ClipError as error:
+            shown = Lost("changed", stored.clip.blame(error))
+        yield number, stored, shown
+
+
+def _exhibitor(stored: Stored, finder: MediaFinder, without: Collection[str]) -> Exhibitor | Lost:
+    if isinstance(clip := finder.find(stored.clip, stored.result.answers[0].media), Lost):
         return clip
     assert clip.path
     try:
-        return write_exhibits(clip.path, answers, stem)
+        return Exhibitor(clip.path, without)
     except ClipError as error:
         return Lost("changed", clip.blame(error))
 
 
 def _row(number: int, result: Prediction | Failure, audit: Audit | None) -> dict[str, object]:
     row: dict[str, object] = {"page": page_of(number), "name": result.name}
+    if is_unread(result):
+        return row | {"outcome": terms.UNREAD, "text": ""} | _judged(audit)
     if isinstance(result, Failure):
-        row |= {"outcome": "failed", "text": result.error}
-    else:
-        row |= {"labels": result.labels, "confidence": result.confidence, "text": result.transcript}
-        if audit and audit.correct is not None:
-            row["outcome"] = "right" if audit.correct else "wrong"
+        return row | {"outcome": "failed", "text": result.error} | _judged(audit)
+    row |= {"labels": result.labels, "confidence": result.confidence, "text": result.transcript}
+    if audit and audit.correct is not None:
+        row["outcome"] = "right" if audit.correct else "wrong"
+    if failed_segments(result):
+        row["flaw"] = terms.PARTLY_FAILED
+    return row | _judged(audit)
+
+
+def _judged(audit: Audit | None) -> dict[str, object]:
+    row: dict[str, object] = {}
     if audit and audit.classes:
         row |= {"gold": audit.gold, "classes": audit.classes}
     if audit and audit.findings:

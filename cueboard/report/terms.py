@@ -27,7 +27,11 @@ MEANINGS: dict[Defect, str] = {
     "not_offered": "the run's --labels lack the gold label",
     "no_votes": "a single call, with no sources to replay",
     "failed": "the clip has no answer",
+    "not_read": "the clip was not read yet",
 }
+UNREAD = "not read yet"
+UNFINISHED = "Repeat the `cueboard run` command to go on."
+PARTLY_FAILED = "partly failed"
 TIE = "a tie"
 STALE = "The run has changed since it was verified; run `cueboard verify` again."
 UNVERIFIED = (

@@ -40,6 +40,7 @@ Cause = Literal[
     "not_offered",
     "no_votes",
     "failed",
+    "not_read",  # only in views; it is stored as `failed`
 ]
 CheckDefect = Literal[CitationDefect, "opposite_precedents", "unsupported_claim"]  # the paper's
 Defect = Literal[CheckDefect, Cause, "not_from_votes", "other_transcript", "moved", "changed"]

@@ -2,11 +2,13 @@
 "use strict";
 
 const player = document.getElementById("player");
+// Times on the page are the recording's, of which the player may hold only a stretch.
+const offset = Number(player?.dataset.offset ?? 0);
 let until = Infinity;
 
 function seek(time) {
   // Just past the time, so that rounding cannot show the frame before the cited one.
-  if (player) player.currentTime = time + 0.001;
+  if (player) player.currentTime = time - offset + 0.001;
 }
 
 function light(control) {
@@ -34,7 +36,7 @@ document.addEventListener("click", (event) => {
 
 // The player reports its time only four times a second.
 function stopInTime() {
-  if (player.currentTime >= until) player.pause();
+  if (player.currentTime + offset >= until) player.pause();
   if (player.paused) until = Infinity;
   else requestAnimationFrame(stopInTime);
 }
@@ -42,7 +44,7 @@ function stopInTime() {
 player?.addEventListener("timeupdate", () => {
   for (const plot of document.querySelectorAll("[data-start]")) {
     const { start, end } = plot.dataset;
-    const across = (100 * (player.currentTime - start)) / (end - start);
+    const across = (100 * (player.currentTime + offset - start)) / (end - start);
     const line = plot.querySelector(".now");
     for (const side of ["x1", "x2"]) line.setAttribute(side, `${Math.min(Math.max(across, -1), 101)}%`);
   }

@@ -10,7 +10,7 @@ const findingsOf = (clip) => clip.findings ?? [];
 const ANY_FINDING = "with findings";
 
 const FACETS = {
-  outcome: (clip) => [clip.outcome, clip.findings && ANY_FINDING],
+  outcome: (clip) => [clip.outcome, clip.flaw, clip.findings && ANY_FINDING],
   answer: (clip) => [clip.classes?.[1] ?? clip.labels?.[0]],
   gold: (clip) => [clip.classes?.[0]],
   component: (clip) => findingsOf(clip).map(([component]) => component),
@@ -43,12 +43,13 @@ function row(clip) {
   const link = element("a", "", clip.name);
   link.href = clip.page;
   const outcome = clip.outcome ? element("span", `tag ${clip.outcome}`, clip.outcome) : "";
+  const flaw = clip.flaw ? element("span", "tag failed", clip.flaw) : "";
   const cut = clip.text.length > MOST_CHARACTERS ? "…" : "";
   return element(
     "tr",
     "",
     element("td", "name", link),
-    element("td", "", clip.labels?.join(", ") ?? "", " ", outcome),
+    element("td", "", clip.labels?.join(", ") ?? "", " ", outcome, " ", flaw),
     element("td", "confidence", clip.confidence?.toFixed(2) ?? ""),
     element("td", "gold", clip.gold?.join(", ") ?? ""),
     element("td", "", ...findingsOf(clip).map((kind) => element("div", "", kind.join(": ")))),
