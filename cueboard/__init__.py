@@ -1,77 +1,40 @@
 """Emotion recognition from video, voice and words, with every claim cited."""
 
-from cueboard.api import (
-    Run,
-    build_index,
-    calibrate,
-    evaluate,
-    open_repair,
-    open_run,
-    repair,
-    run,
-    run_async,
-    undo,
-    verify,
-    write_report,
-    write_submission,
-)
-from cueboard.dialogue.api import Character, Chat, Track, open_track, reply, track
-from cueboard.dialogue.reply.records import Reply
-from cueboard.dialogue.track.persona import Persona
-from cueboard.dialogue.track.records import TurnState
-from cueboard.errors import CueboardError, SetupError
-from cueboard.index.build import IndexReport
-from cueboard.index.entry import Precedent
-from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCitation
-from cueboard.pipeline.prediction import Failure, Prediction, Speaker
-from cueboard.repair.ledger import Ledger
-from cueboard.report.card import card
-from cueboard.runs.calibration import Calibration
-from cueboard.scoring.evaluation import Evaluation
-from cueboard.settings import Options
-from cueboard.verify.blame import Blame
-from cueboard.verify.findings import Audit, Finding
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Audit",
-    "Blame",
-    "Calibration",
-    "Character",
-    "Chat",
-    "Claim",
-    "CueboardError",
-    "Evaluation",
-    "Failure",
-    "Finding",
-    "FrameCitation",
-    "IndexReport",
-    "Ledger",
-    "Options",
-    "Persona",
-    "Precedent",
-    "Prediction",
-    "QuoteCitation",
-    "Reply",
-    "Run",
-    "SetupError",
-    "SpanCitation",
-    "Speaker",
-    "Track",
-    "TurnState",
-    "build_index",
-    "calibrate",
-    "card",
-    "evaluate",
-    "open_repair",
-    "open_run",
-    "open_track",
-    "repair",
-    "reply",
-    "run",
-    "run_async",
-    "track",
-    "undo",
-    "verify",
-    "write_report",
-    "write_submission",
-]
+from cueboard.version import VERSION
+
+if TYPE_CHECKING:
+    from cueboard.public import *  # noqa: F403
+
+__version__ = VERSION
+
+_ALSO_SUBPACKAGES = ("repair", "verify")
+
+
+class _Package(ModuleType):
+    """Its public names load at first use, so that the program starts before any library does."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.isalpha() and name not in _ALSO_SUBPACKAGES and find_spec(f"cueboard.{name}"):
+            return import_module(f"cueboard.{name}")
+        if name == "__all__" or not name.startswith("_"):
+            public = import_module("cueboard.public")
+            if name in ("__all__", *public.__all__):
+                return getattr(public, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing one of these subpackages would hide the function of its name.
+        if not (name in _ALSO_SUBPACKAGES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *import_module("cueboard.public").__all__]
+
+
+sys.modules[__name__].__class__ = _Package

@@ -10,7 +10,7 @@ from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
-from cueboard.errors import SetupError, first_line
+from cueboard.errors import SetupError, first_line, is_refusal_by
 from cueboard.textfile import MAX_MEGABYTES
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers"})
@@ -35,6 +35,8 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise SetupError(f"{path}: cannot be read ({first_line(error)})") from error
     except Exception as error:  # openpyxl passes on whatever a damaged part raises
+        if not is_refusal_by(error, "openpyxl", "zipfile"):
+            raise
         raise SetupError(f"{path}: not a readable .xlsx workbook; {_SAVE_AGAIN}") from error
 
 
@@ -59,7 +61,7 @@ def _fill_merged(rows: dict[int, list[str]], sheet: Any) -> None:
     """A cell that spans several rows holds for each. Read a row at a time, openpyxl omits this."""
     from openpyxl.utils import column_index_from_string
 
-    with sheet._get_source() as source:
+    with sheet._get_source() as source:  # private, so pyproject.toml bounds openpyxl
         merged = _MERGED.findall(source.read())
     numbers = list(rows)
     for letters, top, bottom in merged:

@@ -13,7 +13,7 @@ from recordings import corrupted, talk
 from support import EXAMPLE, cli, exported, text_rows
 
 import cueboard
-from cueboard.errors import ClipError
+from cueboard.errors import ClipError, FaultError
 from cueboard.media import container, isolation
 from cueboard.media.container import probe
 from cueboard.media.frames import sample_frames
@@ -65,7 +65,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path):
             assert np.isfinite(read_sound(recording)[:]).all()
             read += bool(sample_frames(recording, 0, 30, glimpses=True))
         except ClipError as error:
-            assert "cannot be decoded (" not in str(error)
+            assert not isinstance(error, FaultError)
     assert 0 < read < 60
 
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
-from cueboard.errors import OutageError
+from cueboard.errors import OutageError, is_out_of_memory
 from cueboard.hardware import compute
 
 log = logging.getLogger(__name__)
@@ -104,11 +104,6 @@ class Batcher(Generic[Request, Result]):
 
 def as_told(error: Exception) -> Exception:
     """Running out of memory is no clip's fault."""
-    words = ("out of memory", "can't allocate memory")
-    if (
-        isinstance(error, MemoryError)
-        or any(one in str(error) for one in words)
-        or should_reduce_batch_size(error)
-    ):
+    if is_out_of_memory(error) or should_reduce_batch_size(error):
         return OutageError("out of memory; free some, lower max_pixels or use a smaller model")
     return error

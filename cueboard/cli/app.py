@@ -1,72 +1,25 @@
-"""The `cueboard` program."""
+"""The `cueboard` program. It imports no library itself, so that it can say why one fails to."""
 
-import io
-import logging
 import sys
+import traceback
 
-import typer
+from cueboard.errors import OUT_OF_MEMORY, cause_of, is_out_of_memory
+from cueboard.headroom import guard_imports
 
-from cueboard.cli import (
-    calibrate,
-    evaluate,
-    index,
-    inspect,
-    repair,
-    reply,
-    report,
-    run,
-    submission,
-    track,
-    verify,
-)
-from cueboard.errors import CueboardError
-from cueboard.report.card import harmless
-
-app = typer.Typer(
-    help="Read emotion from video, voice and words, with every claim cited.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command("run")(run.command)
-app.command("eval")(evaluate.command)
-app.command("calibrate")(calibrate.command)
-app.command("verify")(verify.command)
-app.command("inspect")(inspect.command)
-app.command("report")(report.command)
-app.command("repair")(repair.command)
-app.command("undo")(repair.undo)
-app.command("track")(track.command)
-app.command("reply")(reply.command)
-app.command("submission")(submission.command)
-app.add_typer(index.app, name="index")
-
-
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, since a progress bar swaps it to print above itself.
-        print(harmless(record.getMessage()), file=sys.stderr)
+_CANNOT_START, _FAULT = 2, 3
 
 
 def main() -> None:
-    log = logging.getLogger("cueboard")
-    log.handlers, log.propagate = [_Messages()], False
-    log.setLevel(logging.INFO)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every transcript
+    guard_imports()
     try:
-        status = app(prog_name="cueboard", standalone_mode=False)
-    except CueboardError as error:
-        log.error("cueboard: %s", error)
-        status = 2
-    except typer.TyperException as error:
-        message = error.format_message()
-        if message.startswith("Usage:"):
-            print(message, file=sys.stderr)
+        from cueboard.cli.commands import dispatch
+
+        status = dispatch()
+    except Exception as error:
+        if is_out_of_memory(error):
+            status, cause = _CANNOT_START, OUT_OF_MEMORY
         else:
-            log.error("cueboard: %s See `cueboard COMMAND --help`.", message)
-        status = 2
-    if status == 130:
-        log.error("Interrupted. Nothing that was stored is lost; run the same command to go on.")
+            status, cause = _FAULT, cause_of(error)
+            traceback.print_exc()
+        print(f"cueboard: {cause}", file=sys.stderr)
     sys.exit(status)

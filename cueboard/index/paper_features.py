@@ -16,11 +16,14 @@ from cueboard.records import Floats
 
 class DescriptionEncoder:
     def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
-        from sentence_transformers import SentenceTransformer  # takes seconds to import
-
         with loading(files, "a sentence encoder"):
+            from sentence_transformers import SentenceTransformer  # takes seconds to import
+
             self._model = SentenceTransformer(
-                str(files.folder), device=hardware.device, model_kwargs={"use_kernels": False}
+                str(files.folder),
+                device=hardware.device,
+                local_files_only=True,
+                model_kwargs={"use_kernels": False},
             )
 
     def encode(self, text: str | list[str]) -> Floats:

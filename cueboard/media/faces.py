@@ -6,12 +6,12 @@ from typing import Protocol
 
 import cv2
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from cueboard.errors import SetupError
+from cueboard.downloads import DownloadError
+from cueboard.errors import SetupError, is_out_of_memory
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
-from cueboard.model_file import ModelFile, models_folder
+from cueboard.model_file import VARIABLE, ModelFile, models_folder
 from cueboard.records import Picture, digest
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ YUNET = ModelFile(
     "face_detection_yunet_2023mar.onnx",
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
-_YUNET = (YUNET.repository, YUNET.name)
 _SEARCH_SIDE = 640
 _CROP_MARGIN = 0.1
 _THUMBNAIL_SIDE = 128
@@ -43,6 +42,8 @@ class YuNet:
             size = (_SEARCH_SIDE, _SEARCH_SIDE)
             self._network = cv2.FaceDetectorYN.create(str(path), "", size, score_threshold=0.7)
         except (OSError, cv2.error) as error:
+            if is_out_of_memory(error):
+                raise
             raise SetupError(
                 f"{path} is not a readable YuNet model; set face_detector to its .onnx file, "
                 'or to "auto", "yunet" or "cascades"'
@@ -98,19 +99,19 @@ def open_detector(choice: str, models: Path | None = None) -> FaceDetector:
         return Cascades()
     if choice not in ("auto", "yunet"):
         return YuNet(choice, Path(choice).expanduser())
-    if folder and (folder / YUNET.name).exists():
-        return YuNet("yunet", YUNET.checked(folder / YUNET.name))
     try:
-        cached = try_to_load_from_cache(*_YUNET)
-        path = cached if isinstance(cached, str) else hf_hub_download(*_YUNET)
-    except Exception as error:  # the hub client passes on its HTTP library's own exceptions
+        return YuNet("yunet", YUNET.find(folder, insist=choice == "yunet"))
+    except DownloadError:
         if choice == "yunet":
-            raise SetupError(
-                f"cannot download {_YUNET[0]}; set face_detector to a copy of its .onnx file"
-            ) from error
-        log.warning("YuNet cannot be downloaded, so faces are found with OpenCV's cascades.")
-        return Cascades()
-    return YuNet("yunet", YUNET.checked(Path(path)))
+            raise
+    log.warning(
+        "YuNet could not be downloaded, so faces are found with OpenCV's cascades. To try again, "
+        'set face_detector = "yunet"; or put %s from %s in a folder, and name that in %s.',
+        YUNET.name,
+        YUNET.repository,
+        VARIABLE,
+    )
+    return Cascades()
 
 
 def find_faces(detector: FaceDetector, frame: Frame) -> list[Box]:

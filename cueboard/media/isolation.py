@@ -12,7 +12,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cueboard.errors import ClipError, SetupError, first_line
+from cueboard.errors import (
+    OUT_OF_MEMORY,
+    ClipError,
+    CueboardError,
+    FaultError,
+    SetupError,
+    cause_of,
+    first_line,
+    is_out_of_memory,
+    is_refusal_by,
+    starting,
+)
+from cueboard.headroom import has_room
 
 T = TypeVar("T")
 
@@ -28,6 +40,10 @@ _START = (
 
 
 class _StoppedError(ClipError):
+    pass
+
+
+class _KilledError(_StoppedError, FaultError):
     pass
 
 
@@ -79,16 +95,37 @@ def serve() -> None:
     reply("done")
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         try:
-            work, arguments = pickle.load(sys.stdin.buffer)
+            with starting():  # this imports the work's module
+                work, arguments = pickle.load(sys.stdin.buffer)
+        except SetupError as error:
+            reply("done", SetupError(f"the decoder cannot start: {error}"))
+            return  # the rest of the job is still in the pipe
+        reply("begun")
+        try:
             result = work(*arguments)
             for piece in result if inspect.isgenerator(result) else [result]:
                 reply("piece", piece)
-        except ClipError as error:
-            reply("done", str(error))
         except Exception as error:
-            reply("done", f"it cannot be decoded ({type(error).__name__}: {first_line(error)})")
+            reply("done", _judged(error))
         else:
             reply("done")
+
+
+def _judged(error: Exception) -> CueboardError:
+    """Whose fault it is: the file's, the machine's or cueboard's."""
+    if is_out_of_memory(error):
+        if has_room():  # a damaged header can ask for gigabytes
+            return ClipError("the file is damaged or too large: decoding it ran out of memory")
+        return FaultError(OUT_OF_MEMORY)
+    if isinstance(error, CueboardError):
+        return error
+    if isinstance(error, ImportError):
+        return SetupError(cause_of(error))
+    # PyAV's parsing is compiled, so an error of these types comes from how it was called.
+    misused = isinstance(error, TypeError | AttributeError)
+    if is_refusal_by(error, "PIL") or (is_refusal_by(error, "av") and not misused):
+        return ClipError(f"the file is damaged ({type(error).__name__}: {first_line(error)})")
+    return FaultError(cause_of(error))
 
 
 class _Decoder:
@@ -105,24 +142,34 @@ class _Decoder:
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             )
         except OSError as error:
-            raise SetupError(f"the decoder cannot be started ({first_line(error)})") from error
-        threading.Thread(target=self._watch, daemon=True).start()
+            cause = OUT_OF_MEMORY if is_out_of_memory(error) else first_line(error)
+            raise SetupError(f"the decoder cannot start: {cause}") from error
         try:
+            with starting():
+                threading.Thread(target=self._watch, daemon=True).start()
             self._receive(_START_SECONDS)
-        except _StoppedError:
+        except (SetupError, _StoppedError) as error:
             self.close()
-            raise SetupError(f"the decoder does not start under {sys.executable}") from None
+            raise error if isinstance(error, SetupError) else _not_started() from None
 
     def run(self, work: object, arguments: object, seconds: float) -> Iterator[Any]:
         self.jobs, self.is_idle, self._seconds_left = self.jobs + 1, False, seconds
         with suppress(OSError):  # if it has died, the missing reply says so
             pickle.dump((work, arguments), self._process.stdin)
             self._process.stdin.flush()
+        try:
+            kind, refusal = self._receive(_START_SECONDS)
+        except _StoppedError:
+            if self.jobs > 1:  # it died between two files
+                raise
+            raise _not_started() from None
+        if kind != "begun":
+            raise refusal
         while (reply := self._receive(seconds))[0] == "piece":
             yield reply[1]
         self.is_idle = True
         if reply[1]:
-            raise ClipError(reply[1])
+            raise reply[1]
 
     def close(self) -> None:
         self._closed.set()
@@ -135,10 +182,17 @@ class _Decoder:
         try:
             return pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
+            if not self._hung and self._was_killed():
+                raise _KilledError("the decoder was killed, as when memory runs out") from None
             how = f"hung for {seconds:.0f} s" if self._hung else "crashed"
             raise _StoppedError(f"the decoder {how} on it; the file may be damaged") from None
         finally:
             self._seconds_left = float("inf")
+
+    def _was_killed(self) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            return bool(self._process.wait(1) == -9)  # SIGKILL, which Windows lacks
+        return False
 
     def _watch(self) -> None:
         # Counted a second at a time, so that a suspended program is not taken for a hung one.
@@ -154,6 +208,13 @@ class _Decoder:
             if self._seconds_left < 0:
                 self._hung = True
                 self._process.kill()
+
+
+def _not_started() -> SetupError:
+    return SetupError(
+        f"the decoder stops under {sys.executable} before it opens any file; "
+        "the machine is out of memory, or cueboard's installation is at fault"
+    )
 
 
 _idle: list[_Decoder] = []

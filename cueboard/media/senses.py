@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from cueboard.errors import starting
 from cueboard.hardware import Hardware
 from cueboard.hub import ModelFiles, fetch
 from cueboard.media.activity import SpeechFinder
@@ -30,7 +31,8 @@ class Senses:
 
     @cached_property
     def finder(self) -> SpeechFinder:
-        return SpeechFinder()
+        with starting():
+            return SpeechFinder()
 
     @cached_property
     def voiceprints(self) -> Voiceprints:
@@ -39,7 +41,8 @@ class Senses:
     @cached_property
     def detector(self) -> FaceDetector:
         kept = self.earlier.get("faces")
-        detector = open_detector(kept.name if kept else self.detector_name, self.models)
+        with starting():
+            detector = open_detector(kept.name if kept else self.detector_name, self.models)
         if kept and kept.revision != detector.revision:
             log.warning(
                 "%s is another version than the run's, so it may find other faces.", kept.name

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
 from cueboard.cpu_kernels import speed_up
-from cueboard.errors import SetupError, first_line
+from cueboard.errors import SetupError, first_line, is_refusal_by
 from cueboard.hardware import Hardware
 from cueboard.hub import SAFE_LOADING, ModelFiles, loading
 from cueboard.media.sound import RATE
@@ -77,6 +77,8 @@ class OpenAIWhisper:
             where = "cuda" if device == "cuda" else "cpu"
             self._model = whisper.load_model(str(Path(checkpoint).expanduser()), device=where)
         except Exception as error:
+            if not is_refusal_by(error, "whisper"):
+                raise
             raise SetupError(
                 f"cannot load the Whisper checkpoint {checkpoint} ({first_line(error)}); "
                 "give a size such as 'base' or the path of a .pt file"
