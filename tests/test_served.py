@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import time
 
 import pytest
@@ -9,6 +10,7 @@ from mock_server import MockServer, completion, obliging, prompt_of, schema_of
 from support import exported, text_rows
 
 import cueboard
+from cueboard.backbone.served import _option_scores
 
 
 def run(server, folder, *texts, **options):
@@ -114,6 +116,27 @@ def test_without_logprobs_options_are_sampled(server, tmp_path, refuses):
         body["seed"] for body in server.requests if "seed" in body and "furious" in prompt_of(body)
     ]
     assert len(set(seeds)) >= 5
+
+
+@pytest.mark.parametrize(
+    ("options", "top", "best"),
+    [
+        ("angry,sad", {" a": 0.6, " sad": 0.2, " angry": 0.05}, "sad"),
+        ("angry,sad", {" an": 0.6, " sad": 0.2}, "sad"),
+        ("angry,sad", {" ang": 0.6, " sad": 0.2}, "angry"),
+        ("a,b", {" A": 0.6, " b": 0.2}, "a"),
+        ("a bit sad,glad", {" a": 0.6, " glad": 0.2}, "a bit sad"),
+        ("高兴,生气", {"生": 0.6, "高兴": 0.2}, "生气"),
+        ("злой,добрый", {" зл": 0.6, " добр": 0.2}, "злой"),
+        # These say too little, so answers are sampled.
+        ("sorrowful,glad", {" so": 0.6, " glad": 0.2}, None),
+        ("高兴,愤怒", {"\ufffd": 0.6, "高兴": 0.2}, None),
+    ],
+)
+def test_a_first_token_counts_only_for_an_option_that_it_tells(options, top, best):
+    options = options.split(",")
+    scores = _option_scores([(token, math.log(p)) for token, p in top.items()], options)
+    assert (options[scores.index(max(scores))] if scores else None) == best
 
 
 def test_parameters_a_server_calls_unsupported_are_left_out(server, tmp_path):

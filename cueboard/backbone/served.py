@@ -31,6 +31,9 @@ _TOP_LOGPROBS = 20  # the most that OpenAI and vLLM give
 _SAMPLES = 5
 _MOST_REFUSALS = 8
 _OFF_SCHEMA = "the server ignored the schema"
+_ARTICLES = ("a", "an", "the")  # "The speaker is a ..." is no start of "angry"
+_TELLING_BYTES = 3  # three Latin letters, two Cyrillic or one Chinese; fewer begin too many words
+_PART_OF_A_CHARACTER = re.compile(r"$|\ufffd|bytes:|\\x|<0x")  # as various servers show it
 
 
 @dataclass(frozen=True)
@@ -247,9 +250,12 @@ def _option_scores(tokens: list[tuple[str, float]], options: Sequence[str]) -> t
     for token, logprob in tokens:
         piece = token.strip().casefold()
         begun = [n for n, word in enumerate(words) if piece and word.startswith(piece)]
-        if len(begun) == 1:
+        is_first_word = any(words[n].split()[0] == piece for n in begun)
+        if piece in _ARTICLES and not is_first_word:
+            continue
+        if len(begun) == 1 and (is_first_word or len(piece.encode()) >= _TELLING_BYTES):
             mass[begun[0]] += math.exp(logprob)
-        elif begun:
+        elif begun or (not all(map(str.isascii, words)) and _PART_OF_A_CHARACTER.match(piece)):
             unclear += math.exp(logprob)
     if sum(mass) < 0.1 or unclear > 0.2 * sum(mass):
         return ()
