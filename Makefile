@@ -3,12 +3,25 @@ INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-slow lint bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
+# Users get YuNet from its hub, so figures are measured with it even where that cannot be reached.
+ifneq ($(wildcard ../shared/models),)
+MEASURED := bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
+$(MEASURED): export CUEBOARD_MODELS ?= $(abspath ../shared/models)
+endif
 
-$(READY): pyproject.toml
+.PHONY: demo test test-slow test-wheel lint lock bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
+
+$(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable '.[dev]'
+	$(BIN)/python -m pip install --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --no-deps --no-build-isolation --editable .
 	touch $@
+
+# Keeps the versions that still fit. ARGS=--upgrade takes the newest, ARGS='-P av' the newest of one.
+lock:
+	test -x $(BIN)/uv || $(MAKE) $(READY)
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command 'make lock' --output-file requirements.lock $(ARGS)
 
 # A fresh run folder each time, so that the demo always runs the code as it is now.
 demo: $(READY)
@@ -17,6 +30,10 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+# As a user installs it: the wheel, with the newest versions that pyproject.toml allows.
+test-wheel: $(READY)
+	$(BIN)/python scripts/try_wheel.py
 
 test-slow: $(READY)
 	$(BIN)/python -m pip install --quiet --editable '.[openai-whisper]'

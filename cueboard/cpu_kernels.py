@@ -10,15 +10,12 @@ from transformers.activations import GELUTanh
 _USUAL_ROWS = 64
 _BY_HEAD = "cueboard_by_head"
 _LONG = 512  # tokens
+_THEN_GELU: tuple[str, list[float], str] = ("gelu", [], "tanh")
 
 
 def speed_up(network: Any, encoder: Any = None) -> None:
     """`encoder` is its part that attends over a whole picture or recording at once."""
-    if not (
-        (network.device.type, network.dtype) == ("cpu", torch.bfloat16)
-        and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    ):
+    if (network.device.type, network.dtype) != ("cpu", torch.bfloat16) or not _can_prepack():
         return
     if encoder is not None:
         encoder.set_attn_implementation(_BY_HEAD)
@@ -28,7 +25,24 @@ def speed_up(network: Any, encoder: Any = None) -> None:
                 setattr(module, name, _Prepacked(child))
         first = getattr(module, "fc1", None)
         if isinstance(first, _Prepacked) and type(getattr(module, "activation_fn", 0)) is GELUTanh:
-            first.then, module.activation_fn = ("gelu", [], "tanh"), nn.Identity()
+            first.then, module.activation_fn = _THEN_GELU, nn.Identity()
+
+
+def _can_prepack() -> bool:
+    """The operators are torch's private ones, so they are used only if a trial comes out right."""
+    linear = nn.utils.skip_init(nn.Linear, 8, 8, dtype=torch.bfloat16)
+    given = torch.linspace(-1, 1, 64, dtype=torch.bfloat16).view(8, 8)
+    linear.load_state_dict({"weight": given, "bias": given[0]})
+    try:
+        if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            return False
+        with torch.no_grad():
+            trial = _Prepacked(linear)
+            trial.then = _THEN_GELU
+            expected = nn.functional.gelu(linear(given), approximate="tanh")
+            return torch.allclose(trial(given), expected, atol=0.05, rtol=0.05)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class _Prepacked(nn.Module):

@@ -1,12 +1,15 @@
 """The SQLite file inside a run or index folder: versioned, with one writer at a time."""
 
 import json
+import os
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -89,10 +92,18 @@ def stopping(file: str) -> Iterator[None]:
         raise SetupError(f"{file}: {error}") from error
 
 
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's stays in the path: file:////nas/x."""
+    # A drive or share in its extended form (\\?\...), which resolve() keeps, is the same place.
+    place = re.sub(r"^//\?/(UNC/)?", lambda found: "//" if found[1] else "", path.as_posix())
+    root = "" if place.startswith("/") else "/"
+    return f"file://{root}{quote(os.fsencode(place), safe='/:')}"
+
+
 @contextmanager
 def _connected(folder: Path, form: Format, mode: str) -> Iterator[sqlite3.Connection]:
     path = form.file(folder)
-    address = f"{path.resolve().as_uri()}?mode={mode}"
+    address = f"{uri_of(path.resolve())}?mode={mode}"
     with stopping(str(path)), closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
         if (found := _version(database)) > form.version:
             raise SetupError(
