@@ -17,6 +17,7 @@ from typing import Any
 import httpx
 from bench_scale import finished_run, search
 from measured import measured, write_rows
+from shared_models import use_shared_models
 
 import cueboard
 from cueboard.runs.manifest import Row, read_manifest
@@ -121,6 +122,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
+    use_shared_models(arguments.shared)
     videos = read_manifest(arguments.shared / "data/video/clips.csv")
     voices = read_manifest(arguments.shared / "data/crema-d/dev.csv")[::2]
     with tempfile.TemporaryDirectory() as name:

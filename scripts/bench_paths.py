@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from measured import measured, write_rows
+from shared_models import use_shared_models
 
 import cueboard
 from cueboard.runs.manifest import read_manifest
@@ -52,6 +53,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--rows", type=int, default=30)
     arguments = parser.parse_args()
+    use_shared_models(arguments.shared)
     data, rng = arguments.shared / "data", np.random.default_rng(0)
     pools = [
         read_manifest(data / f"{one}/train.csv") for one in ("ravdess", "fer2013", "goemotions")

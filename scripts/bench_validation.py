@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from shared_models import use_shared_models
+
 from cueboard import database
 from cueboard.backbone import remembered
 from cueboard.pipeline.prompt_set import RULES, PromptSet
@@ -57,6 +59,7 @@ def main() -> None:
     parser.add_argument("--method", choices=["full", "paper"], default="full")
     parser.add_argument("--limit", type=int)
     given = parser.parse_args()
+    use_shared_models(VIDEOS.parents[2])
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     rows = gather_rows([given.manifest], given.limit, "run")
     with tempfile.TemporaryDirectory() as folder:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from alterations import cleaned, copies, roughened
+from shared_models import use_shared_models
 from sklearn.cluster import KMeans
 
 from cueboard import database
@@ -53,6 +54,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("out/starter"), help="resumable")
     parser.add_argument("--out", type=Path, default=STARTER)
     arguments = parser.parse_args()
+    use_shared_models(arguments.data.parent)
     logging.basicConfig(format="%(message)s")
     whole = fit_whole(arguments.data, arguments.work)
     with TemporaryDirectory(dir=arguments.out) as folder:

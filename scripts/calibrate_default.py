@@ -10,6 +10,8 @@ import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from shared_models import use_shared_models
+
 import cueboard
 from cueboard.backbone.defaults import defaults_for
 from cueboard.pipeline.prompt_set import BUILT_IN, PromptSet
@@ -27,6 +29,7 @@ def main() -> None:
     parser.add_argument("--starter", type=Path, default=Path("out/starter"), help="its --work")
     parser.add_argument("--work", type=Path, default=Path("out/calibration"), help="resumable")
     arguments = parser.parse_args()
+    use_shared_models(arguments.data.parent)
     logging.basicConfig(format="%(message)s")
     prompts, manifest = arguments.work / "prompts", arguments.work / "clips.csv"
     prompts.mkdir(parents=True, exist_ok=True)

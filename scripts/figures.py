@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from shared_models import use_shared_models
+
 import cueboard
 from cueboard import Evaluation, Options, Run
 from cueboard.runs.manifest import read_manifest
@@ -157,6 +159,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
     arguments = parser.parse_args()
+    use_shared_models(arguments.shared)
     if unknown := set(arguments.checks) - CHECKS.keys():
         parser.error(f"no such check: {min(unknown)}")
     logging.basicConfig(format="%(message)s")

@@ -13,6 +13,7 @@ import numpy as np
 from figures import CREMA, Figures
 from measured import Measured, measured
 from numpy.random import Generator
+from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Prediction
@@ -124,6 +125,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
     arguments = parser.parse_args()
+    use_shared_models(arguments.shared)
     figures = Figures(arguments.shared, arguments.work)
     with tempfile.TemporaryDirectory() as folder:
         for speakers in (2, None):

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from shared_models import use_shared_models
+
 import cueboard
 from cueboard import Ledger, Options
 from cueboard.pipeline.prompt_set import PromptSet, write_prompts
@@ -71,6 +73,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--work", type=Path, default=Path("out/repairs"), help="resumable")
     arguments = parser.parse_args()
+    use_shared_models(arguments.data.parent)
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {min(unknown)}")
     logging.basicConfig(format="%(message)s")

@@ -13,6 +13,7 @@ from typing import Any
 
 from faults import DETERMINISTIC, UNSUPPORTED, Fault, changed, some_of, stored_as_run
 from figures import CHECKS, Figures
+from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Audit, Blame, Options, Prediction
@@ -180,6 +181,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
     arguments = parser.parse_args()
+    use_shared_models(arguments.shared)
     logging.basicConfig(format="%(message)s")
     figures = Figures(arguments.shared, arguments.work)
 
