@@ -35,9 +35,11 @@ def encode(path, sound, codec="aac", rate=RATE, layout="mono", pictures=(), vide
     with av.open(str(path), "w") as container:
         if len(pictures):
             settings = {"codec": "libx264", "pix_fmt": "yuv420p"} | (video or {})
-            quiet = {"x265-params": "log-level=none", "preset": "ultrafast"}
+            quiet = {"preset": "ultrafast"}
+            if settings["codec"] == "libx265":
+                quiet["x265-params"] = "log-level=none"
             moving = container.add_stream(settings.pop("codec"), rate=30, options=quiet)
-            moving.height, moving.width = pictures[0].shape[:2]
+            moving.codec_context.height, moving.codec_context.width = pictures[0].shape[:2]
             for name, value in settings.items():
                 setattr(moving.codec_context, name, value)
         heard = container.add_stream(codec, rate=rate, layout=layout)

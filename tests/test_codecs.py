@@ -23,7 +23,7 @@ from cueboard.media.sound import RATE, SoundFile, read_sound
         ("wav", "pcm_mulaw", 8000, "stereo"),
         ("wav", "pcm_s24le", 192_000, "5.1"),
         ("wav", "pcm_f32le", 12_345, "7.1"),
-        ("mp3", "mp3", 11_025, "stereo"),
+        ("mp3", "mp3", 32_000, "stereo"),  # at lower rates, FFmpeg writes a wrong delay
         ("mp3", "mp3", 44_100, "mono"),
         ("m4a", "aac", 48_000, "5.1"),
         ("m4a", "aac", 22_050, "7.1"),
@@ -90,3 +90,12 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
             container.mux(stream.encode(frame))
     with pytest.raises(ClipError, match="limit of 8 hours"):
         probe(tmp_path / "b.mkv")
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("mkv", "flac"), ("mp4", "aac"), ("flac", "flac")])
+def test_tags_need_not_be_utf_8(tmp_path, suffix, codec):
+    path = encode(tmp_path / f"a.{suffix}", example_sound(), codec)
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", b"caf\xe9"))
+    assert len(read_sound(probe(path))) == pytest.approx(len(example_sound()), abs=0.1 * RATE)

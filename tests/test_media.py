@@ -32,7 +32,7 @@ def counting_video(path, seconds):
     """Five frames a second, each as bright as its number."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=5, options={"g": "40", "crf": "8"})
-        stream.width, stream.height = 64, 48
+        stream.codec_context.width, stream.codec_context.height = 64, 48
         for number in range(seconds * 5):
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), number, np.uint8))
             container.mux(stream.encode(frame))

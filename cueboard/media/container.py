@@ -44,6 +44,7 @@ class Recording:
     frame_times: NDArray[np.float64]
     pixels: int
     """In a frame."""
+    has_subtitles: bool = False
 
 
 @contextmanager
@@ -116,9 +117,9 @@ def _sound(container: InputContainer) -> tuple[int, ...]:
 
 
 def _pixels(picture: av.VideoStream) -> int:
-    if not picture.codec_context:
+    if not (codec := picture.codec_context):
         raise ClipError("its picture is in a format that FFmpeg cannot decode")
-    if (pixels := picture.width * picture.height) > MAX_MEGAPIXELS * 1e6:
+    if (pixels := codec.width * codec.height) > MAX_MEGAPIXELS * 1e6:
         raise ClipError(f"its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
     return pixels
 
@@ -127,7 +128,7 @@ def _probe(path: Path) -> Recording:
     with opened(path) as container:
         picture, audio = _picture(container), _sound(container)
         video, pixels = (picture.index, _pixels(picture)) if picture else (None, 0)
-        streams = [container.streams[index] for index in (video, *audio[:1]) if index is not None]
+        streams = tuple(index for index in (video, *audio[:1]) if index is not None)
         if not streams:
             raise ClipError("the file holds neither sound nor video")
         origin = (container.start_time or 0) / av.time_base
@@ -143,23 +144,25 @@ def _probe(path: Path) -> Recording:
                 raise ClipError(f"it is longer than the limit of {MAX_HOURS} hours; split it")
             if packet.dts is not None:  # unlike the times shown, decoding times only ever rise
                 order = float(packet.dts * packet.time_base)
-                if order < latest.get(packet.stream.index, order) - 1:
+                if order < latest.get(packet.stream_index, order) - 1:
                     raise ClipError(f"its clock restarts after {end:.1f} s, {JOINED}")
-                latest[packet.stream.index] = order
-            if packet.stream.index == video:
+                latest[packet.stream_index] = order
+            if packet.stream_index == video:
                 frame_times.append(time)
         _refuse_if_cut_short(container, origin + end)
+        has_subtitles = bool(container.streams.subtitles)
     if end <= 0:
         raise ClipError("the file has a header but no sound or frames")
     video = video if frame_times else None
-    return Recording(path, origin, end, video, audio, np.sort(frame_times), pixels)
+    return Recording(path, origin, end, video, audio, np.sort(frame_times), pixels, has_subtitles)
 
 
 def decoded(container: InputContainer, index: int) -> Iterator[object]:
     """A stream's frames. Like a player, it steps over a few damaged packets."""
-    damaged = 0
-    container.streams[index].codec_context.options = _DECODING
-    for count, packet in enumerate(container.demux(container.streams[index])):
+    damaged, stream = 0, container.streams[index]
+    if stream.codec_context:
+        stream.codec_context.options = _DECODING
+    for count, packet in enumerate(container.demux(stream)):
         try:
             yield from packet.decode()
         except av.InvalidDataError:

@@ -85,7 +85,7 @@ def _timed(recording: Recording, begin: float) -> Iterator[tuple[av.VideoFrame, 
     with (kept_open if begin > 0 else opened)(recording.path) as container:
         stream = next(one for one in container.streams.video if one.index == recording.video)
         if not stream.codec_context.is_open:
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
         aspect = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
         if begin > 0 and stream.time_base:
             container.seek(int((begin + recording.origin) / stream.time_base), stream=stream)
