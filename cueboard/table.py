@@ -20,6 +20,7 @@ Cells = Mapping[str, Cell]
 Readings = Mapping[str, Iterable[list[str]]]  # the rows, by each separator or in each sheet
 
 _HEADER_WITHIN_ROWS = 30
+_FENCED = re.compile(r"(\s*)```\w*")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 csv.field_size_limit(max(csv.field_size_limit(), 10_000_000))  # hours of transcript in one cell
@@ -55,6 +56,9 @@ def read_table(path: Path, columns: Columns) -> list[Cells]:
 
 
 def parse_table(path: Path, text: str, columns: Columns) -> list[Cells]:
+    text = text.replace("\0", "")  # fixed-width exports pad with it
+    if fenced := _FENCED.match(text):  # as copied from a chat; line numbers are kept
+        text = fenced[1] + text[fenced.end() :].rstrip().removesuffix("```")
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         return list(_json_rows(path, text))
     return list(_separated_rows(path, text, columns))

@@ -8,15 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from cueboard.errors import SetupError, first_line
 
 log = logging.getLogger(__name__)
 
 MAX_MEGABYTES = 500
-# Offered every code page, the detector reads Excel's "café" as Baltic or Czech one time in four.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 
 
 def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
@@ -29,16 +27,17 @@ def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
 
 
 def decode(path: Path, content: bytes) -> str:
-    matches = from_bytes(content, cp_isolation=_ENCODINGS)
-    # Many accents in a short text score better as Chinese, but hardly anything else is valid UTF-8.
-    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
-    if match is None:
+    # By default it sees only the start, which may be all ASCII.
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
         raise SetupError(f"{path}: not text in a known encoding; save it as UTF-8")
-    if not (match.encoding.startswith("utf") or content.isascii()):
-        log.warning(
-            "%s is read as %s; if its text looks wrong, save it as UTF-8.", path, match.encoding
-        )
-    return str(match)
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        raise SetupError(f"{path}: damaged or cut short as {encoding}; save it as UTF-8") from error
+    if not (text.isascii() or encoding.lower().startswith(("utf-8", "utf-16", "utf-32"))):
+        log.warning("%s is read as %s; if its text looks wrong, save it as UTF-8.", path, encoding)
+    return text
 
 
 def printable(text: str) -> str:

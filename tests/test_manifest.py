@@ -10,6 +10,7 @@ from cueboard import SetupError
 from cueboard.runs.inputs import gather_clips
 from cueboard.runs.manifest import read_manifest
 from cueboard.scoring.labels import parse_labels
+from cueboard.textfile import read_text
 
 TEXT = st.text("abc xyz,;|\t\"'\n0=", min_size=1, max_size=20).map(str.strip).filter(bool)
 
@@ -89,16 +90,64 @@ def test_quotation_marks_in_an_unquoted_tsv_are_text(tmp_path, texts):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("We met at the café", "cp1252"), ("très fâché", "cp1252"), ("今天我很高兴。", "gb18030")],
+    [
+        ("We met at the café", "cp1252"),
+        ("très fâché", "cp1252"),
+        ("今天我很高兴。", "gb18030"),
+        ("Nie mogę w to uwierzyć, świetnie!", "cp1250"),
+        ("Bugün çok üzgünüm ve ağlıyorum", "cp1254"),
+        ("Я очень рада тебя видеть", "cp1251"),
+        ("오늘 정말 행복해요", "cp949"),
+        ("①髙橋さん、ありがとう", "cp932"),
+    ],
 )
-def test_excels_own_encodings(tmp_path, text, encoding):
-    rows = read_manifest(saved(tmp_path, f"name,text\na,{text}\nb,Get out\n", encoding=encoding))
+def test_excels_own_encodings(tmp_path, caplog, text, encoding):
+    rows = read_manifest(saved(tmp_path, f"name;text\na;{text}\nb;Get out\n", encoding=encoding))
     assert rows[0].clip.text == text
+    assert "m.csv is read as" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ascii_rows", [0, 200_000])
+def test_unicode_is_read_in_silence_wherever_its_first_accent_is(
+    tmp_path, caplog, encoding, ascii_rows
+):
+    text = "text\n" + "Get out now\n" * ascii_rows + "é"
+    assert read_text(saved(tmp_path, text, encoding=encoding)) == text
+    assert not caplog.text
+
+
+@given(st.text(st.characters(categories=["L", "M", "N", "P", "S"], min_codepoint=128)))
+def test_any_utf_8_is_read_as_that(tmp_path_factory, text):
+    assert read_text(saved(tmp_path_factory.mktemp("m"), f"text\n{text}")) == f"text\n{text}"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(bytes(range(256)) * 4, "not text"), ("text\nGo".encode("utf-16")[:-1], "cut short")],
+    ids=["binary", "cut"],
+)
+def test_bytes_that_are_no_text_are_named(tmp_path, content, cause):
+    (tmp_path / "m.csv").write_bytes(content)
+    with pytest.raises(SetupError, match=rf"m\.csv.*{cause}"):
+        read_text(tmp_path / "m.csv")
 
 
 def test_a_quoted_tsv_cell_may_hold_a_tab_and_a_line_break(tmp_path):
     (row,) = read_manifest(saved(tmp_path, 'text\tlabels\n"a\nb\tc"\tsad\n', "m.tsv"))
     assert (row.clip.text, row.labels) == ("a\nb\tc", ("sad",))
+
+
+@given(st.lists(TEXT, min_size=1, max_size=4), st.sampled_from(["csv", "jsonl"]), st.booleans())
+def test_a_chats_fence_and_an_exports_padding_are_no_data(tmp_path_factory, texts, kind, fenced):
+    stream, padded = io.StringIO(), [text + "\0" * (kind == "csv") for text in texts]
+    if kind == "csv":
+        csv.writer(stream).writerows([one] for one in ["text", *padded])
+    else:
+        stream.writelines(json.dumps({"text": one}) + "\n" for one in padded)
+    text = f"```{kind}\n{stream.getvalue()}```\n" if fenced else stream.getvalue()
+    rows = read_manifest(saved(tmp_path_factory.mktemp("m"), text, f"m.{kind}", "utf-8-sig"))
+    assert [row.clip.text for row in rows] == texts
 
 
 def test_json_lines(tmp_path):
