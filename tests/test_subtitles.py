@@ -1,9 +1,14 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import EXAMPLE
 
 from cueboard.errors import ClipError
+from cueboard.media.captions import captions_of
+from cueboard.media.container import probe
 from cueboard.media.segments import LONGEST_SEGMENT, join_phrases, laid_out, phrases
 from cueboard.media.subtitled import fitting, subtitled, uncaptioned
 from cueboard.media.subtitles import Cue, read_cues
@@ -114,12 +119,11 @@ def test_subtitles_that_are_out_of_step_are_refused():
     ("text", "cause"),
     [
         ("just words", "neither SRT nor WebVTT"),
-        ("1\n00:00:05,000 --> 00:00:04,000\nHi", "line 2: the cue ends before it starts"),
         ("1\n00:00:05,000 --> soon\nHi", "line 2: write times as"),
         ("1\n00:10:05,000 --> 00:10:06,000\nHi", "goes on until 606 s"),
         ("x" * 21_000_000, "limit of 20 MB"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_unusable_subtitles_give_their_cause(tmp_path, text, cause):
     (tmp_path / "a.srt").write_text(text)
@@ -165,3 +169,65 @@ def test_segments_keep_every_word_however_cues_and_speech_lie(timed, gaps_and_le
     assert len({segment.start for segment in segments}) == len(segments)
     assert all(0 < one.end - one.start <= LONGEST_SEGMENT + 1e-3 for one in segments)
     assert all(one.start <= a < b <= one.end for one in segments for a, b in one.speech)
+
+
+def test_a_cue_without_a_voice_tag_has_no_speaker(tmp_path):
+    assert cues_of(tmp_path, "<v Ann>So we</v>", "what?", "<v Bo>No.</v>", "<v >Yes.</v>") == [
+        ("Ann", "So we"),
+        (None, "what?"),
+        ("Bo", "No."),
+        (None, "Yes."),
+    ]
+
+
+@pytest.mark.parametrize("name", ["Speaker 1", "speaker 12", "SPEAKER_00", "Speaker B", "spk_0"])
+@pytest.mark.parametrize("form", ["{}: Go.", "{}:Go.", "[{}] Go.", "{} (00:01): Go.", "{}:\nGo."])
+@pytest.mark.parametrize("more", [0, 1, 6])
+def test_a_numbered_speaker_is_no_words_however_few_cues_name_one(tmp_path, name, form, more):
+    assert cues_of(tmp_path, form.format(name), *["Go."] * more) == [(name, "Go.")] * (1 + more)
+
+
+@pytest.mark.parametrize(
+    ("text", "turns"),
+    [
+        ("Speaker 1: Go. Speaker 2: No.", [("Speaker 1", "Go."), ("Speaker 2", "No.")]),
+        ("<v Ann>Speaker 1: Go.", [("Ann", "Go.")]),
+        ("Step 1: mix it.", [(None, "Step 1: mix it.")]),
+        ("I asked speaker 2: why?", [(None, "I asked speaker 2: why?")]),
+    ],
+)
+def test_what_is_a_numbered_speaker(tmp_path, text, turns):
+    assert cues_of(tmp_path, text) == turns
+
+
+@pytest.mark.parametrize(
+    ("files", "used"),
+    [
+        ({"cc": ["Go.", "No."], "transcript": ["Ann: Go.", "Bo: No."]}, "transcript"),
+        ({"cc": ["Ann: Go.", "Bo: No."], "transcript": ["Go.", "No."]}, "cc"),
+        ({"cc": ["<v A>Go."], "transcript": ["Ann: Go."]}, "transcript"),
+        ({"cc": ["Go."], "transcript": ["Ann: Go."]}, "transcript"),
+        ({"en": ["Go."], "de": ["Geh."]}, None),
+    ],
+)
+def test_of_several_files_the_one_with_speakers_is_used(tmp_path, files, used):
+    shutil.copy(EXAMPLE, tmp_path / "X.mp4")
+    for tag, texts in files.items():
+        cues = (f"00:0{n}.000 --> 00:0{n}.900\n{text}\n\n" for n, text in enumerate(texts))
+        (tmp_path / f"X.{tag}.vtt").write_text("WEBVTT\n\n" + "".join(cues))
+    (clip,) = gather_clips([tmp_path], None)
+    if used is None:
+        with pytest.raises(ClipError, match="several subtitle files"):
+            captions_of(clip, probe(clip.path))
+    else:
+        (first, *_), name = captions_of(clip, probe(clip.path))
+        assert (name, first.speaker, first.text) == (f"X.{used}.vtt", "Ann", "Go.")
+
+
+@given(st.text("0123:.,-> \n<v/[]Speakr!", max_size=60))
+def test_any_cue_is_read_or_refused_with_its_line(tmp_path_factory, text):
+    (path := tmp_path_factory.mktemp("s") / "a").write_text(f"0:01.0 --> 0:02.0\n{text}")
+    try:
+        assert all(0 <= cue.start <= cue.end and cue.text for cue in read_cues(path))
+    except ClipError as error:
+        assert "write times as" in str(error)

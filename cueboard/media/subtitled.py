@@ -1,5 +1,6 @@
 """A long recording's utterances, where subtitles give their words and times."""
 
+import logging
 import math
 from bisect import bisect
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ from cueboard.media.sound import Sound, excerpt, is_audible
 from cueboard.media.subtitles import Cue
 from cueboard.sentences import sentence_ends
 
+log = logging.getLogger(__name__)
+
 _MOST_LATE_CUES = 0.1  # as a share; credits often follow the end
 _SHORTEST_CUE = 0.2
 _LEAD = 0.15  # by which a cue may come before its speech
@@ -34,12 +37,16 @@ _LONGEST_CUE = LONGEST_SEGMENT - 2 * MARGIN
 def fitting(
     cues: Sequence[Cue], duration: float, speech: Sequence[Stretch], file: str
 ) -> list[Cue]:
+    """A file that does not fit fails the clip. A track that does not is left unread."""
     kept = [cue for cue in cues if cue.start <= duration - _SHORTEST_CUE]
     fault = None
     if len(cues) - len(kept) > max(1, _MOST_LATE_CUES * len(cues)) or (cues and not kept):
         fault = f"goes on until {cues[-1].end:.0f} s, and the recording ends at {duration:.0f} s"
     elif _are_out_of_step(kept, speech):
         fault = "is out of step with the speech"
+    if fault and cues[0].embedded:
+        log.warning("%s %s, and is left unread.", file, fault)
+        return []
     if fault:
         raise ClipError(f"its subtitles cannot be used: {file} {fault}; retime it, or move it away")
     return [replace(c, end=min(duration, max(c.end, c.start + _SHORTEST_CUE))) for c in kept]
@@ -84,7 +91,8 @@ def _are_out_of_step(cues: Sequence[Cue], speech: Sequence[Stretch]) -> bool:
         range(bisect(ends, cue.start - MARGIN), bisect(starts, cue.end + MARGIN)) for cue in cues
     ]
     met = {number for numbers in under for number in numbers}
-    return 2 * sum(map(bool, under)) < len(cues) > 2 and 2 * len(met) < len(speech)
+    can_tell = len(cues) > 2 or any(cue.embedded for cue in cues)
+    return can_tell and 2 * sum(map(bool, under)) < len(cues) and 2 * len(met) < len(speech)
 
 
 def _utterances(cues: Sequence[Cue], speech_ends: Sequence[float]) -> list[Cue]:
