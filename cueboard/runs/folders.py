@@ -1,39 +1,44 @@
 """Finding the recordings in a folder."""
 
 import logging
-import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from cueboard.errors import SetupError, first_line
+from cueboard.errors import SetupError
 from cueboard.media.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
+from cueboard.runs.sidecars import subtitles_among
+from cueboard.textfile import printable
+from cueboard.user_files import files_in
 
 log = logging.getLogger(__name__)
 
+_MOST_KINDS = 20
+
 
 def media_in(folder: Path) -> list[Path]:
-    """In its subfolders too, without hidden files.
+    """In its subfolders too, without hidden files or cueboard's own. It counts the rest.
 
     Among recordings, pictures are thumbnails or cover art, so they count only where alone.
     """
-    files = sorted(_walk(folder))
-    recordings = [file for file in files if file.suffix.lower() not in STILL_SUFFIXES]
-    if recordings and (pictures := len(files) - len(recordings)):
-        log.warning("%s: passed over %d pictures; name them to read them too.", folder, pictures)
-    return recordings or files
+    files = files_in(folder, _refuse)
+    media = [file for file in files if file.suffix.lower() in MEDIA_SUFFIXES]
+    found = [file for file in media if file.suffix.lower() not in STILL_SUFFIXES] or media
+    if passed := sorted(set(files) - set(found) - subtitles_among(files)):
+        log.warning("%s: passed over %s", printable(str(folder)), _counted(passed))
+    return found
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise SetupError(f"{error.filename}: cannot be listed ({first_line(error)})")
+def _refuse(error: SetupError) -> None:
+    raise error
 
-    seen = {folder.resolve()}
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        visible, folders[:] = sorted(name for name in folders if not name.startswith(".")), []
-        for name in visible:
-            if (target := Path(parent, name).resolve()) not in seen:  # links can form a loop
-                seen.add(target)
-                folders.append(name)
-        for name in files:
-            if not name.startswith(".") and Path(name).suffix.lower() in MEDIA_SUFFIXES:
-                yield Path(parent, name)
+
+def _counted(files: Sequence[Path]) -> str:
+    kinds = Counter(file.suffix.lower() for file in files)
+    named = [f"{n} {kind or 'with no suffix'}" for kind, n in kinds.most_common(_MOST_KINDS)]
+    if others := sum(count for _, count in kinds.most_common()[_MOST_KINDS:]):
+        named.append(f"{others} of other kinds")
+    said = f"{len(files)} file{'s' * (len(files) > 1)}: {', '.join(named)}."
+    if STILL_SUFFIXES.intersection(kinds):
+        said += " Pictures among recordings are taken for thumbnails; name them to read them too."
+    return printable(said)

@@ -14,6 +14,7 @@ from cueboard.dialogue.reply.passages import Passage, passages_of
 from cueboard.errors import SetupError, first_line
 from cueboard.report.scores import few
 from cueboard.textfile import printable, read_text
+from cueboard.user_files import files_in
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +28,7 @@ def read_documents(folder: Path) -> list[Passage]:
     """A file that cannot be read is named, and the others are used."""
     if not folder.is_dir():
         raise SetupError(f"{folder}: no such folder")
-    found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if not path.is_dir())
-    files = [one for one in found if not any(part.startswith(".") for part in one.parts)]
+    files = [path.relative_to(folder) for path in files_in(folder, _leave_out)]
     if others := [one.as_posix() for one in files if one.suffix.lower() not in _SUFFIXES]:
         log.warning("%s: not text, Markdown or PDF, so not read: %s", folder, few(others))
     passages: list[Passage] = []
@@ -36,7 +36,7 @@ def read_documents(folder: Path) -> list[Passage]:
         try:
             own = [replace(one, file=printable(file.as_posix())) for one in _read(folder / file)]
         except SetupError as error:
-            log.warning("%s. It is left out.", error)
+            _leave_out(error)
             continue
         if not own:
             log.warning("%s: it holds no text, as a scan may not. It is left out.", folder / file)
@@ -46,6 +46,10 @@ def read_documents(folder: Path) -> list[Passage]:
     if not passages:
         raise SetupError(f"{folder}: it holds no readable text, Markdown or PDF file")
     return passages
+
+
+def _leave_out(error: SetupError) -> None:
+    log.warning("%s. It is left out.", error)
 
 
 def _read(path: Path) -> Iterator[Passage]:
