@@ -1,5 +1,6 @@
 """Everything a user can set, from Python, the command line or a TOML file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, Unpack, get_args
@@ -64,11 +65,20 @@ def _check_server(url: str) -> str:
 
 def _check_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
     labels = tuple(label.strip() for label in labels if label.strip())
-    if len(set(map(normalise, labels))) < len(labels):
+    split = list(map(_split_label, labels))
+    if not all(name and all(words) for name, words in split):
+        raise ValueError("define a label as in upset=angry+sad")
+    if len({normalise(name) for name, _ in split}) < len(labels):
         raise ValueError("a label is given twice")
     if not 2 <= len(labels) <= MAX_LABELS:
         raise ValueError(f"give 2 to {MAX_LABELS} labels, separated by commas")
     return labels
+
+
+def _split_label(label: str) -> tuple[str, tuple[str, ...]]:
+    """Its name, and the words that define it."""
+    name, defined, words = label.partition("=")
+    return name.strip(), tuple(map(normalise, words.split("+"))) if defined else ()
 
 
 Server = Annotated[str, AfterValidator(_check_server)]
@@ -88,7 +98,9 @@ class Settings(Record):
     labels: (
         Annotated[
             tuple[str, ...],
-            BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
+            BeforeValidator(
+                lambda value: re.split("[,，、]", value) if isinstance(value, str) else value
+            ),
             AfterValidator(_check_labels),
         ]
         | None
@@ -152,7 +164,18 @@ class Settings(Record):
         )
         for role in ("verifier", "patcher", "tracker", "council"):
             shaping["roles"].pop(role, None)
+        if self.definitions:
+            shaping["labels"] = list(self.label_names or ())
+            shaping["definitions"] = {name: [*words] for name, words in self.definitions.items()}
         return shaping
+
+    @property
+    def label_names(self) -> tuple[str, ...] | None:
+        return self.labels and tuple(name for name, _ in map(_split_label, self.labels))
+
+    @property
+    def definitions(self) -> dict[str, tuple[str, ...]]:
+        return {name: words for name, words in map(_split_label, self.labels or ()) if words}
 
     def shaping_states(self) -> dict[str, Any]:
         own = dict.fromkeys(

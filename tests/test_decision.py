@@ -123,8 +123,8 @@ def test_precedent_can_bring_a_label_of_its_own():
     assert "rare 50" not in decision.prior
 
 
-def test_a_closed_label_without_precedent_gets_what_falls_outside_the_set():
-    vocabulary = Vocabulary(("angry", "other"))
+def test_a_label_without_precedent_lowers_the_confidence_and_never_wins():
+    vocabulary = Vocabulary(("angry", "engaged"))
 
     def answer(label):
         odds, usual = vocabulary.tally(sure_of(label)), vocabulary.tally(EVEN)
@@ -134,7 +134,7 @@ def test_a_closed_label_without_precedent_gets_what_falls_outside_the_set():
         )
         return decision.labels[0], round(decision.confidence, 1)
 
-    assert [answer("angry"), answer("sad")] == [("angry", 0.9), ("other", 1.0)]
+    assert [answer("angry"), answer("sad")] == [("angry", 1.0), ("angry", 0.1)]
 
 
 def test_a_foreign_clip_does_not_inherit_a_lopsided_index():

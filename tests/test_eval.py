@@ -132,7 +132,12 @@ def test_names_that_do_not_match_are_counted_and_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("second", "matching", "accuracy"),
-    [("neutral", "exact", 0.5), ("relaxed", "lexicon", 0.5), ("unsure", "lexicon", 0)],
+    [
+        ("neutral", "exact", 0.5),
+        ("neutrality", "lexicon", 0.5),
+        ("relaxed", "lexicon", 0),  # it is nearer to calm, and cannot count for both
+        ("unsure", "lexicon", 0),
+    ],
 )
 def test_labels_that_the_gold_tells_apart_stay_apart(tmp_path, second, matching, accuracy):
     gold = table(tmp_path / "g.csv", a="calm", b="neutral")

@@ -8,18 +8,27 @@ import pytest
 from store_formats import write_inputs
 
 import cueboard
+from cueboard.dialogue.reply.records import Exchange
 from cueboard.dialogue.track import store as track_store
 from cueboard.index import store as index_store
 from cueboard.index.store import read_index
 from cueboard.runs import store as run_store
 
 STORED = sorted((Path(__file__).parent / "stored").glob("run*"))
+REPAIRS = sorted((Path(__file__).parent / "stored").glob("repair*"))
 
 
 @pytest.fixture(params=STORED, ids=lambda folder: folder.name)
 def stored(request, tmp_path):
     folder = shutil.copytree(request.param, tmp_path / "stored")
     shutil.unpack_archive(folder / "index.zip", folder / "index")
+    return folder
+
+
+@pytest.fixture(params=REPAIRS, ids=lambda folder: folder.name)
+def repaired(request, tmp_path):
+    folder = shutil.copytree(request.param, tmp_path / "stored")
+    shutil.unpack_archive(folder / "repair.zip", folder / "repair")
     return folder
 
 
@@ -60,3 +69,45 @@ def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
     words = cueboard.run(rows, tmp_path / "run", limit=2, **options)["words"]
     assert [one.name for one in words.precedents] == ["example"]
     assert server.prompts("Rule: Read the words alone.")
+
+
+def test_answers_are_not_added_under_other_decision_rules(stored, tmp_path):
+    before = list(cueboard.open_run(stored / "run"))
+    options = {"index": stored / "index", "prompts": stored / "prompts"}
+    with pytest.raises(
+        cueboard.SetupError, match=r"\(its answers follow the decision rules of .*\d\)"
+    ):
+        cueboard.run(write_inputs(tmp_path), stored / "run", **options)
+    assert list(cueboard.open_run(stored / "run")) == before
+
+
+def test_a_repair_opens_whole_and_can_be_repeated_reported_and_undone(repaired, tmp_path):
+    held, folder = json.loads((repaired / "held.json").read_text("utf-8")), repaired / "repair"
+    ledger = cueboard.open_repair(folder)
+    runs = {
+        run.name: [
+            [one.name, list(one.labels), one.confidence, one.description]
+            for one in cueboard.open_run(run).predictions
+        ]
+        for run in (folder / "runs").iterdir()
+    }
+    assert holds({"ledger": ledger.model_dump(mode="json"), "runs": runs}, held)
+    options = {"index": "none", "labels": "happy,sad,angry", "model": ledger.models["critic"].name}
+    options |= {"rounds": 1, "patches": 1, "cluster_size": 1, "gate": "none"}
+    options["prompts"] = shutil.copytree(folder / "work/prompts/start", tmp_path / "prompts")
+    splits = repaired / "train.csv", repaired / "dev.csv"
+    assert cueboard.repair(*splits, folder, **options) == ledger
+    assert cueboard.write_report(folder, tmp_path / "site").index.exists()
+    assert list((folder / "prompts").rglob("*.rules.txt"))
+    assert [one.kind for one in cueboard.undo(folder, 1).kept] == ["weights"]
+    assert not list((folder / "prompts").rglob("*.rules.txt"))
+
+
+def test_a_reply_log_is_read_whole_and_goes_on(repaired, server):
+    log = repaired / "replies.jsonl"
+    then = log.read_text("utf-8").splitlines()
+    cueboard.reply("Hello.", log=log, server=server.url, debate_rounds=1)
+    now = log.read_text("utf-8").splitlines()
+    assert (now[:-1], len(then)) == (then, 2)
+    for line in now:
+        assert holds(Exchange.model_validate_json(line).model_dump(mode="json"), json.loads(line))

@@ -1,6 +1,6 @@
 """What an index says of itself."""
 
-from cueboard.index.entry import Channel, EncoderUsed, SpaceName
+from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, EncoderUsed, SpaceName
 from cueboard.records import Record
 
 
@@ -40,3 +40,12 @@ class IndexSummary(Record):
     encoders: dict[Channel, EncoderUsed]
     context: ContextSummary | None = None
     """None where earlier turns tell nothing, or there are none."""
+
+    def searched_by(self, method: str) -> list[Channel]:
+        """Channels without weight are searched only for want of others, to show precedents."""
+        if method in ("direct", "cot"):
+            return []
+        if method == "paper":
+            return [channel for channel in PAPER_CHANNELS if channel in self.channels]
+        fitted = [channel for channel in VOTING_CHANNELS if channel in self.channels]
+        return [channel for channel in fitted if self.channels[channel].weight] or fitted

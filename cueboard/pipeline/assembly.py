@@ -22,7 +22,6 @@ from cueboard.pipeline.retrieval import Retriever
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.pipeline.weights import Voter, Weights, standings
 from cueboard.records import ModelUsed
-from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Method, Role, Settings
 
 log = logging.getLogger(__name__)
@@ -79,12 +78,12 @@ class Models:
         self,
         prompts: PromptSet,
         index: Contents | None,
-        wheels: Wheels | None,
+        vocabulary: Vocabulary,
         clips: Sequence[Clip],
     ) -> Pipeline:
         settings, cast = self.settings, self.cast
-        vocabulary, retriever = Vocabulary(settings.labels, wheels), None
-        if _is_of_use(index, settings.method, vocabulary) and index:
+        retriever = None
+        if _is_of_use(index, settings.method) and index:
             encoders = await compute(self._encoders_for, index)
             fitted = prompts.weights.indexes.get(index.summary.hash, {})
             retriever = Retriever(
@@ -151,7 +150,7 @@ def _model_weights(
     return found, not unmeasured
 
 
-def _is_of_use(index: Contents | None, method: Method, vocabulary: Vocabulary) -> bool:
+def _is_of_use(index: Contents | None, method: Method) -> bool:
     """Says why, where the index is of little or none."""
     channels = index.summary.channels if index else {}
     if method == "quick" and not any(channel.weight for channel in channels.values()):
@@ -165,9 +164,4 @@ def _is_of_use(index: Contents | None, method: Method, vocabulary: Vocabulary) -
         log.warning(
             "The paper's retrieval needs descriptions or video, and this index has neither."
         )
-    known = vocabulary.tally(index.summary.prior)
-    if method != "paper" and (
-        strange := [one for one in vocabulary.closed or () if one not in known]
-    ):
-        log.warning("The index has no precedent for these labels: %s", ", ".join(strange))
     return True

@@ -23,7 +23,7 @@ async def answer(
         tuple(frame.pixels for frame in signals.frames),
         frames=len(signals.frames),
         transcript=signals.transcript,
-        labels=vocabulary.closed,
+        labels=vocabulary.explained,
     )
     reply: Direct | None = await asker.form(
         "baseline", prompt, closed_to(form, vocabulary.closed), tokens

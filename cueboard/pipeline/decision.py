@@ -1,16 +1,15 @@
 """The decision: the pooled votes become labels and a confidence."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from cueboard.pipeline.board import Odds, likeliest
-from cueboard.pipeline.pooling import lifts, pool, rounded
+from cueboard.pipeline.pooling import in_labels, lifts, pool, rounded
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary, scaled_to_one
 from cueboard.scoring.label_sets import Group, best_set, groups_of
-from cueboard.scoring.labels import NEUTRAL
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.weighing import chance_of_any
 from cueboard.scoring.wheels import Groups
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _LEAN_TO_NEUTRAL = 2.0  # the factor on its prior, for a segment wholly unlike the precedent
 _NEAR_ENOUGH = 0.5
-_TELLING_LIFT = 0.5
+_FAVOURING_LIFT, _TELLING_LIFT = 0.1, 0.5
 _MOST_LABELS, _MOST_ON_WHEELS = 3, 6
 _FIRSTS_TRIED = 12
 _HEAD_SHARE, _SHADE_SHARE = 0.1, 0.2  # of their family's
@@ -39,6 +38,7 @@ class Decision:
 
 
 def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Vocabulary) -> Decision:
+    model_votes = [in_labels(vote, vocabulary) for vote in model_votes]
     votes = (*model_votes, *retrieved.votes)
     prior = _prior(retrieved, votes, vocabulary)
     pooled = pool(votes, prior)
@@ -69,6 +69,8 @@ class Habits(Protocol):
 def labels_for(
     pooled: Odds, votes: Sequence[Vote], prior: Odds, habits: Habits, vocabulary: Vocabulary
 ) -> tuple[list[str], float]:
+    if vocabulary.needs_evidence:
+        pooled = {label: pooled[label] for label in _evidenced(pooled, votes, vocabulary)}
     shares = pooled if vocabulary.closed else _by_word(pooled, votes)
     handicaps = {label: share**habits.rarity_boost for label, share in prior.items()}
     return choose_labels(shares, habits.breadth, vocabulary, handicaps)
@@ -112,6 +114,25 @@ def choose_labels(
     return labels, chances[first]
 
 
+def _evidenced(labels: Collection[str], votes: Sequence[Vote], vocabulary: Vocabulary) -> list[str]:
+    """Those that may be the answer. A label that some source does not know is not lowered by it,
+    and could win only because the others were. So a source that knows it must favour it."""
+    heeded = [vote for vote in votes if vote.weight]
+    favoured = {
+        label
+        for vote in heeded
+        for label, lift in lifts(vote, vote.odds).items()
+        if vote.weight * lift >= _FAVOURING_LIFT
+    }
+    understood = [label for label in labels if not vocabulary.is_obscure(label)]
+    weighed = {label for label in understood if all(label in vote.odds for vote in heeded)}
+    return (
+        [label for label in labels if label in weighed or label in favoured]
+        or [label for label in understood if any(label in vote.odds for vote in heeded)]
+        or list(labels)
+    )
+
+
 def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary) -> Odds:
     """For the options and whatever a vote lists. Far from the precedent it leans to neutral."""
     far = 0.0 if retrieved.nearness is None else 1 - retrieved.nearness
@@ -119,12 +140,12 @@ def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary
     leaning = scaled_to_one(
         {
             label: ((1 - far + 1e-6) * share + far * everyday.get(label, 0.0))
-            * (_LEAN_TO_NEUTRAL**far if family_of(label) == NEUTRAL else 1)
+            * (1 + (_LEAN_TO_NEUTRAL**far - 1) * vocabulary.calm_share(label))
             for label, share in retrieved.prior.items()
         }
     )
     commonest = sorted(leaning, key=lambda label: -leaning[label])[:_MOST_ON_WHEELS]
-    listed = [*vocabulary.options, *commonest, *(label for vote in votes for label in vote.odds)]
+    listed = [*vocabulary.candidates, *commonest, *(one for vote in votes for one in vote.odds)]
     return rounded({label: leaning[label] for label in listed})
 
 

@@ -7,9 +7,10 @@ from cueboard.index.entry import Precedent
 from cueboard.pipeline.board import AgentName, Board, Claim, by_agent, strongest
 from cueboard.pipeline.decision import Decision
 from cueboard.pipeline.pooling import lifts
+from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.labels import NEUTRAL
+from cueboard.scoring.labels import NEUTRAL, normalise
 from cueboard.scoring.lexicon import family_of
 
 _MOST_PRECEDENTS = 3
@@ -18,6 +19,7 @@ _MOST_PRECEDENTS = 3
 @dataclass(frozen=True)
 class Grounds:
     labels: Sequence[str]
+    """In the words that a description uses for them."""
     lead: AgentName
     """The agent whose kind of evidence did most for the first label."""
     sure: bool
@@ -46,6 +48,7 @@ def grounds_for(
     """
     labels = decision.labels
     first = vocabulary.candidates_for(labels[0])[0]
+    told = [wording(label, decision.votes, vocabulary) for label in labels]
     earlier = [claim for claim in board if claim.cites_earlier_turn and not claim.question]
     own = [claim for claim in board if not (claim.question or claim.cites_earlier_turn)]
     support = {claim.agent: 0.0 for claim in own}
@@ -57,19 +60,43 @@ def grounds_for(
             support[agent] += lift
             margin[agent] += lift - max(rivals.values(), default=0.0)
     lead = max(margin, key=margin.__getitem__)
+    option = _likeliest_word(first, decision.votes, vocabulary)
     claims = [
-        strongest(own, agent, first)
+        strongest(own, agent, option)
         for agent, lift in support.items()
         if agent != "lexical" and (lift > 0 or agent == lead)
     ]
     alike = [
         precedent
         for precedent in precedents
-        if any(first in vocabulary.candidates_for(label) for label in precedent.labels)
+        if any(
+            first in vocabulary.candidates_for(label) and family_of(label) == family_of(told[0])
+            for label in precedent.labels
+        )
     ]
     claims += by_agent(own, "lexical")
     # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
-    told = [labels[0], *(label for label in labels[1:] if family_of(label) != NEUTRAL)]
+    told[1:] = [word for word in told[1:] if family_of(word) != NEUTRAL]
     sure = decision.confidence >= 0.5 and not decision.weak_evidence
-    behind = [one for one in earlier if one.emotion and family_of(one.emotion) == family_of(first)]
+    meant = {family_of(first), family_of(option)}
+    behind = [one for one in earlier if one.emotion and family_of(one.emotion) in meant]
     return Grounds(told, lead, sure, claims, alike[:_MOST_PRECEDENTS], transcript, behind)
+
+
+def wording(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:
+    """What the evidence calls a label: `upset` is told as angry, unless precedent carries it."""
+    if any(normalise(label) in vote.words for vote in votes if vote.usual):
+        return label
+    return _likeliest_word(label, votes, vocabulary)
+
+
+def _likeliest_word(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:
+    def support(word: str) -> float:
+        return sum(
+            vote.weight * share
+            for vote in votes
+            for other, share in vote.words.items()
+            if family_of(other) == family_of(word)
+        )
+
+    return max(vocabulary.words_of(label), key=support)

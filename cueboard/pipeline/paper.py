@@ -31,7 +31,7 @@ async def answer(
             board=board,
             precedents=precedents,
             conflict=conflict,
-            labels=vocabulary.closed,
+            labels=vocabulary.explained,
             draft=earlier,
             objection=objection,
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from cueboard.pipeline.board import Odds
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import scaled_to_one
+from cueboard.pipeline.vocabulary import Vocabulary, scaled_to_one
 from cueboard.scoring.labels import NEUTRAL
 from cueboard.scoring.lexicon import family_of
 
@@ -42,6 +42,14 @@ def integrator_vote(odds: Odds, own_words: Sequence[str], reliability: float) ->
     sizes = Counter(map(family_of, words))
     shares = {word: odds.get(family_of(word), 0.0) / sizes[family_of(word)] for word in words}
     return weighted("integrator", odds, reliability, 1.0, words=rounded(shares))
+
+
+def in_labels(vote: Vote, vocabulary: Vocabulary) -> Vote:
+    """A model weighs the words behind a user's labels, and those are kept as the vote's `words`."""
+    if vocabulary.options == vocabulary.candidates:
+        return vote
+    odds = rounded(vocabulary.by_label(vote.odds))
+    return vote.model_copy(update={"odds": odds, "words": vote.odds})
 
 
 def lifts(vote: Vote, labels: Iterable[str]) -> dict[str, float]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from cueboard.pipeline.agent import Agent, suggests
-from cueboard.pipeline.board import AgentName, by_agent, post
+from cueboard.pipeline.board import AgentName, by_agent, likeliest, post
 from cueboard.pipeline.decision import Decision, decide
-from cueboard.pipeline.grounds import Grounds, grounds_for
+from cueboard.pipeline.grounds import Grounds, grounds_for, wording
 from cueboard.pipeline.lexical import carried_over
 from cueboard.pipeline.prediction import Answer
 from cueboard.pipeline.retrieval import Retrieved
@@ -22,7 +22,12 @@ _QUOTED_CHARACTERS = 200
 def answer(
     agents: Mapping[AgentName, Agent], retrieved: Retrieved, transcript: str, vocabulary: Vocabulary
 ) -> Answer:
-    readings = {AGENT_BEHIND.get(vote.source): suggests(vote.odds) for vote in retrieved.votes}
+    readings = {
+        AGENT_BEHIND.get(vote.source): suggests(
+            {wording(likeliest(vote.odds), [vote], vocabulary): 1}
+        )
+        for vote in retrieved.votes
+    }
     claims = (agent.measure(readings.get(name, _UNREAD)) for name, agent in agents.items())
     board = post((), (claim for own in claims for claim in own))
     if retrieved.carried:

@@ -12,7 +12,7 @@ from cueboard.backbone.batcher import Batcher
 from cueboard.cost import Cost, Meter
 from cueboard.hardware import compute
 from cueboard.index.encoders import Encoders
-from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, Precedent, SpaceName
+from cueboard.index.entry import Channel, Precedent, SpaceName
 from cueboard.index.search import Index, Neighbour, Query, Reading, Searched
 from cueboard.index.summary import IndexSummary
 from cueboard.media.signals import Signals
@@ -20,8 +20,9 @@ from cueboard.media.source import Source
 from cueboard.pipeline.board import Odds, likeliest
 from cueboard.pipeline.pooling import rounded, unless_blank, weighted
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.pipeline.vocabulary import Vocabulary, scaled_to_one
 from cueboard.records import Floats
+from cueboard.scoring.labels import NEUTRAL
 from cueboard.turns import Turn
 
 SHOWN = 5
@@ -70,11 +71,7 @@ class Retriever:
         self._breadth = _breadth(summary, vocabulary)
         self._calibrated = calibrated
         self._usual: dict[str, Odds] = {}
-        fitted = [channel for channel in VOTING_CHANNELS if channel in summary.channels]
-        reliable = [channel for channel in fitted if summary.channels[channel].weight]
-        self._channels = reliable or fitted
-        if fused:
-            self._channels = [one for one in PAPER_CHANNELS if one in summary.channels]
+        self._channels = summary.searched_by("paper" if fused else "full")
 
     def voices(self, source: Source) -> list[Floats]:
         voices = map(source.voice, source.segments)
@@ -125,7 +122,8 @@ class Retriever:
             ):
                 votes.append(vote)
                 if reliability:
-                    heeded.append(reliability * unless_blank(vote.odds, own.blank_discount) + 1e-9)
+                    telling = self._unless_blank(vote.odds, reading, own.blank_discount)
+                    heeded.append(reliability * telling + 1e-9)
                     nearnesses.append(reading.nearness)
         distinct: dict[int, Found] = {}
         for found in (one for rank in zip_longest(*rankings) for one in rank if one):
@@ -175,12 +173,23 @@ class Retriever:
             self._usual[source] = self._vocabulary.tally(self._named(reading.base, reading.base))
         if not odds:
             return None
-        support *= unless_blank(odds, blank_discount)
+        support *= self._unless_blank(odds, reading, blank_discount)
         more = {}
         if not self._vocabulary.closed:
             odds, more["words"] = _likeliest(odds), rounded(_likeliest(words))
+        elif self._vocabulary.meanings:
+            counted = {w: share for w, share in words.items() if self._vocabulary.candidates_for(w)}
+            more["words"] = rounded(_likeliest(counted))
         usual = {label: self._usual[source][label] for label in odds}
         return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
+
+    def _unless_blank(self, odds: Odds, reading: Reading, discount: float) -> float:
+        """By the index's own labels too, since a closed set may have none that is only calm."""
+        if not discount:
+            return 1.0
+        calm = {NEUTRAL: sum(s for one, s in odds.items() if self._vocabulary.calm_share(one) == 1)}
+        own = scaled_to_one(self._named(reading.shares, reading.base))
+        return min(unless_blank(calm, discount), unless_blank(own, discount))
 
     def _named(self, shares: Floats, base: Floats) -> Odds:
         return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}

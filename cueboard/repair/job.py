@@ -15,12 +15,20 @@ from cueboard.records import digest
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger, write_ledger
 from cueboard.repair.shelf import opened_shelf
 from cueboard.repair.splits import Splits, checked_and_shuffled
+from cueboard.runs.answers import Answers
+from cueboard.runs.judging import judge_for, refuse_if_unrelated
 from cueboard.runs.runner import open_index
 from cueboard.scoring.correct import Judge
+from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Settings
 
-_CHATTY = ("cueboard.pipeline.assembly", "cueboard.media.faces", "cueboard.runs.runner")
+_CHATTY = (
+    "cueboard.pipeline.assembly",
+    "cueboard.pipeline.scheme",
+    "cueboard.media.faces",
+    "cueboard.runs.runner",
+)
 _BESIDE_THE_POINT = ("cueboard.index.build", "cueboard.runs.calibration")
 
 
@@ -43,6 +51,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
             )
         if earlier.finished:
             return earlier
+    judge = _judge(splits, settings, wheels)
     splits = checked_and_shuffled(splits, show_progress=show_progress)
     # These import the models' libraries, which a refused repair need not wait for.
     from cueboard.repair.rounds import Rounds
@@ -61,7 +70,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
         workshop = Workshop(
             settings, shelf, rows, dict(ledger.models), answers, cleanup, show_progress
         )
-        rounds = Rounds(workshop, splits, Judge(bool(settings.labels), wheels), ledger)
+        rounds = Rounds(workshop, splits, judge, ledger)
         try:
             return await rounds.run()
         except OutageError as error:
@@ -102,6 +111,13 @@ def _refuse_if_senseless(out: Path, settings: Settings) -> None:
         raise SetupError(f"the {settings.method} method cites nothing, so it cannot be repaired")
     if settings.prompts and out.resolve().is_relative_to(settings.prompts.resolve()):
         raise SetupError(f"{out} is inside the --prompts folder; choose another --out")
+
+
+def _judge(splits: Splits, settings: Settings, wheels: Wheels | None) -> Judge:
+    gold = {row.clip.name: Labelled(row.label_cell) for row in splits["dev"]}
+    offered = Answers({}, bool(settings.labels), settings.label_names or ())
+    refuse_if_unrelated(offered, gold, judge := judge_for(offered, gold, wheels))
+    return judge
 
 
 def _blank(terms: str, settings: Settings, dev_clips: int) -> Ledger:

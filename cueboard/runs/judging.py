@@ -1,26 +1,87 @@
 """The rule by which a system's answers are held against gold labels."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
+from cueboard.errors import SetupError
 from cueboard.runs.answers import Answers
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.labels import normalise, parse_labels
+from cueboard.scoring.lexicon import FAMILIES, family_of
+from cueboard.scoring.meanings import is_word, meaning_of
 from cueboard.scoring.wheels import Wheels
 
 log = logging.getLogger(__name__)
 
+_NAMED = 8
+
 
 def judge_for(answers: Answers, gold: Mapping[str, Labelled], wheels: Wheels | None) -> Judge:
-    """A table does not say whether it had a closed set. If the gold has one label a clip, its
-    labels are kept apart, and only other words are matched as synonyms."""
-    truth = [parse_labels(one.cell) for one in gold.values()]
-    known = frozenset(label for labels in truth for label in labels)
-    if answers.closed and (foreign := sorted(known - set(map(normalise, answers.options)))):
-        log.warning("The run's --labels lack these gold labels: %s", ", ".join(foreign[:8]))
-    if answers.closed is not None or any(len(labels) > 1 for labels in truth):
-        return Judge(bool(answers.closed), wheels)
+    """The gold's own labels are kept apart, and other words are matched to them as synonyms."""
+    known, said = _labels(answers, gold)
+    if answers.closed:
+        if foreign := known - said:
+            log.warning("The run's --labels lack these gold labels: %s", _listed(foreign))
+        return Judge(True, wheels)
+    several = any(len(parse_labels(one.cell)) > 1 for one in gold.values())
+    if wheels and several:  # the challenges' free text, which the wheels are there to group
+        return Judge(False, wheels)
+    # A table does not say whether it had a closed set.
+    judge = Judge(answers.closed is None and said <= known and not several, wheels, known)
+    return _with_synonyms(judge, said - known) if known and said - known and not wheels else judge
+
+
+def refuse_if_unrelated(answers: Answers, gold: Mapping[str, Labelled], judge: Judge) -> None:
+    """Where both name emotions, every answer may simply be wrong. Then it is only pointed out."""
+    known, said = _labels(answers, gold)
+    if not (known and said) or any(judge.matched(label, known) for label in said):
+        return
+    apart = f"gold ({_listed(known)}) and answers ({_listed(said)}) share no label"
+    families = ({family_of(judge.synonyms.get(one, one)) for one in own} for own in (known, said))
+    if answers.closed or not all(own & FAMILIES.keys() for own in families):
+        raise SetupError(
+            f"{apart}, so nothing can be scored; run with the gold's labels as --labels, "
+            'defining any that need it, as in "0=angry+sad,1=happy"'
+        )
+    log.warning("The %s.", apart)
+
+
+def _labels(answers: Answers, gold: Mapping[str, Labelled]) -> tuple[frozenset[str], set[str]]:
+    """The gold's; and the closed set, or else the first labels that were given."""
+    known = frozenset(label for one in gold.values() for label in parse_labels(one.cell))
     scored = (one for name, one in answers.by_name.items() if name in gold)
-    said = {label for one in scored for label in parse_labels(one.cell)[:1]}
-    return Judge(said <= known, wheels, known)
+    firsts = {label for one in scored for label in parse_labels(one.cell)[:1]}
+    return known, set(map(normalise, answers.options)) or firsts
+
+
+def _with_synonyms(judge: Judge, others: Collection[str]) -> Judge:
+    """`others` are answers that the gold does not use."""
+    meanings = {word: meaning_of(word) for word in sorted({*others, *judge.apart})}
+
+    def placed() -> Judge:
+        synonyms = {word: one.synonym for word, one in meanings.items() if one and one.synonym}
+        return replace(judge, synonyms=synonyms)
+
+    unread = [word for word, meaning in meanings.items() if not meaning and is_word(word)]
+    by_rule = placed()
+    if all(word not in unread and len(by_rule.kin_of(word)) == 1 for word in others) or not (
+        unread or any(by_rule.kin_of(word)[1:] for word in others)
+    ):
+        return by_rule
+    from cueboard.scoring.word_space import word_space  # imports torch
+
+    try:
+        space = word_space()
+    except SetupError as error:
+        log.warning("Only the lexicon's own synonyms are matched: %s", error)
+        return by_rule
+    meanings |= zip(unread, space.meanings(unread) if unread else (), strict=True)
+    judge = placed()
+    nearest = {word: space.closest(word, kin) for word in others if (kin := judge.kin_of(word))[1:]}
+    return replace(judge, nearest=nearest)
+
+
+def _listed(labels: Collection[str]) -> str:
+    return ", ".join(sorted(labels)[:_NAMED]) + ", ..." * (len(labels) > _NAMED)

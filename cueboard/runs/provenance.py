@@ -29,21 +29,25 @@ class Provenance(Record):
     index_folder: str | None = None
     """None for the starter index, which moves with the package."""
     wheels_folder: str | None = None
+    labels: tuple[str, ...] | None = None
+    """The closed set, which may be the index's and so not among the settings."""
     meanings: Meanings = Field(default_factory=dict)
-    """How the run took each closed label that is not a word of the lexicon."""
 
     def vocabulary(self, wheels: Wheels | None = None) -> Vocabulary:
-        labels = tuple(self.settings["labels"] or ()) or None
-        return Vocabulary(labels, wheels if self.wheels else None, self.meanings)
+        labels = self.labels or tuple(self.settings["labels"] or ()) or None
+        wheels = wheels if self.wheels else None
+        return Vocabulary(labels, wheels, self.meanings, needs_evidence=self.decision_rules > 1)
 
     def differences(self, other: "Provenance") -> list[str]:
         found = [
-            f"{key} was {was!r}, now {other.settings.get(key)!r}"
-            for key, was in self.settings.items()
-            if was != other.settings.get(key)
+            f"{key} was {old!r}, now {new!r}"
+            for key in self.settings | other.settings
+            if (old := self.settings.get(key)) != (new := other.settings.get(key))
         ]
         if self.decision_rules != other.decision_rules:
             found.append(f"its answers follow the decision rules of cueboard {self.version}")
+        elif self.meanings != other.meanings and not found:
+            found.append("the labels are understood otherwise")
         found += ["the prompts differ"] * (self.prompts != other.prompts)
         found += ["the index differs"] * (self.index != other.index)
         found += ["the wheels differ"] * (self.wheels != other.wheels)

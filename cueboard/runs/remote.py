@@ -16,8 +16,8 @@ from cueboard.media.segments import Segment
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.records import Floats, ModelUsed
-from cueboard.scoring.wheels import Wheels
 from cueboard.settings import Settings
 
 if TYPE_CHECKING:
@@ -59,13 +59,13 @@ class RemoteModels:
         self,
         prompts: PromptSet,
         index: Contents | None,
-        wheels: Wheels | None,
+        vocabulary: Vocabulary,
         clips: Sequence[Clip],
     ) -> "RemotePipeline":
         import ray
 
         # In a list, or Ray would unpack it for every call.
-        job = [ray.put((self.used, prompts, index, wheels))]
+        job = [ray.put((self.used, prompts, index, vocabulary))]
         at_once, calibrated = await self.workers.ask("describe", job)
         return RemotePipeline(self, job, at_once * len(self.workers), calibrated)
 
@@ -161,13 +161,13 @@ class _Reader:
 
     async def _pipeline(self, job: list[Any]) -> "Pipeline":
         if not (self._latest and self._latest[0] == job):
-            used, prompts, index, wheels = await job[0]
+            used, prompts, index, vocabulary = await job[0]
             own = await self.load(used)
             if unlike := [role for role in own if own[role] != used.get(role)]:
                 raise SetupError(f"the Ray workers have different models for {unlike[0]}")
             async with self._turn:
                 if self._models and not (self._latest and self._latest[0] == job):
-                    made = await self._models.pipeline(prompts, index, wheels, self.clips)
+                    made = await self._models.pipeline(prompts, index, vocabulary, self.clips)
                     self._latest = job, made
         assert self._latest
         return self._latest[1]

@@ -3,22 +3,24 @@
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cueboard.concurrency import for_each
+from cueboard.concurrency import for_each, in_thread
 from cueboard.errors import SetupError
 from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
 from cueboard.index.store import STARTER, read_index, read_index_if_any
+from cueboard.index.summary import IndexSummary
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.pipeline.scheme import Scheme, announce, refuse_if_obscure, understand
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.pipeline.weights import standings
 from cueboard.progress import Progress
-from cueboard.records import digest
+from cueboard.records import ModelUsed, digest
 from cueboard.runs.batch import read_all
 from cueboard.runs.export import Summary, export
 from cueboard.runs.provenance import Provenance
@@ -65,6 +67,7 @@ async def run_clips(
         provenance = Provenance(
             version=earlier.version if earlier else VERSION,
             decision_rules=earlier.decision_rules if earlier else DECISION_RULES,
+            labels=earlier.labels if earlier else None,
             meanings=earlier.meanings if earlier else {},
             settings=settings.shaping_answers(),
             prompts=prompts.hash,
@@ -83,8 +86,12 @@ async def run_clips(
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
         pipeline, baselines = None, SpeakerBaselines()
         if waiting:
-            today = {"version": VERSION, "decision_rules": DECISION_RULES}
-            store.refuse_if_other(provenance := provenance.model_copy(update=today))
+            summary = index.summary if index else None
+            scheme = await in_thread(None, lambda: understand(settings, summary))
+            store.refuse_if_other(provenance := _as_of_now(provenance, scheme, summary, settings))
+            if not loan:  # a repair starts without precedent for the labels that it will learn
+                refuse_if_obscure(scheme, settings)
+            announce(scheme, settings)
             if loan:
                 models = await loan.models()
             else:
@@ -92,7 +99,8 @@ async def run_clips(
 
                 forecast(waiting, settings.method, store.shares_left())
                 models = await _load(settings, provenance, cleanup, clips)
-            pipeline = await models.pipeline(prompts, index, wheels, clips)
+            vocabulary = replace(scheme.vocabulary, wheels=wheels)
+            pipeline = await models.pipeline(prompts, index, vocabulary, clips)
             provenance = provenance.model_copy(
                 update={
                     "models": provenance.models | models.used,
@@ -115,6 +123,27 @@ async def run_clips(
                 export(store)
             raise
         return export(store)
+
+
+def _as_of_now(
+    provenance: Provenance, scheme: Scheme, index: IndexSummary | None, settings: Settings
+) -> Provenance:
+    """For a run that is about to gain answers."""
+    models = {
+        f"{channel}_encoder": ModelUsed(name=one.name, revision=one.revision)
+        for channel, one in (index.encoders.items() if index else ())
+        if index and channel in index.searched_by(settings.method)
+    }
+    models |= {"label_encoder": scheme.encoder} if scheme.encoder else {}
+    return provenance.model_copy(
+        update={
+            "version": VERSION,
+            "decision_rules": DECISION_RULES,
+            "labels": scheme.vocabulary.closed,
+            "meanings": scheme.vocabulary.meanings,
+            "models": provenance.models | models,
+        }
+    )
 
 
 async def _load(

@@ -1,11 +1,12 @@
 """What it means for an answer to be right. Scores and confidence both mean this."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from cueboard.scoring.labels import normalise
-from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.lexicon import FAMILIES, family_of
 from cueboard.scoring.wheels import Wheels
 
 Matching = Literal["exact", "lexicon", "wheels"]
@@ -17,6 +18,10 @@ class Judge:
     wheels: Wheels | None = None
     apart: frozenset[str] = frozenset()
     """Labels that are never each other's synonyms, as a gold set's `calm` and `neutral`."""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """A word of the lexicon for each word that it lacks."""
+    nearest: Mapping[str, str] = field(default_factory=dict)
+    """For a word whose family has several labels that are kept apart, the one that it means."""
 
     @property
     def matching(self) -> Matching:
@@ -28,7 +33,7 @@ class Judge:
         if self.closed or {normalise(one), normalise(other)} <= self.apart:
             return False
         if self.wheels is None:
-            return family_of(one) == family_of(other)
+            return self.class_of(one) == self.class_of(other)
         pairs = zip(self.wheels.groups(one), self.wheels.groups(other), strict=True)
         agree = [first == second for first, second in pairs if first and second]
         return 2 * sum(agree) > len(agree)
@@ -41,5 +46,20 @@ class Judge:
         """Its row in a confusion table."""
         if self.closed or normalise(label) in self.apart:
             return normalise(label)
-        family = family_of(label)
-        return min((one for one in self.apart if family_of(one) == family), default=family)
+        if not (kin := self.kin_of(label)):
+            return self._family(label)
+        return self.nearest.get(normalise(label), kin[0])
+
+    def kin_of(self, label: str) -> list[str]:
+        """The labels of its family that are kept apart, the head word first."""
+        return self._kin.get(self._family(label), [])
+
+    def _family(self, label: str) -> str:
+        return family_of(self.synonyms.get(normalise(label), label))
+
+    @cached_property
+    def _kin(self) -> dict[str, list[str]]:
+        kin: dict[str, list[str]] = {}
+        for label in sorted(self.apart, key=lambda one: (one not in FAMILIES, one)):
+            kin.setdefault(self._family(label), []).append(label)
+        return kin

@@ -7,9 +7,13 @@ MAX_LABELS = 200
 NEUTRAL = "neutral"
 Cell = str | list[str]
 
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,15})(?:\.0+)?")
+
 
 def normalise(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """Without case or spacing, nor the zeros that a spreadsheet adds to a number or drops."""
+    label = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return str(int(whole[1])) if (whole := _WHOLE_NUMBER.fullmatch(label)) else label
 
 
 def parse_labels(cell: Cell) -> tuple[str, ...]:

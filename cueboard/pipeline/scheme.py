@@ -1,0 +1,169 @@
+"""Understanding the labels of a run and of its index, before any clip is read."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from cueboard.errors import SetupError
+from cueboard.index.summary import IndexSummary
+from cueboard.pipeline.vocabulary import Meanings, Vocabulary
+from cueboard.records import ModelUsed
+from cueboard.scoring.labels import normalise
+from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of
+from cueboard.scoring.meanings import OTHERS, Meaning, is_word, meaning_of
+from cueboard.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_MOST_IN_A_SCHEME = 12  # an index with more labels is taken to have an open vocabulary
+_TOO_OBSCURE = 0.3  # of the labels
+_HOW_TO_DEFINE = (
+    'Say what each label means, as in --labels "upset=angry+sad,fine=neutral+happy", with words '
+    f"such as {', '.join(FAMILIES)}; or give an --index of clips that carry these labels."
+)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    vocabulary: Vocabulary
+    indexed: frozenset[str]
+    encoder: ModelUsed | None = None
+    """The one that placed some label, if rules could not."""
+
+
+def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
+    indexed = list(index.prior) if index and settings.method not in ("direct", "cot") else []
+    known, reader = frozenset(map(normalise, indexed)), _Reader()
+    if not (closed := settings.label_names or _scheme_of(indexed)):
+        return Scheme(Vocabulary(), known)
+    meanings = {
+        name: _defined(name, parts, known, reader) for name, parts in settings.definitions.items()
+    }
+    foreign = [one for one in closed if one not in meanings and normalise(one) not in EMOTION_WORDS]
+    # Precedent for the very label says all that `quick` needs.
+    found = reader.read(foreign, sure_of=known if settings.method == "quick" else ())
+    meanings |= _told_apart(found, closed, meanings, reader.guessed)
+    meanings |= {one: (one,) for one in foreign if not meanings[one] and normalise(one) in known}
+    vocabulary = Vocabulary(closed, meanings=meanings)
+    if _without_precedent(vocabulary, indexed) and settings.index != "starter":
+        unplaced = [one for one in indexed if not vocabulary.candidates_for(one)]
+        theirs = reader.read([one for one in unplaced if one not in EMOTION_WORDS])
+        meanings = meanings | {label: one.spelled_out() for label, one in theirs.items() if one}
+    return Scheme(Vocabulary(closed, meanings=meanings), known, reader.encoder)
+
+
+def refuse_if_obscure(scheme: Scheme, settings: Settings) -> None:
+    vocabulary = scheme.vocabulary
+    if not (closed := vocabulary.closed):
+        return
+    obscure = [label for label in closed if vocabulary.is_obscure(label)]
+    if settings.method not in ("full", "quick"):  # a model chooses, and reads any word itself
+        obscure = [label for label in obscure if not is_word(label)]
+    if len(obscure) >= _TOO_OBSCURE * len(closed):
+        raise SetupError(f"these labels are not understood: {', '.join(obscure)}. {_HOW_TO_DEFINE}")
+    lacking = _without_precedent(vocabulary, scheme.indexed)
+    if settings.method == "quick" and scheme.indexed and len(closed) - len(lacking) < 2:
+        raise SetupError(
+            f"`quick` has nothing to choose between, as the index has no precedent for "
+            f"{', '.join(lacking)}. {_HOW_TO_DEFINE}"
+        )
+
+
+def announce(scheme: Scheme, settings: Settings) -> None:
+    """Warnings, so that they are also seen from Python."""
+    vocabulary, voting = scheme.vocabulary, settings.method in ("full", "quick")
+    if not (closed := vocabulary.closed):
+        return
+    if not settings.labels:
+        log.warning("Answers are the index's own labels: %s.", ", ".join(closed))
+    ours = scheme.indexed | FAMILIES.keys()
+    taken = [
+        f"{label} = {' + '.join(words)}"
+        for label in (*closed, *(one for one in vocabulary.meanings if one not in closed))
+        if label in settings.definitions or label not in closed or normalise(label) not in ours
+        for words in [vocabulary.meanings.get(label, (family_of(label),))]
+        if words and words != (label,) and (voting or label in vocabulary.meanings)
+    ]
+    if taken:
+        log.warning("Labels are taken as: %s.", "; ".join(taken))
+    lacking = _without_precedent(vocabulary, scheme.indexed) if scheme.indexed else []
+    obscure = [label for label in closed if vocabulary.is_obscure(label)]
+    fate = "never the answer" if settings.method == "quick" else "left to the language model"
+    if obscure:
+        log.warning(
+            "Not understood, and so %s: %s. Define one as in %s=happy+surprised.",
+            *(fate, ", ".join(obscure), obscure[0]),
+        )
+    if voting and (lacking := [label for label in lacking if label not in obscure]):
+        log.warning("Without precedent in the index, and so %s: %s.", fate, ", ".join(lacking))
+
+
+class _Reader:
+    """By rule where it can, since the encoder takes seconds to load."""
+
+    def __init__(self) -> None:
+        self.encoder: ModelUsed | None = None
+        self.guessed: set[str] = set()
+
+    def read(
+        self, labels: Iterable[str], sure_of: Collection[str] = ()
+    ) -> dict[str, Meaning | None]:
+        found = {label: meaning_of(label) for label in labels}
+        unread = [one for one in found if not found[one] and normalise(one) not in sure_of]
+        if words := [label for label in unread if is_word(label)]:
+            from cueboard.scoring.word_space import word_space  # imports torch
+
+            self.encoder = word_space().used
+            self.guessed.update(words)
+            found |= zip(words, word_space().meanings(words), strict=True)
+        return found
+
+
+def _scheme_of(indexed: Sequence[str]) -> tuple[str, ...] | None:
+    """An index's labels, if they are classes of their own that emotion words would compete with."""
+    if not 2 <= len(indexed) <= _MOST_IN_A_SCHEME:
+        return None
+    foreign = [meaning_of(label) for label in indexed if label not in EMOTION_WORDS]
+    broad = any(one and not one.synonym for one in foreign)
+    return tuple(indexed) if broad or 2 * len(foreign) >= len(indexed) else None
+
+
+def _defined(
+    name: str, parts: Sequence[str], indexed: Collection[str], reader: _Reader
+) -> tuple[str, ...]:
+    words: list[str] = []
+    for part in parts:
+        if part in indexed or part == normalise(name):
+            words.append(part)
+        elif meaning := reader.read([part])[part]:
+            words += meaning.spelled_out()
+        else:
+            raise SetupError(f"{part!r}, in the label {name}, is not understood. {_HOW_TO_DEFINE}")
+    return tuple(dict.fromkeys(words))
+
+
+def _told_apart(
+    found: Mapping[str, Meaning | None],
+    closed: Sequence[str],
+    defined: Meanings,
+    guessed: Collection[str],
+) -> Meanings:
+    """A broad label leaves to the others what they name: beside `angry`, `negative` is the rest.
+    A guess that says the same as another label has missed what sets them apart."""
+    every = {label: (normalise(label),) for label in closed} | defined
+    every |= {label: one.spelled_out() if one else () for label, one in found.items()}
+    every = {label: tuple(map(as_adjective, words)) for label, words in every.items()}
+    alike = Counter(every.values())
+    meanings: Meanings = {}
+    for label, meaning in found.items():
+        words = meaning.spelled_out() if meaning else ()
+        narrower = {w for own in every.values() if len(own) < len(words) for w in own} - {OTHERS}
+        kept = tuple(word for word in words if word not in narrower) or words
+        meanings[label] = () if label in guessed and alike[every[label]] > 1 else kept
+    return meanings
+
+
+def _without_precedent(vocabulary: Vocabulary, indexed: Iterable[str]) -> list[str]:
+    reached = {one for label in indexed for one in vocabulary.candidates_for(label)}
+    return [label for label in vocabulary.closed or () if label not in reached]
