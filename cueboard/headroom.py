@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from cueboard.errors import OUT_OF_MEMORY, SetupError
+
 _LEAST_MEGABYTES = 256
 _WITH_OPENBLAS = ("numpy", "scipy", "cv2", "faiss")
 _MEGABYTES_A_THREAD = 40  # OpenBLAS's buffer and stack
@@ -21,7 +23,7 @@ def has_room(megabytes: int = _LEAST_MEGABYTES) -> bool:
 
 
 def guard_imports() -> None:
-    """Under a memory limit, a compiled module that would not fit raises MemoryError."""
+    """Under a memory limit, a compiled module that would not fit stops the job."""
     if sys.platform == "win32":
         return
     import resource
@@ -40,7 +42,9 @@ def _check_import(event: str, arguments: tuple[Any, ...]) -> None:
         elif name == "torch._C":  # its libraries are mapped, and then allocate as they start
             needed += sum(one.stat().st_size for one in Path(file).parent.glob("lib/*.so")) >> 20
         if not has_room(needed):
-            raise MemoryError
+            raise SetupError(OUT_OF_MEMORY)
+    elif event == "ctypes.dlopen" and not has_room():
+        raise SetupError(OUT_OF_MEMORY)
 
 
 def _blas_threads() -> int:
