@@ -161,7 +161,7 @@ def decoded(container: InputContainer, index: int) -> Iterator[object]:
     """A stream's frames. Like a player, it steps over a few damaged packets."""
     damaged, stream = 0, container.streams[index]
     if stream.codec_context:
-        stream.codec_context.options = _DECODING
+        stream.codec_context.options = {**_DECODING}
     for count, packet in enumerate(container.demux(stream)):
         try:
             yield from packet.decode()
