@@ -25,6 +25,7 @@ from cueboard.media.isolation import apart, apart_in_pieces, seconds_to_read
 _SAME_TIME = 1e-4
 _LONGEST_SIDE = 854
 _TICK = Fraction(1, 90_000)
+_RATE = 30  # only a hint, as each frame keeps its own time
 _X264 = {"preset": "veryfast", "crf": "26", "g": "120"}
 _SLOWEST_PIXELS_A_SECOND = 2e7
 
@@ -154,7 +155,9 @@ def _encode(cut: Cut, start: float, target: Path) -> Iterator[bool]:
                 size = stream.codec_context.width, stream.codec_context.height
                 small = scaler.reformat(frame, *size, format="yuv420p", interpolation="AREA")
                 small.pts, small.time_base, small.pict_type = ticks, _TICK, PictureType.NONE
-                small.duration = round((frame.duration or 0) * frame.time_base / _TICK)
+                small.duration = round(
+                    ((frame.duration or 0) * frame.time_base or 1 / _RATE) / _TICK
+                )
                 copy.mux(stream.encode(small))
                 latest = ticks
             yield True
@@ -163,7 +166,7 @@ def _encode(cut: Cut, start: float, target: Path) -> Iterator[bool]:
 
 
 def _stream_for(copy: Any, frame: av.VideoFrame, aspect: float) -> Any:
-    stream = copy.add_stream("libx264", rate=30, options=_X264)
+    stream = copy.add_stream("libx264", rate=_RATE, options=_X264)
     width, coding = frame.width * aspect, stream.codec_context
     scale = max(1.0, max(width, frame.height) / _LONGEST_SIDE)
     coding.width, coding.height = (2 * max(1, round(n / scale / 2)) for n in (width, frame.height))

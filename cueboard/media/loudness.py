@@ -108,7 +108,7 @@ def _packed(levels: Weights) -> str:
 
 
 def _of_length_one(levels: Weights) -> Floats:
-    return np.asarray(levels / max(np.linalg.norm(levels), 1e-9), np.float32)
+    return np.asarray(levels / max(float(np.linalg.norm(levels)), 1e-9), np.float32)
 
 
 def _correlation(one: Weights, other: Weights) -> float:

@@ -4,23 +4,25 @@ import json
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path, PurePath
 
 import jinja2
 
 from cueboard.dialogue.track.store import reading_track
-from cueboard.errors import ClipError, SetupError
+from cueboard.errors import SetupError
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.progress import Progress
 from cueboard.repair.ledger import read_ledger
 from cueboard.report import ledger, scores, talk, terms
+from cueboard.report.by_file import ClipsByFile
 from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, failed_segments, speaker_text
 from cueboard.report.curves import curves, quoted_step
-from cueboard.report.exhibits import Exhibitor, Exhibits
+from cueboard.report.exhibits import Exhibits
 from cueboard.report.folder import Report, building
 from cueboard.report.inspection import likeliest_few
+from cueboard.report.listing import row_of
 from cueboard.report.marks import marked
 from cueboard.report.overview import Overview
 from cueboard.report.strip import strip
@@ -45,6 +47,7 @@ def write_site(
             raise SetupError(f"{run} has no answers yet; run `cueboard run` again")
         without = provenance.settings["without"]
         pages = _Pages(printable(run.name), total, without)
+        recorded = ClipsByFile(store, finder, without)
         with building(out) as site, Progress("Writing", total, 0, show=show_progress) as progress:
 
             def write_clip(number: int, stored: Stored, shown: Exhibits | Lost) -> None:
@@ -52,28 +55,23 @@ def write_site(
                 pages.write_clip(site / page_of(number), number, stored.result, audit, shown)
                 progress.advance()
 
-            # Clips with media wait, so that those of one file are written together.
-            waiting: dict[tuple[Path, str | None], dict[int, str]] = defaultdict(dict)
             with (site / "clips.js").open("w", encoding="utf-8") as rows:
                 rows.write("const CLIPS = [\n")
                 for number, stored in enumerate(store.stored(), 1):
-                    result, audit = stored.result, _audit(store, stored)
-                    rows.write(json.dumps(_row(number, result, audit)) + ",\n")
+                    result, audit, page = stored.result, _audit(store, stored), page_of(number)
+                    rows.write(json.dumps(row_of(page, result, audit)) + ",\n")
                     overview.add(result, audit)
-                    (site / page_of(number)).parent.mkdir(parents=True, exist_ok=True)
+                    (site / page).parent.mkdir(parents=True, exist_ok=True)
                     if media and stored.clip.path and result.answers:
-                        hashes = result.answers[0].media
-                        waiting[stored.clip.path, hashes and hashes.file][number] = stored.clip.name
+                        recorded.add(number, stored, (site / page).with_suffix(""))
                     else:
                         write_clip(number, stored, Exhibits())
                 rows.write("];\n")
-            for names in waiting.values():
-                clips = ((n, one) for n, name in names.items() for one in store.stored(name))
-                for number, stored, shown in _with_exhibits(clips, finder, without, site):
-                    if isinstance(shown, Lost):
-                        lost += 1
-                        log.warning("%s", shown.why)
-                    write_clip(number, stored, shown)
+            for number, stored, shown in recorded.written():
+                if isinstance(shown, Lost):
+                    lost += 1
+                    log.warning("%s", shown.why)
+                write_clip(number, stored, shown)
             summary, blame = overview.tally.summary(store), blame_as_shown(store)
             pages.write(site / "index.html", overview=overview, summary=summary, blame=blame)
             pages.write(site / "clips.html")
@@ -169,60 +167,6 @@ class _Pages:
 def _audit(store: RunStore, stored: Stored) -> Audit | None:
     audit = store.audits.of(stored.key)
     return audit and as_shown(audit)
-
-
-def _with_exhibits(
-    clips: Iterable[tuple[int, Stored]], finder: MediaFinder, without: Collection[str], site: Path
-) -> Iterator[tuple[int, Stored, Exhibits | Lost]]:
-    """The clips are all of one file."""
-    exhibitor: Exhibitor | Lost | None = None
-    for number, stored in clips:
-        if not stored.result.answers:  # a run that is still going has replaced it
-            yield number, stored, Exhibits()
-            continue
-        exhibitor = exhibitor or _exhibitor(stored, finder, without)
-        shown: Exhibits | Lost
-        try:
-            stem = (site / page_of(number)).with_suffix("")
-            shown = (
-                exhibitor if isinstance(exhibitor, Lost) else exhibitor.write(stored.result, stem)
-            )
-        except ClipError as error:
-            shown = Lost("changed", stored.clip.blame(error))
-        yield number, stored, shown
-
-
-def _exhibitor(stored: Stored, finder: MediaFinder, without: Collection[str]) -> Exhibitor | Lost:
-    if isinstance(clip := finder.find(stored.clip, stored.result.answers[0].media), Lost):
-        return clip
-    assert clip.path
-    try:
-        return Exhibitor(clip.path, without)
-    except ClipError as error:
-        return Lost("changed", clip.blame(error))
-
-
-def _row(number: int, result: Prediction | Failure, audit: Audit | None) -> dict[str, object]:
-    row: dict[str, object] = {"page": page_of(number), "name": result.name}
-    if is_unread(result):
-        return row | {"outcome": terms.UNREAD, "text": ""} | _judged(audit)
-    if isinstance(result, Failure):
-        return row | {"outcome": "failed", "text": result.error} | _judged(audit)
-    row |= {"labels": result.labels, "confidence": result.confidence, "text": result.transcript}
-    if audit and audit.correct is not None:
-        row["outcome"] = "right" if audit.correct else "wrong"
-    if failed_segments(result):
-        row["flaw"] = terms.PARTLY_FAILED
-    return row | _judged(audit)
-
-
-def _judged(audit: Audit | None) -> dict[str, object]:
-    row: dict[str, object] = {}
-    if audit and audit.classes:
-        row |= {"gold": audit.gold, "classes": audit.classes}
-    if audit and audit.findings:
-        row["findings"] = list(dict.fromkeys((one.component, one.defect) for one in audit.findings))
-    return row
 
 
 def _by_segment(

@@ -1,11 +1,11 @@
 """Why an answer is wrong: its stored decision, made again without each source in turn."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prevailing import Reading, prevailing
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.scoring.correct import Judge
 from cueboard.verify.ballots import PRIOR, Ballot, CountedBallot, PooledBallot
@@ -20,6 +20,7 @@ _COMPONENTS: dict[str, Component] = {
     PRIOR: "decision",
 }
 _TRACE = 1e-9
+_UNDECIDED = ""
 
 
 @dataclass(frozen=True)
@@ -134,17 +135,15 @@ class Replay:
         """The label that is first for the longest time, however its segments' ties might fall."""
         if not answer.timeline:
             return firsts[0]
-        lengths = [(part.end or 0.0) - (part.start or 0.0) for part in answer.answers]
-        seconds: dict[str | None, float] = defaultdict(float)
-        words: dict[str, str] = {}
-        for length, first in sorted(zip(lengths, firsts, strict=True), key=lambda one: -one[0]):
-            word = first and words.setdefault(self.vocabulary.judge.class_of(first), first)
-            seconds[word] += length
-        undecided = seconds.pop(None, 0.0)
-        longest, second, *_ = [*sorted(seconds.values(), reverse=True), 0.0, 0.0]
-        if longest <= second + undecided + _TRACE:
-            return None
-        return max(seconds, key=seconds.__getitem__)
+        readings = [
+            Reading(first or _UNDECIDED, part.confidence, (part.end or 0.0) - (part.start or 0.0))
+            for part, first in zip(answer.answers, firsts, strict=True)
+        ]
+        kind = self.vocabulary.judge.class_of
+        seconds = prevailing(readings, lambda label: label and kind(label)).seconds
+        undecided = seconds.pop(_UNDECIDED, 0.0)
+        longest, second, *_ = *seconds.values(), 0.0, 0.0
+        return next(iter(seconds)) if longest > second + undecided + _TRACE else None
 
     def _same(self, one: str, other: str) -> bool:
         return self.judge.class_of(one) == self.judge.class_of(other)
