@@ -16,17 +16,21 @@ from cueboard.report.folder import Report
 from cueboard.report.scores import cautions
 from cueboard.runs import submission
 from cueboard.runs.answers import (
+    for_stretches,
+    gold_of_inputs,
+    gold_rows,
+    labels_of,
+    placed_answers,
     read_answers,
-    read_gold,
     run_answers,
     warn_of_official_reading,
 )
 from cueboard.runs.calibration import Calibration, calibrate_run
 from cueboard.runs.export import Summary, summarise
-from cueboard.runs.inputs import gather_clips, gather_rows
+from cueboard.runs.inputs import gather_clips, gather_rows, refuse_bad_limit
 from cueboard.runs.judging import judge_for
 from cueboard.runs.runner import run_clips
-from cueboard.runs.store import reading_run
+from cueboard.runs.store import hand_over_table, reading_run
 from cueboard.scoring import evaluation
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.scoring.wheels import Wheels
@@ -118,7 +122,9 @@ async def run_async(
 ) -> Run:
     """`run`, for a caller that has an event loop of its own."""
     settings = load_settings(**options)
-    clips, folder = gather_clips(_paths(inputs), limit), _folder(out)
+    paths, folder = _paths(inputs), _folder(out)
+    clips = gather_clips(paths, limit)
+    hand_over_table(folder, paths)
     return Run(folder, await run_clips(clips, folder, settings, show_progress=progress))
 
 
@@ -137,8 +143,9 @@ def build_index(
 ) -> IndexReport:
     """Index the labelled rows of the manifests in the folder `out`, or resume doing so."""
     settings = load_settings(**options)
-    rows = gather_rows(_paths(manifests), limit, "index")
-    return build(rows, _folder(out), settings, show_progress=progress)
+    refuse_bad_limit(limit)
+    rows = gather_rows(_paths(manifests), None, "index")
+    return build(rows, _folder(out), settings, limit=limit, show_progress=progress)
 
 
 def evaluate(
@@ -151,9 +158,12 @@ def evaluate(
 ) -> Evaluation:
     """Score a run, a table of names and labels, or a MER submission; `against` is another."""
     tables = load_settings(config=config, wheels=wheels).wheels
-    systems = [read_answers(_folder(one)) for one in (answers, against) if one is not None]
+    paths = [_folder(one) for one in (answers, against) if one is not None]
+    systems = list(map(read_answers, paths))
+    rows = gold_rows(_paths(gold), systems[0].by_name)
+    systems = [for_stretches(*pair, rows) for pair in zip(paths, systems, strict=True)]
     own, *other = (system.by_name for system in systems)
-    truth = read_gold(_paths(gold), own)
+    truth = labels_of(rows)
     judge = judge_for(systems[0], truth, Wheels(tables) if tables else None)
     if tables:
         warn_of_official_reading(truth, own, *other)
@@ -167,8 +177,10 @@ def calibrate(
 
     `prompts` is the folder that the run was given, if it has moved since.
     """
-    truth = read_gold(_paths(gold), read_answers(_folder(run)).by_name)
-    return calibrate_run(_folder(run), truth, _folder(out), _folder(prompts) if prompts else None)
+    folder, answers = _folder(run), read_answers(_folder(run))
+    rows = gold_rows(_paths(gold), answers.by_name)
+    placed, given = placed_answers(folder, answers, rows), _folder(prompts) if prompts else None
+    return calibrate_run(folder, labels_of(rows), _folder(out), given, placed)
 
 
 def verify(
@@ -186,7 +198,8 @@ def verify(
     folder to search for recordings that are no longer where they were.
     """
     settings, answers = load_settings(**options), run_answers(_folder(run))
-    truth = None if gold is None else read_gold(_paths(gold), answers.by_name)
+    rows = None if gold is None else gold_rows(_paths(gold), answers.by_name)
+    truth = None if rows is None else gold_of_inputs(_folder(run), answers, rows)
     from cueboard.runs.verification import Request, verify_run  # imports torch
 
     request = Request(answers, truth, everything, _folder(moved_to) if moved_to else None, settings)

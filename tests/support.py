@@ -98,6 +98,15 @@ def write_wave(path, *channels, rate=RATE):
     return path
 
 
+def voices(path, starts, seconds):
+    """The example's first sentence at each of the times, each swelling in its own way."""
+    sound, said = np.zeros(seconds * RATE, np.float32), example_sound()[: round(1.8 * RATE)]
+    for number, start in enumerate(starts):
+        swell = 0.6 + 0.4 * np.cos(np.linspace(0, 2 * np.pi * (number + 1), len(said)))
+        sound[start * RATE :][: len(said)] = said * swell
+    return write_wave(path, sound)
+
+
 def write_video(path, picture_of, sound_of):
     """One recording's frames with another's sound, both stored without loss."""
     frames = sample_frames(probe(picture_of), 0, 30)

@@ -4,13 +4,19 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
-from support import EXAMPLE, example_sound, read_rows, write_manifest, write_wave
+from support import EXAMPLE, example_sound, read_rows, voices, write_manifest, write_wave
 
 import cueboard
+from cueboard import database
+from cueboard.index.build import keyed
 from cueboard.index.encoders import DEFAULT_ENCODERS, Encoders
+from cueboard.index.entry import Entry
 from cueboard.index.language import all_english
-from cueboard.index.store import FORMAT, STARTER, read_index
+from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
+from cueboard.media.identity import Identity
+from cueboard.runs.manifest import read_manifest
 
 
 @pytest.fixture(scope="module")
@@ -93,8 +99,8 @@ def test_other_encoders_and_later_formats_are_refused(tmp_path):
         cueboard.run(manifest, tmp_path / "run", method="quick", index=index, **other)
     with pytest.raises(cueboard.SetupError, match="another words encoder"):
         cueboard.build_index(manifest, index, **other)
-    with closing(sqlite3.connect(FORMAT.file(index))) as database:
-        database.execute("PRAGMA user_version = 2")
+    with closing(sqlite3.connect(FORMAT.file(index))) as stored:
+        stored.execute("PRAGMA user_version = 2")
     with pytest.raises(cueboard.SetupError, match=r"format 2.*upgrade"):
         cueboard.run(manifest, tmp_path / "run", method="quick", index=index)
 
@@ -128,5 +134,44 @@ def test_the_starter_is_small_and_holds_no_text_and_no_single_face():
     assert not any(
         starter.catalogue.entry(n).description for n in starter.spaces["words"].numbers[:200]
     )
-    with closing(sqlite3.connect(FORMAT.file(STARTER))) as database:
-        assert database.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
+    with closing(sqlite3.connect(FORMAT.file(STARTER))) as stored:
+        assert stored.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
+
+
+def test_nothing_of_a_removed_row_is_left_and_a_limit_loses_no_work(tmp_path, monkeypatch):
+    def build(rows, **options):
+        cueboard.build_index(write_manifest(tmp_path / "m.csv", rows), index, **options)
+        return b"".join(path.read_bytes() for path in index.iterdir())
+
+    index = tmp_path / "index"
+    kept = [
+        {"name": "a", "text": "Oh no.", "labels": "sad"},
+        {"name": "b", "text": "Yes!", "labels": "happy"},
+    ]
+    gone = {"name": "Zelda", "text": "Go away.", "labels": "wrathful", "speaker": "Quentin"}
+    rows = [kept[0] | {"description": "He is bankrupt."}, kept[1], gone]
+    build(rows)
+    with closing(sqlite3.connect(FORMAT.file(index))) as stored:
+        query = "SELECT vector FROM vectors JOIN encoded USING (clip) WHERE entry LIKE '%Zelda%'"
+        (vector,) = stored.execute(query).fetchone()
+    traces = [b"Zelda", b"Quentin", b"wrathful", b"bankrupt", vector[:64], vector[-64:]]
+    with monkeypatch.context() as patched:
+        patched.delattr(Encoders, "encode")
+        build(rows, limit=1)
+        assert all(trace in build(rows) for trace in traces[:5])
+    left = build(kept)
+    assert [trace for trace in traces if trace in left] == []
+
+
+def test_a_rebuild_drops_a_long_recording_that_was_stored_by_segment(tmp_path):
+    rows = [
+        {"path": voices(tmp_path / "long.wav", [1, 35], 40), "labels": "sad"},
+        {"name": "note", "text": "Yes!", "labels": "happy"},
+    ]
+    manifest, index = write_manifest(tmp_path / "m.csv", rows), tmp_path / "index"
+    key, _ = keyed(read_manifest(manifest))
+    entry = Entry(name="long", labels=("sad",), identity=Identity(content="x", seconds=40))
+    with database.writing(index, FORMAT) as connection:
+        IndexWriter(connection).add({key: (entry, [{"voice": np.ones(8, np.float32)}] * 2)}, {})
+    report = cueboard.build_index(manifest, index)
+    assert (report.too_long, report.summary.entries) == (("long",), 1)

@@ -7,11 +7,14 @@ import shutil
 import numpy as np
 import pytest
 from long_figures import pairs
+from mock_server import prompt_of
 from recordings import talk
 from support import EXAMPLE, assert_cited, cli, stalled_at, timeless, write_manifest
 
 import cueboard
+from cueboard import Prediction
 from cueboard.media.speakers import group_voices
+from cueboard.pipeline.timeline import summarise
 from cueboard.runs.forecast import forecast
 from cueboard.runs.inputs import gather_clips
 
@@ -133,3 +136,59 @@ def test_a_long_job_is_announced_and_a_short_one_is_not(tmp_path, caplog):
         assert not caplog.messages
         forecast(clips, "full", {})
     assert "min. `--method quick` takes about" in caplog.text
+
+
+@pytest.mark.parametrize("status", [400, 503])
+def test_a_failed_segment_is_named_and_tried_again_alone(meeting, server, tmp_path, status):
+    server.script = lambda body: (status, "no") if 'Words: "+I miss' in prompt_of(body) else None
+    (config := tmp_path / "c.toml").write_text(
+        f'retries = 0\nindex = "none"\nserver = "{server.url}"'
+    )
+    done = cli("run", meeting, "--out", out := tmp_path / "run", "--config", config)
+    run = cueboard.open_run(out)
+    (result,) = run.predictions
+    (failed,) = result.failures
+    named = f"1 of 3 segments, at {failed.start:.1f} to {failed.end:.1f} s"
+    assert (done.returncode, result.labels, run.summary.failed_segments) == (1, ("happy",), 1)
+    for told in (
+        done.stderr,
+        result.description,
+        result.error,
+        (out / "predictions.csv").read_text(),
+    ):
+        assert named in told
+
+    server.script = lambda body: None
+    server.requests.clear()
+    (result,) = cueboard.run(meeting, out, config=config)
+    assert (result.error, [one.status for one in result.timeline]) == (None, ["ok"] * 3)
+    assert server.prompts('Words: "+I miss')
+    assert not server.prompts('Words: "We won')
+
+
+def summary_of(*parts):
+    """Of segments of 4 s, each given as its label, confidence and speaker."""
+    told = {"name": "a", "description": "", "transcript": ""}
+    timeline = [
+        Prediction(
+            labels=(label,), confidence=sure, speaker=who, start=4 * n, end=4 * n + 4, **told
+        )
+        for n, (label, sure, who) in enumerate(parts)
+    ]
+    return summarise(timeline, 4 * len(parts), None, str)
+
+
+def test_confidence_is_the_chance_that_the_first_label_is_right():
+    agreed = [summary_of(*[("sad", 0.7, None)] * count).confidence for count in (1, 2, 10, 2000)]
+    assert agreed == sorted(set(agreed))
+    assert (agreed[0], agreed[-1] < 0.96) == (0.7, True)
+    clear, close = (
+        summary_of(*[("sad", 0.9, "Ann")] * 20, *[("angry", 0.9, "Ann")] * others)
+        for others in (8, 19)
+    )
+    assert close.confidence < 0.8 < 0.9 <= clear.confidence == clear.speakers[0].confidence
+
+
+def test_a_speaker_is_one_however_the_name_is_written():
+    whole = summary_of(("sad", 0.7, "Ann"), ("sad", 0.7, "ANN"))
+    assert (whole.speaker, [one.utterances for one in whole.speakers]) == ("Ann", [2])

@@ -29,11 +29,12 @@ def build(
 ) -> None:
     """Index labelled clips, and learn how far voice, face and words tell their labels."""
     report = api.build_index(manifests, out, limit=limit, ray=ray, config=config)
-    if report.passed_over:
+    too_long = set(report.too_long)  # those are named already, with their cause
+    if passed_over := [name for name in report.passed_over if name not in too_long]:
         log.warning(
             "Passed over %d rows with no label or description, or nothing to encode: %s",
-            len(report.passed_over),
-            few(report.passed_over),
+            len(passed_over),
+            few(passed_over),
         )
     typer.echo(index_text(report.summary))
     log.info("%d indexed, %d failed: %s", report.summary.entries, len(report.failed), out)

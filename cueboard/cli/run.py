@@ -25,7 +25,7 @@ from cueboard.cli.options import (
     text_width,
 )
 from cueboard.report.card import card
-from cueboard.runs.timelines import FOLDER, TABLE
+from cueboard.runs.timelines import FOLDER
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +76,12 @@ def command(
         calls = sum(cost.calls for stage, cost in summary.cost.items() if stage != "bias")
         log.warning("%d of %d model answers were malformed.", summary.malformed, calls)
     log.info("%d ok, %d failed. Results: %s", summary.ok, summary.failed, out / "predictions.jsonl")
-    if (out / TABLE).exists():
-        log.info("Timelines: %s, and as WebVTT in %s", out / TABLE, out / FOLDER)
-    raise typer.Exit(1 if summary.failed else 0)
+    if summary.timeline:
+        log.info("Timelines: %s, and as WebVTT in %s", out / summary.timeline, out / FOLDER)
+    if summary.failed_segments:
+        log.warning(
+            "%d segments failed, and are left out of their recordings' answers. "
+            "Run the same command again to retry them.",
+            summary.failed_segments,
+        )
+    raise typer.Exit(1 if summary.failed or summary.failed_segments else 0)

@@ -21,6 +21,8 @@ class Encoded:
     entry: Entry
     parts: list[Vectors]
     encoders: Mapping[Channel, EncoderUsed]
+    too_long: bool = False
+    """Its label would be taken for that of each of its segments and speakers."""
 
 
 class RowEncoder:
@@ -37,12 +39,12 @@ class RowEncoder:
         )
         self._encoders, self._channels = Encoders(pinned, settings.encoders, hardware), channels
         without = () if "words" in channels else ("words",)
-        self._reader = SignalReader(senses, without, speakers=1, prosody=False)
+        self._reader = SignalReader(senses, without, prosody=False)
 
     def encode(self, row: Row) -> Encoded | str:
         """Or a message that names the row and why it cannot be read."""
         try:
-            source = self._reader.open(row.clip, Meter())
+            source = self._reader.open_unplanned(row.clip, Meter())
             each = (self._reader.read(source, segment, Meter()) for segment in source.segments)
             parts = [self._encoders.encode(one, self._channels, row.description) for one in each]
         except SetupError:
@@ -58,7 +60,8 @@ class RowEncoder:
             dialogue=row.clip.dialogue,
             rank=row.clip.rank,
         )
-        return Encoded(entry, [vectors for vectors in parts if vectors], self._encoders.used)
+        parts = [vectors for vectors in parts if vectors]
+        return Encoded(entry, parts, self._encoders.used, too_long=source.is_long)
 
     async def encode_sent(self, row: Row, sent: tuple[Clip, str]) -> Encoded | str:
         return await compute(

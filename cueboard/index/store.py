@@ -15,6 +15,7 @@ from cueboard.errors import SetupError, first_line
 from cueboard.index.contents import Carryover, Catalogue, Contents, FittedSpace, Space
 from cueboard.index.entry import PAPER_CHANNELS, Channel, EncoderUsed, Entry, Vectors
 from cueboard.index.summary import IndexSummary
+from cueboard.media.segments import LONGEST_SEGMENT
 from cueboard.records import Floats, Integers
 
 FORMAT = database.Format(
@@ -97,11 +98,21 @@ class IndexWriter:
         return [clip for clip, entry in stored if Entry.model_validate_json(entry) in listed]
 
     def keep_only(self, clips: Collection[str]) -> None:
-        dropped = [(clip,) for clip in self.encoded_clips().difference(clips)]
+        self._drop(self.encoded_clips().difference(clips))
+        self._db.execute("VACUUM")  # or what was deleted could still be read from the file
+
+    def drop_long_recordings(self) -> None:
+        """Earlier versions stored each of their segments under the whole one's label."""
+        query = (
+            "SELECT clip FROM encoded WHERE part OR json_extract(entry, '$.identity.seconds') > ?"
+        )
+        self._drop({clip for (clip,) in self._db.execute(query, (LONGEST_SEGMENT,))})
+
+    def _drop(self, clips: Collection[str]) -> None:
         with self._db:
             for table in ("encoded", "vectors"):
-                self._db.executemany(f"DELETE FROM {table} WHERE clip = ?", dropped)
-        self._db.execute("VACUUM")  # or what was deleted could still be read from the file
+                query = f"DELETE FROM {table} WHERE clip = ?"
+                self._db.executemany(query, ((clip,) for clip in clips))
 
     def publish(self, contents: Contents | None) -> None:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""

@@ -1,13 +1,17 @@
 """One input, as the pipeline may know it: without its labels or description."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from cueboard.errors import ClipError, OutageError, SetupError, first_line
 from cueboard.records import digest
 from cueboard.textfile import printable
 from cueboard.turns import TurnId
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,21 @@ class Clip:
     """How many of its dialogue's turns come before it."""
     earlier: tuple["Clip", ...] = ()
     """The last few of those."""
+    start: float | None = None
+    """On the file's clock. None for a whole file."""
+    end: float | None = None
+    """None for the file's end."""
+
+    @property
+    def is_stretch(self) -> bool:
+        return self.start is not None
+
+    def times(self) -> str:
+        """Of a stretch, as `12.5-15` or `12.5-end`."""
+        return "-".join(
+            "end" if time is None else f"{time:.3f}".rstrip("0").rstrip(".")
+            for time in (self.start, self.end)
+        )
 
     def whereabouts(self) -> Path | None:
         """The file's path from anywhere; None for a row of text, or a path that cannot exist."""
@@ -35,11 +54,11 @@ class Clip:
 
     def key(self) -> str:
         """Changes when the input does, so that a stored result is never taken for another's."""
-        files = [_state(self.whereabouts()), *(_state(path.resolve()) for path in self.subtitles)]
+        files = map(file_state, [self.whereabouts(), *map(Path.resolve, self.subtitles)])
         parts = [self.name, *files, self.text or "", self.speaker or "", self.context]
         if self.dialogue or self.turn is not None:
             parts += [self.dialogue or "", str(self.turn), *map(Clip.key, self.earlier)]
-        return digest(*parts)
+        return digest(*parts, *[self.times()] * self.is_stretch)
 
     def to_send(self) -> tuple["Clip", str]:
         """For another machine, which has its own current folder."""
@@ -66,10 +85,35 @@ class Clip:
         """A message that names this input and the cause."""
         expected = isinstance(error, ClipError | OutageError)
         cause = error if expected else f"unexpected {type(error).__name__}: {first_line(error)}"
-        return printable(f"{self.path.name if self.path else self.name}: {cause}")
+        return f"{self.called()}: {printable(str(cause))}"
+
+    def called(self) -> str:
+        """In a message."""
+        if self.path is None:
+            return self.name
+        return printable(self.path.name) + f" at {self.times()}" * self.is_stretch
 
 
-def _state(path: Path | None) -> str:
+def by_file(items: Iterable[T], clip_of: Callable[[T], Clip]) -> list[T]:
+    """In their order, but with a file's stretches together, so that it is decoded once.
+
+    Its whole rows follow them, as only a stretch has the decoded file kept.
+    """
+    clips = [(item, clip_of(item)) for item in items]
+    files: dict[Path | None, Path | None] = {}
+    firsts: dict[Path | None, int] = {}
+    for number, (_, clip) in enumerate(clips):
+        if clip.path and clip.is_stretch and clip.path not in files:
+            files[clip.path] = clip.whereabouts()
+            firsts.setdefault(files[clip.path], number)
+    places = [
+        (firsts[files[clip.path]] if clip.path in files else number, not clip.is_stretch, number)
+        for number, (_, clip) in enumerate(clips)
+    ]
+    return [clips[number][0] for *_, number in sorted(places)]
+
+
+def file_state(path: Path | None) -> str:
     if path is None:
         return ""
     with suppress(OSError):

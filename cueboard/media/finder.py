@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Literal
 
 from cueboard.errors import ClipError, SetupError
-from cueboard.media.clip import Clip
+from cueboard.media.clip import Clip, file_state
 from cueboard.media.identity import file_hash
 from cueboard.media.observations import MediaHashes
+from cueboard.recent import Recent
 from cueboard.textfile import printable
+
+_REMEMBERED = 4096  # each stretch of a file asks for its hash
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class MediaFinder:
     def __init__(self, moved_to: Path | None) -> None:
         if moved_to and not moved_to.is_dir():
             raise SetupError(f"{moved_to} is not a folder; name the one that holds the recordings")
-        self._moved_to = moved_to
+        self._moved_to, self._hashes = moved_to, Recent(_REMEMBERED)
 
     def find(self, clip: Clip, hashes: MediaHashes | None) -> Clip | Lost:
         """A name only says where to look. The content must be the same."""
@@ -34,12 +37,15 @@ class MediaFinder:
             try:
                 if not path.is_file():
                     continue
-                if hashes and file_hash(path) == hashes.file:
+                if hashes and self._hash(path) == hashes.file:
                     return replace(clip, path=path)
                 lost = Lost("changed", f"{name} has changed since the run")
             except (ClipError, OSError):
                 lost = Lost("moved", f"{name} can no longer be read")
         return lost
+
+    def _hash(self, path: Path) -> str:
+        return self._hashes.get(file_state(path), lambda: file_hash(path))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:

@@ -37,8 +37,8 @@ def plan(source: Source, clip: Clip, prints: Prints, speakers: int | None) -> li
             ]
         else:
             parts = _by_voice(parts, source, prints, speakers)
-    recording = source.recording
-    return laid_out(join_phrases(parts), recording.duration, video=recording.video is not None)
+    video = source.recording.video is not None
+    return laid_out(join_phrases(parts), source.end, video=video, begin=source.start)
 
 
 def with_text(

@@ -67,23 +67,25 @@ def _add(parts: list[Segment], part: Segment, longest_gap: float) -> None:
         parts.append(part)
 
 
-def laid_out(utterances: Sequence[Segment], duration: float, *, video: bool) -> list[Segment]:
+def laid_out(
+    utterances: Sequence[Segment], finish: float, *, video: bool, begin: float = 0.0
+) -> list[Segment]:
     """With their margins and a video's silent scenes. No two start at the same time."""
     middles = [(one.end + other.start) / 2 for one, other in pairwise(utterances)]
     segments: list[Segment] = []
-    spoken_until = 0.0
-    for one, (low, high) in zip(utterances, pairwise([0.0, *middles, duration]), strict=False):
+    spoken_until = begin
+    for one, (low, high) in zip(utterances, pairwise([begin, *middles, finish]), strict=False):
         room = min(MARGIN, (LONGEST_SEGMENT - one.end + one.start) / 2)
         start = min(one.start, max(low, one.start - room))
-        start = round(max(start, segments[-1].start + 0.001 if segments else 0.0), 3)
+        start = round(max(start, segments[-1].start + 0.001 if segments else begin), 3)
         end = round(max(one.end, min(high, one.end + room), start + 0.001), 3)
         speech = tuple((max(a, start), b) for a, b in one.speech if b > start + 0.05)
         before = min(spoken_until, speech[0][0]) if speech else spoken_until
         segments.append(Segment(start, end, speech, before, one.text, one.speaker))
         spoken_until = max([spoken_until, *(b for _, b in speech)])
     if video:
-        ends = list(accumulate((segment.end for segment in segments), max, initial=0.0))
-        starts = [*(segment.start for segment in segments), duration]
+        ends = list(accumulate((segment.end for segment in segments), max, initial=begin))
+        starts = [*(segment.start for segment in segments), finish]
         for start, end in zip(ends, starts, strict=True):
             if end - start > _SILENT_SCENE:
                 cuts = np.linspace(start, end, math.ceil((end - start) / _SILENT_SCENE) + 1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from cueboard.cost import Meter
 from cueboard.errors import ClipError
 from cueboard.media.clip import Clip
+from cueboard.media.decoded import Decodings
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Shot, Speech, WhoseFace
@@ -74,7 +75,7 @@ class SignalReader:
         """It gives nothing of the sound, picture or words that are named in `without`."""
         self._senses, self._without, self._speakers = senses, without, speakers
         self._prosody, self._detecting = prosody, threading.Lock()
-        self._recent = Recent(self._REMEMBERED)
+        self._recent, self._decodings = Recent(self._REMEMBERED), Decodings()
 
     def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> Source:
         """`planned` are a long recording's segments, from an earlier start."""
@@ -91,7 +92,7 @@ class SignalReader:
         return replace(source, segments=tuple(segments))
 
     def open_unplanned(self, clip: Clip, meter: Meter) -> Source:
-        return open_source(clip, self.find_speech, meter)
+        return open_source(clip, self.find_speech, meter, self._decodings)
 
     def words(self, source: Source, segment: Segment, meter: Meter) -> str:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
@@ -147,7 +148,7 @@ class SignalReader:
             return ""
         with meter.timing("transcript"):
             return self._recent.get(
-                (source.file, segment.start, segment.speech),
+                (source.file, segment.start, segment.end, segment.speech),
                 lambda: self._senses.transcriber.transcribe(source.voice(segment)),
             )
 

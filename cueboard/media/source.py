@@ -1,16 +1,16 @@
 """A clip opened for reading: its sound, its identity and its segments."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import librosa
 import numpy as np
 
 from cueboard.cost import Meter
 from cueboard.errors import ClipError
-from cueboard.media.captions import captions_of
 from cueboard.media.clip import Clip
-from cueboard.media.container import Recording, probe
+from cueboard.media.container import Recording
+from cueboard.media.decoded import Decoded, Decodings, FindSpeech
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.identity import (
     Identity,
@@ -22,11 +22,11 @@ from cueboard.media.identity import (
 )
 from cueboard.media.observations import MediaHashes
 from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch
-from cueboard.media.sound import RATE, Sound, excerpt, read_sound
-from cueboard.media.still import read_still
-from cueboard.media.subtitled import fitting
+from cueboard.media.sound import RATE, Sound, excerpt, is_audible
+from cueboard.media.stretches import bounds_of, cues_within, identify_stretch, speech_within
 from cueboard.media.subtitles import Cue
-from cueboard.records import Floats
+from cueboard.records import Floats, digest
+from cueboard.turns import speaker_key
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Source:
     """A long recording has none until `SignalReader` has planned them."""
     recording: Recording | None = None
     sound: Sound = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The whole file's, so that times are on its clock."""
     still: Frame | None = None
     file: str | None = None
     """A hash of the file's bytes; None for a row of text."""
@@ -43,10 +44,25 @@ class Source:
     cues: tuple[Cue, ...] = ()
     subtitles: str | None = None
     """The name of the file that the cues are from."""
+    start: float = 0.0
+    end: float = 0.0
+    """Of the part of the recording that the clip is. Its speech and cues lie within."""
 
     @property
     def is_long(self) -> bool:
-        return self.recording is not None and self.recording.duration > LONGEST_SEGMENT
+        return round(self.end - self.start, 3) > LONGEST_SEGMENT
+
+    def identities(self, segment: Segment) -> Iterator[Identity]:
+        """Those under which an index may hold one segment of a recording.
+
+        The first goes by its speech alone, so that it is the same whatever silence a row's times
+        take in around it. The last is that of the same times cut out into a file.
+        """
+        assert self.recording
+        spoken = speech_within(self.speech, segment.start, segment.end)
+        spans = [(spoken[0][0], spoken[-1][1])] if spoken else []
+        for start, end in dict.fromkeys([*spans, (segment.start, segment.end)]):
+            yield identify_stretch(self.recording, self.sound, start, end)
 
     def frames(self, segment: Segment, *, glimpses: bool = False) -> list[Frame]:
         if self.still:
@@ -69,33 +85,63 @@ class Source:
         return excerpt(self.sound, start, min(segment.end, segment.speech[-1][1] + MARGIN))
 
 
-def open_source(clip: Clip, find_speech: Callable[[Sound], list[Stretch]], meter: Meter) -> Source:
+def open_source(
+    clip: Clip, find_speech: FindSpeech, meter: Meter, decodings: Decodings | None = None
+) -> Source:
     timeless = (Segment(0.0, 0.0, text=clip.text, speaker=clip.speaker),)
     if clip.path is None:
         if not clip.text:
             raise ClipError("the row has neither a path nor text")
         return Source(identify_text(clip.text, clip.context), timeless)
+    decoded = (decodings or Decodings()).of(clip, find_speech, meter)
     with meter.timing("decode"):
-        if still := read_still(clip.path):
-            identity = identify_still(still.pixels)
-            return Source(identity, timeless, still=still, file=file_hash(clip.path))
-        recording = probe(clip.path)
-        given, subtitles = captions_of(clip, recording)
-        sound = read_sound(recording)
-        identity, file = identify_media(recording, sound), file_hash(clip.path)
-    with meter.timing("speech"):
-        speech = find_speech(sound)
-    cues, segments = tuple(fitting(given, recording.duration, speech, subtitles or "")), []
-    if recording.duration <= LONGEST_SEGMENT:
-        text = clip.text or " ".join(cue.text for cue in cues) or None
-        if text and sound.size and not speech:
-            # The words vouch for speech that the detector missed, such as a shout or whisper.
-            loud = librosa.effects.trim(sound[:], top_db=25)[1]
-            start, end = (loud // 16 / (RATE // 16)).tolist()
-            speech = [(start, end)] if end > start else []
-        named = {cue.speaker for cue in cues}
-        speaker = clip.speaker or (named.pop() if len(named) == 1 else None)
-        segments = [Segment(0.0, round(recording.duration, 3), tuple(speech), 0.0, text, speaker)]
-    return Source(
-        identity, tuple(segments), recording, sound, None, file, tuple(speech), cues, subtitles
+        if isinstance(decoded, Decoded):
+            return _of_recording(clip, decoded)
+        if clip.is_stretch:
+            raise ClipError("a still picture has no times; leave its `start` and `end` blank")
+        identity = identify_still(decoded.pixels)
+        return Source(identity, timeless, still=decoded, file=file_hash(clip.path))
+
+
+def _of_recording(clip: Clip, decoded: Decoded) -> Source:
+    recording, sound, speech = decoded.recording, decoded.sound, decoded.speech
+    start, end = bounds_of(clip, recording.duration)
+    (cues, subtitles), complete = decoded.captions(clip), True
+    if is_part := (start, end) != (0.0, round(recording.duration, 3)):
+        cues, complete = cues_within(cues, speech, start, end)
+        speech = speech_within(speech, start, end)
+        identity = Identity(content=digest(decoded.file, str((start, end))))
+    else:
+        identity = identify_media(recording, sound)
+    cues = _with_one_spelling(cues, clip.speaker)
+    source = Source(
+        identity, (), recording, sound, None, decoded.file, speech, (*cues,), subtitles, start, end
     )
+    if source.is_long:
+        return source
+    text = clip.text or (" ".join(cue.text for cue in cues) if complete else "") or None
+    named = {cue.speaker for cue in cues}
+    speaker = clip.speaker or (named.pop() if len(named) == 1 else None)
+    # The words vouch for speech that the detector missed, such as a shout or whisper.
+    speech = speech or (_loud_part(sound, start, end) if text else ())
+    segment = Segment(start, end, speech, start, text, speaker)
+    if is_part:
+        identity = next(source.identities(segment))
+    return replace(source, identity=identity, segments=(segment,), speech=speech)
+
+
+def _loud_part(sound: Sound, start: float, end: float) -> tuple[Stretch, ...]:
+    if not is_audible(samples := excerpt(sound, start, end)):
+        return ()
+    loud = librosa.effects.trim(samples, top_db=25)[1] + round(start * RATE)
+    first, last = (loud // 16 / (RATE // 16)).tolist()
+    return ((first, last),) if last > first else ()
+
+
+def _with_one_spelling(cues: Sequence[Cue], given: str | None) -> list[Cue]:
+    """Of each speaker's name: the manifest's, or else the first."""
+    spellings = {speaker_key(given): given}
+    return [
+        replace(cue, speaker=spellings.setdefault(speaker_key(cue.speaker), cue.speaker))
+        for cue in cues
+    ]

@@ -1,7 +1,7 @@
 """The path of one clip, from its file to its stored record."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cueboard.backbone.bias import Biases
@@ -22,7 +22,7 @@ from cueboard.pipeline.board import AgentName
 from cueboard.pipeline.context import Context
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.lexical import LexicalAgent
-from cueboard.pipeline.prediction import Answer, Failure, Prediction
+from cueboard.pipeline.prediction import Answer, Failure, Malformed, Prediction
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.retrieval import Retrieved, Retriever
 from cueboard.pipeline.timeline import summarise
@@ -31,6 +31,8 @@ from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.records import Floats
 from cueboard.settings import Settings
 from cueboard.textfile import printable
+
+_OUTAGES_IN_A_ROW = 8  # then the model is down, and the fault is no one segment's
 
 
 @dataclass
@@ -92,13 +94,20 @@ class Pipeline:
     async def _timeline(
         self, clip: Clip, source: Source, baseline: Floats | None, journal: Journal, meter: Meter
     ) -> Prediction | Failure | None:
-        assert source.recording
         found: dict[int, Prediction | Failure | None] = dict(journal.finished())
         journal.begin(source.segments)
+        outages: list[OutageError] = []
 
         async def read(number: int) -> None:
-            own = Meter()
-            result = await self._segment(clip, source, number, baseline, own)
+            own, segment = Meter(), source.segments[number]
+            try:
+                result = await self._segment(clip, source, number, baseline, own)
+                outages.clear()
+            except OutageError as error:
+                outages.append(error)
+                if len(outages) >= _OUTAGES_IN_A_ROW:
+                    raise
+                result = _failure(clip, segment, error)
             placed = {"cost": own.stages, "turn": number + 1}
             found[number] = result and result.model_copy(update=placed)
             journal.keep(number, found[number])
@@ -108,15 +117,19 @@ class Pipeline:
         timeline = [result for number in numbers if (result := found[number])]
         for stage, cost in (item for result in timeline for item in result.cost.items()):
             meter.add(stage, cost)
-        duration, kind = source.recording.duration, self.vocabulary.judge.class_of
-        return summarise(timeline, duration, clip.speaker, kind) if timeline else None
+        if outages and not any(isinstance(one, Prediction) for one in timeline):
+            raise outages[0]
+        if not timeline:
+            return None
+        whole = summarise(timeline, source.end, clip.speaker, self.vocabulary.judge.class_of)
+        return whole.model_copy(update={"start": source.start, "end": source.end})
 
     async def _segment(
         self, clip: Clip, source: Source, number: int, baseline: Floats | None, meter: Meter
     ) -> Prediction | Failure | None:
         segment = source.segments[number]
         asker = Asker(self.cast, self.prompts, self._biases, meter)
-        start, end = (segment.start, segment.end) if clip.path else (None, None)
+        start, end = _times(clip, segment)
         try:
             async with self._places:
                 signals = await self._read(source, segment, meter)
@@ -125,18 +138,17 @@ class Pipeline:
                 if self._context and (number or clip.earlier):
                     earlier = await compute(self._context.before, clip, source, number, meter)
                     signals = replace(signals, earlier=earlier)
+                if source.recording and (source.is_long or clip.is_stretch):
+                    signals = replace(
+                        signals, source=await self._as_indexed(source, segment, meter)
+                    )
                 with meter.timing("decode"):
                     media = source.hashes(segment, signals.frames)
                 answer = await self._answer(signals, baseline, asker, meter)
-        except ClipError as error:
-            return Failure(
-                name=clip.name,
-                start=start,
-                end=end,
-                speaker=segment.speaker,
-                error=clip.blame(error),
-                malformed=tuple(asker.malformed),
-            )
+        except (OutageError, SetupError):
+            raise
+        except Exception as error:  # whatever one segment does, the recording goes on
+            return _failure(clip, segment, error, asker.malformed)
         return Prediction(
             name=clip.name,
             start=start,
@@ -153,6 +165,18 @@ class Pipeline:
             malformed=tuple(asker.malformed),
             **dict(answer),
         )
+
+    async def _as_indexed(self, source: Source, segment: Segment, meter: Meter) -> Source:
+        """Under whichever of the segment's identities the index holds, or it would find itself."""
+        if self.retriever is None:
+            return source
+        own = await compute(lambda: list(source.identities(segment)))
+        for identity in dict.fromkeys([source.identity, *own]):
+            known = replace(source, identity=identity)
+            nothing_to_encode = Signals(known, Segment(0.0, 0.0), (), (), (), "")
+            if (await self.retriever.find(nothing_to_encode, None, meter)).in_index:
+                return known
+        return source
 
     async def _read(self, source: Source, segment: Segment, meter: Meter) -> Signals:
         if not self.reads_beside:
@@ -194,3 +218,23 @@ class Pipeline:
         if self.retriever is None:
             return Retrieved(self.vocabulary.prior(EVERYDAY_PRIOR))
         return await self.retriever.find(signals, baseline, meter)
+
+
+def _times(clip: Clip, segment: Segment) -> tuple[float | None, float | None]:
+    """A row of text has only those that it was given."""
+    return (segment.start, segment.end) if clip.path else (clip.start, clip.end)
+
+
+def _failure(
+    clip: Clip, segment: Segment, error: Exception, malformed: Sequence[Malformed] = ()
+) -> Failure:
+    start, end = _times(clip, segment)
+    return Failure(
+        name=clip.name,
+        start=start,
+        end=end,
+        speaker=segment.speaker,
+        error=clip.blame(error),
+        retry=isinstance(error, OutageError),
+        malformed=tuple(malformed),
+    )

@@ -115,6 +115,12 @@ class Prediction(Answer, _Named):
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
     speakers: tuple[Speaker, ...] = Field((), exclude_if=lambda entries: not entries)
+    error: str | None = Field(None, exclude_if=lambda error: not error)
+    """Which segments of its timeline failed, and why. The answer is from the rest."""
+
+    @property
+    def failures(self) -> list["Failure"]:
+        return [one for one in self.timeline if isinstance(one, Failure)]
 
     @property
     def answers(self) -> list["Prediction"]:
@@ -133,7 +139,8 @@ class Failure(_Named):
 
     @classmethod
     def of(cls, clip: Clip, error: str, *, retry: bool = False) -> "Failure":
-        place = {"speaker": clip.speaker, "dialogue": clip.dialogue, "turn": clip.turn}
+        known = ("start", "end", "speaker", "dialogue", "turn")
+        place = {field: getattr(clip, field) for field in known}
         return cls.model_validate({"name": clip.name, "error": error, "retry": retry, **place})
 
     @property

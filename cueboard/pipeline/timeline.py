@@ -4,6 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
+from cueboard.pipeline.prevailing import Reading, prevailing
+from cueboard.turns import speaker_key
+
+_NAMED_FAILURES = 5
 
 
 def summarise(
@@ -15,23 +19,23 @@ def summarise(
     """Labels by the time they come first. The evidence is the longest such segment's."""
     malformed = tuple(one for entry in timeline for one in entry.malformed)
     read = [entry for entry in timeline if isinstance(entry, Prediction)]
-    if failed := [entry for entry in timeline if isinstance(entry, Failure)]:
-        # Labels from the rest would pass for the whole recording's.
-        first = failed[0]
-        extent = f"in {len(failed)} of {len(timeline)} segments, the first at {first.start:.1f} s"
-        return Failure(
-            name=first.name,
-            error=f"{first.error} ({extent})",
-            malformed=malformed,
-            timeline=tuple(timeline),
-        )
-    whole, holding = _overall("", read, kind)
+    failed = [entry for entry in timeline if isinstance(entry, Failure)]
+    extent = f"{len(failed)} of {len(timeline)} segments, at {_times(failed)}"
+    error = f"{failed[0].error} (in {extent})" if failed else None
+    if error and not read:
+        name = failed[0].name
+        return Failure(name=name, error=error, malformed=malformed, timeline=tuple(timeline))
+    whole = _overall("", read, kind)
+    holding = [entry for entry in read if kind(entry.labels[0]) == kind(whole.labels[0])]
     example = max(holding, key=_length)
     spread = ", ".join(f"{one} for {time:.0f} s" for one, time in list(whole.seconds.items())[:5])
+    gaps = f"That leaves out {extent}, which could not be read. " * bool(failed)
     turns = defaultdict(list)
     for entry in read:
-        turns[entry.speaker].append(entry)
-    speakers = tuple(_overall(name, own, kind)[0] for name, own in turns.items() if name)
+        turns[speaker_key(entry.speaker)].append(entry)
+    speakers = tuple(
+        _overall(own[0].speaker, own, kind) for own in turns.values() if own[0].speaker
+    )
     return example.model_copy(
         update={
             "start": 0.0,
@@ -40,40 +44,34 @@ def summarise(
             "labels": whole.labels,
             "confidence": whole.confidence,
             "description": (
-                f"The recording reads as {spread}. "
+                f"The recording reads as {spread}. {gaps}"
                 f"From {example.start:.1f} to {example.end:.1f} s: {example.description}"
             ),
             "transcript": " ".join(entry.transcript for entry in read if entry.transcript),
             "malformed": malformed,
             "weak_evidence": all(entry.weak_evidence for entry in holding),
+            "in_index": any(entry.in_index for entry in read),
             "timeline": tuple(timeline),
             "speakers": speakers,
+            "error": error,
         }
     )
 
 
-def _overall(
-    name: str, read: Sequence[Prediction], kind: Callable[[str], str]
-) -> tuple[Speaker, list[Prediction]]:
-    """Their summary, and those that bear its first label out.
-
-    Labels of one `kind` count together, under the word of their longest segment.
-    """
-    seconds: dict[str, float] = defaultdict(float)
-    words: dict[str, str] = {}
-    for entry in sorted(read, key=_length, reverse=True):
-        seconds[words.setdefault(kind(entry.labels[0]), entry.labels[0])] += _length(entry)
-    ranked = sorted(seconds, key=lambda label: -seconds[label])
-    holding = [entry for entry in read if kind(entry.labels[0]) == kind(ranked[0])]
-    sure_seconds = sum(entry.confidence * _length(entry) for entry in holding)
-    summary = Speaker(
+def _overall(name: str, read: Sequence[Prediction], kind: Callable[[str], str]) -> Speaker:
+    found = prevailing([Reading(one.labels[0], one.confidence, _length(one)) for one in read], kind)
+    return Speaker(
         name=name,
-        labels=tuple(label for label in ranked if seconds[label] >= seconds[ranked[0]] / 2),
-        confidence=round(sure_seconds / sum(seconds.values()), 3),
+        labels=found.labels,
+        confidence=found.confidence,
         utterances=len(read),
-        seconds={label: round(seconds[label], 3) for label in ranked},
+        seconds=found.seconds,
     )
-    return summary, holding
+
+
+def _times(failed: Sequence[Failure]) -> str:
+    named = ", ".join(f"{one.start:.1f} to {one.end:.1f} s" for one in failed[:_NAMED_FAILURES])
+    return named + " and later" * (len(failed) > _NAMED_FAILURES)
 
 
 def _length(entry: Prediction) -> float:

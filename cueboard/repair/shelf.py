@@ -1,5 +1,6 @@
 """A repair folder's prompt sets and indexes: those on trial, and the two that it leaves."""
 
+import logging
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,8 @@ from cueboard.repair.state import START, State
 from cueboard.runs.manifest import Row
 from cueboard.settings import Settings
 
+log = logging.getLogger(__name__)
+
 _CREDITS = "CREDITS.md"
 _LOCK = ".repair-lock"
 
@@ -30,6 +33,7 @@ class Shelf:
         self.folder = folder
         self.work = folder / "work"
         self._encoded = self.work / "encoded"
+        self._too_long: set[str] = set()
 
     def prompts(self, state: State) -> Path:
         """An isolated copy, so that a trial never touches the prompts that are in use."""
@@ -47,6 +51,8 @@ class Shelf:
             if isinstance(source, Path):  # its clips' vectors let it be fitted again with more
                 with database.reading(source, FORMAT) as theirs:
                     theirs.backup(own)
+                writer = IndexWriter(own)
+                writer.keep_only(writer.clips_of(index.catalogue) if index else [])
         if index:
             _copy_credits(source if isinstance(source, Path) else STARTER, self.index(START))
 
@@ -63,7 +69,8 @@ class Shelf:
                 start = None if alone else read_index_if_any(self.index(START))
                 inherited = writer.clips_of(start.catalogue) if start else []
                 here = settings.model_copy(update={"ray": None})  # validation holds the workers
-                build.encode(keyed, VOTING_CHANNELS, writer, here, show=show)
+                left_out = build.encode(keyed, VOTING_CHANNELS, writer, here, show=show)
+                self._name_once(left_out.too_long)
                 clips = list(dict.fromkeys([*inherited, *keyed]))
                 contents = build.fit(clips, writer) if writer.entries(list(keyed)) else None
             self._publish(contents, self.index(name))
@@ -97,6 +104,13 @@ class Shelf:
         folders = (index, *(self.index(state.index) for state in states))
         own, *ours = (one and one.summary.hash for one in map(read_index_if_any, folders))
         return None if own in ours else index
+
+    def _name_once(self, too_long: Sequence[str]) -> None:
+        """Each round's index leaves out those of the rounds before it again."""
+        news = [name for name in too_long if name not in self._too_long]
+        self._too_long.update(news)
+        if advice := build.LeftOut(too_long=news).advice():
+            log.warning("%s.", advice)
 
     def _is_whole(self, name: str) -> bool:
         try:

@@ -1,10 +1,11 @@
 """The training, development and test clips: labelled, apart from each other, and in a set order."""
 
 import logging
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import accumulate, combinations
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,8 @@ import numpy as np
 
 from cueboard.cost import Meter
 from cueboard.errors import ClipError, SetupError
+from cueboard.media.clip import by_file
+from cueboard.media.decoded import Decodings
 from cueboard.media.identity import Identity
 from cueboard.media.source import open_source
 from cueboard.progress import Progress
@@ -20,16 +23,27 @@ from cueboard.records import digest
 from cueboard.report.scores import few
 from cueboard.runs.inputs import gather_rows, refuse_repeated
 from cueboard.runs.manifest import Row
+from cueboard.turns import speaker_key
 
 log = logging.getLogger(__name__)
 
 Split = Literal["train", "dev", "test"]
 Splits = Mapping[Split, Sequence[Row]]
-Known = list[tuple[Row, Identity]]
 
 FEWEST_DEV_CLIPS = 10
 _SHORT_WORDS = 8
 _SUSPECTED_COPIES = 12
+_MOSTLY = 0.5  # of the shorter stretch; margins and interruptions overlap by less
+
+
+@dataclass(frozen=True)
+class _Known:
+    row: Row
+    identity: Identity
+    file: str | None = None
+    """A hash of its recording's bytes."""
+    start: float = 0.0
+    end: float = 0.0
 
 
 def read_splits(manifests: Mapping[Split, Sequence[Path]], limit: int | None) -> Splits:
@@ -55,30 +69,37 @@ def read_splits(manifests: Mapping[Split, Sequence[Path]], limit: int | None) ->
 def checked_and_shuffled(splits: Splits, *, show_progress: bool) -> Splits:
     """In the order of their hashes, so that rounds depend on no name and no row's place."""
     with Progress("Comparing", sum(map(len, splits.values())), 0, show=show_progress) as progress:
-        known = {split: _identified(rows, progress) for split, rows in splits.items()}
+        known = _identified(splits, progress)
     for one, other in combinations(known, 2):
         _refuse_overlap(one, other, known[one], known[other])
     return {
-        split: [row for row, _ in sorted(own, key=lambda pair: (pair[1].content, pair[0].labels))]
+        split: [one.row for one in sorted(own, key=lambda k: (k.identity.content, k.row.labels))]
         for split, own in known.items()
     }
 
 
-def _identified(rows: Sequence[Row], progress: Progress) -> Known:
-    known = []
-    for row in rows:
-        identity = Identity(content=digest(row.clip.key()))  # a bad file fails when it is read
-        with suppress(ClipError):
-            identity = open_source(row.clip, lambda _: [], Meter()).identity
-        known.append((row, identity))
+def _identified(splits: Splits, progress: Progress) -> dict[Split, list[_Known]]:
+    known: dict[Split, list[_Known]] = {split: [] for split in splits}
+    rows, decodings = [(split, row) for split, own in splits.items() for row in own], Decodings()
+    for split, row in by_file(rows, lambda pair: pair[1].clip):
+        try:
+            source = open_source(row.clip, lambda _: [], Meter(), decodings)
+            known[split].append(_Known(row, source.identity, source.file, source.start, source.end))
+        except ClipError:  # a bad file fails when it is read
+            known[split].append(_Known(row, Identity(content=digest(row.clip.key()))))
         progress.advance()
     return known
 
 
-def _refuse_overlap(one: Split, other: Split, ours: Known, theirs: Known) -> None:
+def _refuse_overlap(
+    one: Split, other: Split, ours: Sequence[_Known], theirs: Sequence[_Known]
+) -> None:
+    twins = {
+        twin.clip.name: row for row, twin in [*_sharing_time(ours, theirs), *_copies(ours, theirs)]
+    }
     same = [
-        f"{row.clip.name} and {twin.clip.name}"
-        for row, twin in _copies(ours, theirs)
+        f"{row.clip.name} and {twin}"
+        for twin, row in twins.items()
         if row.clip.path or len(bare(row.clip.text or "").split()) >= _SHORT_WORDS
     ]
     if same:
@@ -86,33 +107,45 @@ def _refuse_overlap(one: Split, other: Split, ours: Known, theirs: Known) -> Non
             f"{len(same)} clips are in both --{one} and --{other}, such as {'; '.join(same[:3])}; "
             "keep each in one of them"
         )
-    speakers = [
-        {row.clip.speaker for row, _ in side if row.clip.speaker} for side in (ours, theirs)
-    ]
-    texts = [
-        {bare(row.clip.text or "") for row, _ in side if not row.clip.path}
-        for side in (ours, theirs)
-    ]
+    sides = [[known.row.clip for known in side] for side in (ours, theirs)]
+    speakers = [{speaker_key(c.speaker): c.speaker for c in side if c.speaker} for side in sides]
+    texts = [{(t := bare(c.text or "")): t for c in side if not c.path} for side in sides]
     for what, (first, second) in {"speakers": speakers, "texts": texts}.items():
-        if shared := sorted(first & second):
+        if shared := sorted(first[key] for key in first.keys() & second.keys()):
             log.warning(
                 "%d %s are in both %s and %s: %s", len(shared), what, one, other, few(shared)
             )
 
 
-def _copies(ours: Known, theirs: Known) -> Iterator[tuple[Row, Row]]:
+def _sharing_time(ours: Sequence[_Known], theirs: Sequence[_Known]) -> Iterator[tuple[Row, Row]]:
+    """Stretches of one recording that are mostly the same moments."""
+    files = defaultdict(list)
+    for one in sorted((one for one in ours if one.end), key=lambda one: one.start):
+        files[one.file].append(one)
+    reaches = {file: [*accumulate((one.end for one in own), max)] for file, own in files.items()}
+    for twin in (one for one in theirs if one.file in files):
+        own = files[twin.file]
+        first = bisect(reaches[twin.file], twin.start)
+        for one in own[first : bisect(own, twin.end, key=lambda one: one.start)]:
+            shared = min(one.end, twin.end) - max(one.start, twin.start)
+            if shared > _MOSTLY * min(one.end - one.start, twin.end - twin.start):
+                yield one.row, twin.row
+
+
+def _copies(ours: Sequence[_Known], theirs: Sequence[_Known]) -> Iterator[tuple[Row, Row]]:
     from cueboard.index.nearest import Nearest  # imports torch
 
     by_content = defaultdict(list)
-    for pair in ours:
-        by_content[pair[1].content].append(pair)
-    heard = [pair for pair in ours if pair[1].contour]
-    sketches = Nearest(np.array([own.sketch() for _, own in heard]), "product") if heard else None
-    for twin, identity in theirs:
+    for one in ours:
+        by_content[one.identity.content].append(one)
+    heard = [one for one in ours if one.identity.contour]
+    sketches = Nearest(np.array([k.identity.sketch() for k in heard]), "product") if heard else None
+    for twin in theirs:
+        identity = twin.identity
         suspects = list(by_content.get(identity.content, ()))
         if sketches and identity.contour:
             suspects += [
                 heard[n] for n in sketches.rows(identity.sketch()[None], _SUSPECTED_COPIES)[0]
             ]
-        if row := next((row for row, own in suspects if own.same_clip(identity)), None):
-            yield row, twin
+        if row := next((one.row for one in suspects if one.identity.same_clip(identity)), None):
+            yield row, twin.row

@@ -67,6 +67,9 @@ class Workshop:
         for result in results:
             if isinstance(result, Failure) and result.retry:
                 raise OutageError(result.error.rpartition("; ")[0])
+            for segment in result.timeline:
+                if isinstance(segment, Failure) and segment.retry:
+                    raise OutageError(segment.error)
         return results
 
     async def audit(

@@ -2,18 +2,20 @@
 
 import logging
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cueboard.errors import SetupError
+from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.runs import mer
 from cueboard.runs.inputs import refuse_repeated
-from cueboard.runs.manifest import COLUMNS, NAMED, read_rows, row_of
-from cueboard.runs.store import reading_run
+from cueboard.runs.manifest import COLUMNS, NAMED, Row, read_rows, rows_of
+from cueboard.runs.store import RunStore, reading_run
 from cueboard.runs.submission import SUBMISSION_SUFFIXES, read_submission
+from cueboard.runs.timed_answers import Timed, TimedAnswers, as_one
 from cueboard.scoring.evaluation import Labelled
-from cueboard.scoring.labels import parse_labels
+from cueboard.scoring.labels import normalise, parse_labels
 from cueboard.scoring.wheels import official_labels
 from cueboard.table import Cells, Columns, as_written, read_table
 
@@ -42,7 +44,11 @@ class Answers:
 
 
 def read_gold(paths: Sequence[Path], answered: Container[str] = ()) -> dict[str, Labelled]:
-    """A row that has two names goes by the one that was `answered`."""
+    return labels_of(gold_rows(paths, answered))
+
+
+def gold_rows(paths: Sequence[Path], answered: Container[str]) -> dict[str, Row]:
+    """By name. A row that has two names goes by the one that was `answered`."""
     rows = []
     for path in paths:
         is_mer = path.is_dir() and mer.is_dataset(path)
@@ -57,21 +63,99 @@ def read_gold(paths: Sequence[Path], answered: Container[str] = ()) -> dict[str,
         for row in rows
     ]
     refuse_repeated(names, f"{', '.join(map(str, paths))}: several rows")
-    labelled = (Labelled(row.label_cell, row.clip.speaker) for row in rows)
-    return dict(zip(names, labelled, strict=True))
+    return dict(zip(names, rows, strict=True))
+
+
+def labels_of(gold: Mapping[str, Row]) -> dict[str, Labelled]:
+    return {name: Labelled(row.label_cell, row.clip.speaker) for name, row in gold.items()}
 
 
 def read_answers(path: Path) -> Answers:
     if path.is_dir():
         return run_answers(path)
+    return Answers({name: answer for name, answer, _ in _table_answers(path)})
+
+
+def for_stretches(path: Path, answers: Answers, gold: Mapping[str, Row]) -> Answers:
+    """With what was said of each stretch of the gold under its name, in place of the inputs'."""
+    if not (placed := placed_answers(path, answers, gold)):
+        return answers
+    kind: Callable[[str], str] = normalise
+    if path.is_dir():
+        with reading_run(path) as store:
+            provenance = store.provenance()
+        kind = provenance.vocabulary().judge.class_of if provenance else kind
+    used = {one.name for parts in placed.values() for one in parts}.difference(gold) | {*placed}
+    others = {name: one for name, one in answers.by_name.items() if name not in used}
+    own = {name: as_one(parts, gold[name], kind) for name, parts in placed.items() if parts}
+    return replace(answers, by_name=others | own)
+
+
+def placed_answers(path: Path, answers: Answers, gold: Mapping[str, Row]) -> dict[str, list[Timed]]:
+    """For each stretch of the gold. One that is answered by name and without times is left out."""
+    if not (stretches := {name: row for name, row in gold.items() if row.clip.is_stretch}):
+        return {}
+    if path.is_dir():
+        with reading_run(path) as store:
+            timed = TimedAnswers(_timed_in_run(store))
+    else:
+        timed = TimedAnswers(_timed_in_table(path))
+    return {
+        name: timed.over(row)
+        for name, row in stretches.items()
+        if name not in answers.by_name or name in timed.inputs
+    }
+
+
+def gold_of_inputs(folder: Path, answers: Answers, gold: Mapping[str, Row]) -> dict[str, Labelled]:
+    """Under the names of the run's inputs, for a job that takes each input as a whole."""
+    placed, labels = placed_answers(folder, answers, gold), labels_of(gold)
+    named: dict[str, Labelled] = {}
+    for name, truth in labels.items():
+        parts = placed.get(name)
+        if parts == [] and name in answers.by_name:
+            name = f"{name}@{gold[name].clip.times()}"  # the input of that name is another stretch
+        own = parts[0].name if parts else name
+        if own in named or (parts and (parts[1:] or parts[0].segment is not None)):
+            raise SetupError(
+                f"the gold's {name} is only a part of an answer in {folder}, or spans several. "
+                "`eval` scores such gold; to verify by it, first give it to `run` as the manifest"
+            )
+        named[own] = truth
+    return named
+
+
+def _table_answers(path: Path) -> list[tuple[str, Labelled, Row]]:
     if path.suffix.lower() in SUBMISSION_SUFFIXES:
         table = read_submission(path, _ANSWERS)
     else:
         table = read_table(path, _ANSWERS)
     columns = replace(_ANSWERS, names={**_ANSWERS.names, "labels": [_answer_column(path, table)]})
-    answers = [_answer(path, number, cells, columns) for number, cells in enumerate(table, 1)]
-    refuse_repeated((name for name, _ in answers), f"{path}: several rows")
-    return Answers(dict(answers))
+    pairs = zip(rows_of(path, table, columns), table, strict=True)
+    answers = [(*_answer(path, row, cells, columns), row) for row, cells in pairs]
+    refuse_repeated((name for name, *_ in answers), f"{path}: several rows")
+    return answers
+
+
+def _timed_in_table(path: Path) -> Iterator[Timed]:
+    for name, answer, row in _table_answers(path):
+        if (clip := row.clip).start is not None:
+            yield Timed(
+                name, row.recording or name, clip.whereabouts(), clip.start, clip.end, answer
+            )
+
+
+def _timed_in_run(store: RunStore) -> Iterator[Timed]:
+    for stored in store.stored():
+        name, path, whole = stored.clip.name, stored.clip.path, stored.result
+        for number, one in [(None, whole), *enumerate(whole.timeline)] if path else ():
+            yield Timed(name, name, path, one.start or 0.0, one.end, _labelled(one), number)
+
+
+def _labelled(result: Prediction | Failure) -> Labelled:
+    if isinstance(result, Failure):
+        return Labelled("")
+    return Labelled(list(result.labels), None, result.confidence, result.in_index)
 
 
 def warn_of_official_reading(*systems: Mapping[str, Labelled]) -> None:
@@ -114,8 +198,7 @@ def _answer_column(path: Path, table: Sequence[Cells]) -> str:
     return found[0]
 
 
-def _answer(path: Path, number: int, cells: Cells, columns: Columns) -> tuple[str, Labelled]:
-    row = row_of(path, number, cells, columns)
+def _answer(path: Path, row: Row, cells: Cells, columns: Columns) -> tuple[str, Labelled]:
     name, confidence = as_written(row.clip.name), None
     if (written := columns.text(cells, "confidence")).lower() not in _UNSTATED:
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cueboard.concurrency import for_each
 from cueboard.errors import OutageError
-from cueboard.media.clip import Clip
+from cueboard.media.clip import Clip, by_file
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.progress import Progress
@@ -45,11 +45,11 @@ async def read_all(
             outages += 1
             result = Failure.of(clip, f"{clip.blame(error)}; run again to retry it", retry=True)
         store.save(key, result)
-        if isinstance(result, Failure):
+        if result.error:
             log.warning("%s", result.error)
         progress.advance()
 
-    keys = takewhile(lambda _: outages < _OUTAGES_IN_A_ROW, waiting)
+    keys = takewhile(lambda _: outages < _OUTAGES_IN_A_ROW, by_file(waiting, waiting.__getitem__))
     await for_each(keys, read, pipeline.at_once)
     if outages >= _OUTAGES_IN_A_ROW:
         log.warning("The model is not answering. Run the same command again when it is back.")

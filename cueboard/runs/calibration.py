@@ -1,7 +1,8 @@
 """`calibrate`: from a run and its gold labels to a prompt set with measured weights."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +17,7 @@ from cueboard.pipeline.weights import ModelWeights, Voter, Weights
 from cueboard.records import Floats, Record
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import reading_run
+from cueboard.runs.timed_answers import Timed
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.labels import parse_labels
@@ -43,13 +45,18 @@ class Calibration(Record):
 
 
 def calibrate_run(
-    folder: Path, gold: Mapping[str, Labelled], out: Path, prompts_folder: Path | None
+    folder: Path,
+    gold: Mapping[str, Labelled],
+    out: Path,
+    prompts_folder: Path | None,
+    placed: Mapping[str, Sequence[Timed]] | None = None,
 ) -> Calibration:
+    """`placed` has the answers for those of the gold's rows that are stretches."""
     with reading_run(folder) as store:
         provenance = store.provenance()
         if provenance is None or provenance.settings["method"] not in ("full", "quick"):
             raise SetupError(f"{folder}: only a `full` or `quick` run has votes to calibrate")
-        answers, truth = _labelled(store.results(), gold, provenance)
+        answers, truth = _labelled(_as_in_gold(store.results(), placed or {}), gold, provenance)
     if len(answers) < FEWEST_CLIPS:
         raise SetupError(
             f"{folder}: only {len(answers)} of its clips have votes and a gold label that they "
@@ -74,6 +81,23 @@ def calibrate_run(
         after=_scored(votes, votes.held_out_odds(folds), answers[0], fitted),
         unmeasured=tuple(source for source in votes.sources if source not in votes.measurable),
     )
+
+
+def _as_in_gold(
+    results: Iterable[Prediction | Failure], placed: Mapping[str, Sequence[Timed]]
+) -> Iterator[Prediction | Failure]:
+    """A segment takes a stretch's name where the two answer to each other and to nothing else."""
+    names: dict[str, dict[int | None, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, parts in placed.items():
+        if len(parts) == 1:
+            names[parts[0].name][parts[0].segment].append(name)
+    for result in results:
+        if result.name not in placed:
+            yield result
+        for segment, own in names[result.name].items():
+            if len(own) == 1:
+                answer = result if segment is None else result.timeline[segment]
+                yield answer.model_copy(update={"name": own[0]})
 
 
 def _labelled(

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from pathlib import Path
 
 from cueboard.cost import Cost, Meter
 from cueboard.pipeline.prediction import Failure, Prediction
@@ -10,7 +9,9 @@ from cueboard.records import Record, digest
 from cueboard.runs.cells import COLUMNS, cells
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import EXPORTS, FORMAT, RunStore
-from cueboard.runs.timelines import FOLDER, TABLE, writing_timelines
+from cueboard.runs.timeline_rows import COLUMNS as TIMELINE_COLUMNS
+from cueboard.runs.timeline_table import TABLE, place_table
+from cueboard.runs.timelines import FOLDER, writing_timelines
 from cueboard.textfile import replacing
 
 
@@ -18,24 +19,31 @@ class Summary(Record):
     format: int
     ok: int
     failed: int
+    failed_segments: int = 0
+    """In recordings that are `ok`, and have their answers from the rest."""
     malformed: int
     """Model answers that were malformed, out of the calls in `cost`."""
     cost: dict[str, Cost]
     provenance: Provenance | None
+    timeline: str | None = None
+    """The file that holds the long recordings' segments."""
 
 
 def export(store: RunStore) -> Summary:
     """It writes nothing if neither the run nor those files have changed since it last did."""
-    if store.exported() != _files(store.folder):
+    if store.exported() != _files(store):
         _write(store)
-        store.note_exported(_files(store.folder))
+        store.note_exported(_files(store))
     return Summary.model_validate_json((store.folder / EXPORTS[-1]).read_bytes())
 
 
-def _files(folder: Path) -> str:
-    paths = [*(folder / name for name in (*EXPORTS, TABLE)), *sorted(folder.glob(f"{FOLDER}/*"))]
+def _files(store: RunStore) -> str:
+    folder, own = store.folder, store.own_table()
+    table = own.file if own else TABLE
+    paths = [*(folder / name for name in (*EXPORTS, table)), *sorted(folder.glob(f"{FOLDER}/*"))]
     found = ((path.name, path.stat()) for path in paths if path.exists())
-    return digest(*(f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in found))
+    states = (f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in found)
+    return digest(*TIMELINE_COLUMNS, *states)
 
 
 def _write(store: RunStore) -> None:
@@ -49,11 +57,14 @@ def _write(store: RunStore) -> None:
         rows = csv.DictWriter(table, COLUMNS, extrasaction="ignore")
         rows.writeheader()
         tally = Tally()
-        for result in store.results():
-            lines.write(json_line(result))
-            rows.writerow(cells(result))
-            timelines.add(result)
-            tally.add(result)
+        for stored in store.stored():
+            lines.write(json_line(stored.result))
+            rows.writerow(cells(stored.result))
+            timelines.add(stored.result, stored.clip.path)
+            tally.add(stored.result)
+    store.note_own_table(
+        place_table(store.folder, store.own_table(), drafted=bool(timelines.written))
+    )
     with replacing(summary_path) as stream:
         stream.write(tally.summary(store).model_dump_json(indent=2) + "\n")
 
@@ -67,11 +78,13 @@ def summarise(store: RunStore) -> Summary:
 
 class Tally:
     def __init__(self) -> None:
-        self._counts = {"ok": 0, "failed": 0, "malformed": 0}
+        self._counts = {"ok": 0, "failed": 0, "failed_segments": 0, "malformed": 0}
         self._meter = Meter()
 
     def add(self, result: Prediction | Failure) -> None:
         self._counts[result.status] += 1
+        if isinstance(result, Prediction):
+            self._counts["failed_segments"] += len(result.failures)
         self._counts["malformed"] += len(result.malformed)
         for stage, cost in result.cost.items():
             self._meter.add(stage, cost)
@@ -81,6 +94,7 @@ class Tally:
             format=FORMAT.version,
             cost=self._meter.stages,
             provenance=store.provenance(),
+            timeline=own.file if (own := store.own_table()) else None,
             **self._counts,
         )
 

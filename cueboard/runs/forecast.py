@@ -61,6 +61,7 @@ def _work(clip: Clip) -> tuple[float, bool, bool]:
     with suppress(ClipError):
         length, seen = glance(clip.path)
         if length <= MAX_HOURS * 3600:
+            length = min(length, clip.end or length) - (clip.start or 0.0)
             utterances = length / _SECONDS_AN_UTTERANCE if length > 30 else 1
             return utterances, seen, not (clip.subtitles or (clip.text and length <= 30))
     return 0, False, False

@@ -21,8 +21,7 @@ from cueboard.textfile import printable
 def gather_rows(inputs: Sequence[Path], limit: int | None, purpose: mer.Purpose) -> list[Row]:
     if not inputs:
         raise SetupError("name at least one file, folder or manifest")
-    if limit is not None and limit < 1:
-        raise SetupError("--limit must be at least 1")
+    refuse_bad_limit(limit)
     rows: list[Row] = []
     loose: dict[Path, int] = {}
     sidecars = Sidecars()
@@ -48,6 +47,11 @@ def gather_clips(inputs: Sequence[Path], limit: int | None) -> list[Clip]:
     clips = [row.clip for row in gather_rows(inputs, limit, "run")]
     refuse_repeated((clip.name for clip in clips), "several inputs")
     return clips
+
+
+def refuse_bad_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise SetupError("--limit must be at least 1")
 
 
 def refuse_repeated(names: Iterable[str], what: str) -> None:

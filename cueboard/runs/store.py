@@ -15,7 +15,8 @@ from cueboard.pipeline.prediction import RESULT, Failure, Prediction
 from cueboard.progress import Progress
 from cueboard.runs.audits import Audits
 from cueboard.runs.provenance import Provenance
-from cueboard.runs.timelines import FOLDER, TABLE
+from cueboard.runs.timeline_table import TABLE, OwnTable
+from cueboard.runs.timelines import FOLDER
 from cueboard.runs.unfinished import Unfinished
 
 FORMAT = database.Format(
@@ -34,6 +35,13 @@ FORMAT = database.Format(
 )
 EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
 _NOT_EXPORTED = "DELETE FROM facts WHERE key = 'exported'"
+_TIMES = "times of "  # and an input's key: the fact that holds a stretch's start and end
+_STORED = (
+    "SELECT position, inputs.key, name, path, text, value, record "
+    "FROM inputs LEFT JOIN results USING (key) "
+    f"LEFT JOIN facts ON facts.key = '{_TIMES}' || inputs.key"
+)
+_PAGE = 256
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,10 @@ class RunStore:
             self._db.execute(_NOT_EXPORTED)
             self._db.execute("DELETE FROM inputs")
             self._db.executemany("INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?)", rows)
+            self._db.execute("DELETE FROM facts WHERE key LIKE ?", (f"{_TIMES}%",))
+            for key, clip in inputs.items():
+                if clip.is_stretch:
+                    database.set_fact(self._db, _TIMES + key, [clip.start, clip.end])
 
     def index_labels(self) -> list[str] | None:
         labels: list[str] | None = database.get_fact(self._db, "index_labels")
@@ -100,12 +112,14 @@ class RunStore:
         return {key for (key,) in self._db.execute("SELECT key FROM results WHERE status = 'ok'")}
 
     def save(self, key: str, result: Prediction | Failure) -> None:
-        row = (key, result.status, result.model_dump_json())
+        """A recording with a failed segment does not count as answered, so that is tried again."""
+        status = "partial" if isinstance(result, Prediction) and result.failures else result.status
+        row = (key, status, result.model_dump_json())
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row)
             self._db.execute("DELETE FROM audits WHERE key = ?", (key,))
             self._db.execute(_NOT_EXPORTED)
-            for table in ("plans", "segments") if result.status == "ok" else ():
+            for table in ("plans", "segments") if status == "ok" else ():
                 self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
     def exported(self) -> str | None:
@@ -116,6 +130,14 @@ class RunStore:
     def note_exported(self, files: str) -> None:
         with self._db:
             database.set_fact(self._db, "exported", files)
+
+    def own_table(self) -> OwnTable | None:
+        stored = database.get_fact(self._db, "timeline")
+        return OwnTable.model_validate(stored) if stored else None
+
+    def note_own_table(self, own: OwnTable | None) -> None:
+        with self._db:
+            database.set_fact(self._db, "timeline", own and own.model_dump())
 
     def verdicts(self) -> Iterator[tuple[str, list[str] | None, float | None, bool | None]]:
         """Each input's name, labels, confidence and `in_index`, far faster than whole results."""
@@ -142,25 +164,33 @@ class RunStore:
 
     def stored(self, only: str | None = None) -> Iterator[Stored]:
         """One for each input, in input order; or `only` that of one name."""
-        query = (
-            "SELECT position, key, name, path, text, record "
-            "FROM inputs LEFT JOIN results USING (key) "
-            f"WHERE position > ? {'' if only is None else 'AND name = ?'} "
-            "ORDER BY position LIMIT 256"
-        )
-        position, named = 0, [] if only is None else [only]
+        named = "" if only is None else "AND name = ?"
+        query = f"{_STORED} WHERE position > ? {named} ORDER BY position LIMIT {_PAGE}"
+        position, names = 0, [] if only is None else [only]
         # A page at a time, so that a slow reader never holds up a run that is still writing.
-        while page := self._db.execute(query, [position, *named]).fetchall():
+        while page := self._db.execute(query, [position, *names]).fetchall():
             position = page[-1][0]
-            for _, key, name, path, text, record in page:
-                unread = f"{name}: not read yet; run the same command again"
-                result = (
-                    RESULT.validate_json(record)
-                    if record
-                    else Failure(name=name, error=unread, retry=True)
-                )
-                clip = Clip(name, Path(os.fsdecode(path)) if path else None, text)
-                yield Stored(key, clip, result)
+            yield from (_stored(*row[1:]) for row in page)
+
+    def stored_by_file(self) -> Iterator[Stored]:
+        """In input order, but with each file's inputs together."""
+        query = (
+            "SELECT position FROM inputs ORDER BY CASE length(path) WHEN 0 THEN position "
+            "ELSE min(position) OVER (PARTITION BY path) END, position"
+        )
+        for position in self._db.execute(query).fetchall():
+            (row,) = self._db.execute(f"{_STORED} WHERE position = ?", position).fetchall()
+            yield _stored(*row[1:])
+
+
+def _stored(
+    key: str, name: str, path: bytes, text: str | None, times: str | None, record: str | None
+) -> Stored:
+    start, end = json.loads(times) if times else (None, None)
+    clip = Clip(name, Path(os.fsdecode(path)) if path else None, text, start=start, end=end)
+    unread = f"{name}: not read yet; run the same command again"
+    result = RESULT.validate_json(record) if record else Failure.of(clip, unread, retry=True)
+    return Stored(key, clip, result)
 
 
 @contextmanager
@@ -168,6 +198,15 @@ def writing_run(folder: Path) -> Iterator[RunStore]:
     database.refuse_if_taken(folder, FORMAT, (*EXPORTS, TABLE, FOLDER))
     with database.writing(folder, FORMAT) as connection:
         yield RunStore(folder, connection)
+
+
+def hand_over_table(folder: Path, inputs: Sequence[Path]) -> None:
+    """A run's own timeline, once it is given as an input, is the user's and is never removed."""
+    given = {one.resolve() for one in inputs if one.name.startswith(Path(TABLE).stem)}
+    if given and FORMAT.file(folder).is_file():
+        with writing_run(folder) as store:
+            if (own := store.own_table()) and (folder / own.file).resolve() in given:
+                store.note_own_table(None)
 
 
 @contextmanager

@@ -11,12 +11,12 @@ from pathlib import Path
 from cueboard.media.subtitles import OWN_HEADER
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import digest
-from cueboard.runs.cells import COLUMNS, cells
+from cueboard.runs.timeline_rows import COLUMNS, written_row
+from cueboard.runs.timeline_table import DRAFT
 from cueboard.textfile import replacing
 
-TABLE, FOLDER = "timeline.csv", "timelines"
+FOLDER = "timelines"
 
-_COLUMNS = (COLUMNS[0], "start", "end", "speaker", *COLUMNS[1:])
 _UNFIT = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|^(?=(?:con|prn|aux|nul|(?:com|lpt)\d)\b)', re.I)
 _LONGEST_NAME = 60
 
@@ -27,14 +27,14 @@ class Timelines:
         self._rows: csv.DictWriter[str] | None = None
         self.written: set[str] = set()
 
-    def add(self, result: Prediction | Failure) -> None:
+    def add(self, result: Prediction | Failure, path: Path | None) -> None:
         if not result.timeline:
             return
         if self._rows is None:
-            table = self._cleanup.enter_context(replacing(self._run / TABLE, "utf-8-sig"))
-            self._rows = csv.DictWriter(table, _COLUMNS, extrasaction="ignore")
+            table = self._cleanup.enter_context(replacing(self._run / DRAFT, "utf-8-sig"))
+            self._rows = csv.DictWriter(table, COLUMNS, extrasaction="ignore")
             self._rows.writeheader()
-        self._rows.writerows(map(cells, result.timeline))
+        self._rows.writerows(written_row(entry, path) for entry in result.timeline)
         with replacing(self._run / FOLDER / self._file_name(result.name)) as stream:
             stream.write(f"{OWN_HEADER}\n")
             stream.writelines(map(_cue, result.timeline))
@@ -49,12 +49,10 @@ class Timelines:
 
 @contextmanager
 def writing_timelines(run: Path) -> Iterator[Timelines]:
-    """Afterwards, what it wrote for other inputs is gone."""
+    """Afterwards the table is a draft, and the WebVTT that it wrote for other inputs is gone."""
     with ExitStack() as cleanup:
         yield (timelines := Timelines(run, cleanup))
     with suppress(OSError):
-        if not timelines.written:
-            (run / TABLE).unlink(missing_ok=True)
         for path in (run / FOLDER).glob("*.vtt"):
             is_stale = _folded(path.name) not in timelines.written
             if is_stale and path.read_bytes().startswith(OWN_HEADER.encode()):

@@ -100,7 +100,7 @@ class _Waiting:
 
 
 def _cases(store: RunStore, request: Request, judge: Judge, terms: str) -> Iterator[_Waiting]:
-    for stored in store.stored():
+    for stored in store.stored_by_file():
         judged = _judged(stored.result, request, judge)
         basis = digest(terms, stored.result.model_dump_json(), judged.model_dump_json())
         yield _Waiting(stored.key, basis, Case(stored.clip, stored.result, judged))

@@ -107,7 +107,10 @@ class Verifier:
         if isinstance(result, Failure):
             findings.append(_failed(result))
             more = {"cause": "failed"}
-        elif case.judged.correct is False:
+        else:
+            for segment in result.failures:
+                findings.append(_failed(segment).model_copy(update={"start": segment.start}))
+        if isinstance(result, Prediction) and case.judged.correct is False:
             explained = self.replay.explain(result, case.judged.gold)
             findings.append(explained.finding)
             more = {"cause": explained.cause, "replays": explained.replays}

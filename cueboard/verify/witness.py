@@ -17,11 +17,12 @@ class Witness:
 
     def __init__(self, reader: SignalReader, source: Source, answer: Prediction) -> None:
         self.source, self._reader, self._hashes = source, reader, answer.media
-        duration = round(source.recording.duration, 3) if source.recording else 0.0
-        start, end = (answer.start or 0.0, answer.end or 0.0) if source.is_long else (0.0, duration)
+        start, end = source.start, source.end
+        if source.is_long:
+            start, end = max(start, answer.start or 0.0), min(end, answer.end or 0.0)
         found = source.speech
         speech = found[bisect_left(found, (start,)) : bisect_left(found, (end,))]
-        self.segment = Segment(start, min(end, duration), speech)
+        self.segment = Segment(start, end, speech)
         self._faces: dict[int, list[Box]] = {}
 
     @cached_property

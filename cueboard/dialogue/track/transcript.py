@@ -13,6 +13,7 @@ from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.records import digest
 from cueboard.report.scores import few
 from cueboard.runs.dialogues import ordered, place_of
+from cueboard.runs.inputs import refuse_bad_limit
 from cueboard.runs.manifest import read_manifest
 from cueboard.runs.store import reading_run
 from cueboard.table import TABLE_SUFFIXES
@@ -38,12 +39,11 @@ class Dialogue:
 
 
 def read_dialogues(source: Path, limit: int | None, *, speakers_needed: bool) -> list[Dialogue]:
-    if limit is not None and limit < 1:
-        raise SetupError("--limit must be at least 1")
+    refuse_bad_limit(limit)
     if source.is_dir():
         rows = list(_of_run(source))[:limit]
     elif source.suffix.lower() in TABLE_SUFFIXES:
-        rows = [(row.clip, None) for row in read_manifest(source)[:limit]]
+        rows = _of_manifest(source, limit)
     elif source.exists():
         raise SetupError(f"{source}: not a manifest or a run; read it with `cueboard run` first")
     else:
@@ -101,6 +101,16 @@ def _usable(source: Path, rows: Sequence[Row], speakers_needed: bool) -> list[Ro
 
 def _called(clip: Clip) -> str:
     return clip.name if clip.turn is None else place_of(clip)
+
+
+def _of_manifest(path: Path, limit: int | None) -> list[Row]:
+    """Each recording's stretches are a dialogue, unless the manifest names its own."""
+    rows = read_manifest(path, timed=False)[:limit]
+    by_recording = all(row.recording and not row.clip.dialogue for row in rows)
+    return [
+        (replace(row.clip, dialogue=row.recording) if by_recording else row.clip, None)
+        for row in rows
+    ]
 
 
 def _of_run(folder: Path) -> Iterator[Row]:

@@ -1,0 +1,84 @@
+"""A recording decoded as a whole, and kept while its stretches are read."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from cueboard.cost import Meter
+from cueboard.errors import ClipError
+from cueboard.media.captions import captions_of
+from cueboard.media.clip import Clip, file_state
+from cueboard.media.container import MAX_HOURS, Recording, probe
+from cueboard.media.frames import Frame
+from cueboard.media.identity import file_hash
+from cueboard.media.segments import Stretch
+from cueboard.media.sound import Sound, read_sound
+from cueboard.media.still import read_still
+from cueboard.media.subtitled import fitting
+from cueboard.media.subtitles import Cue
+
+FindSpeech = Callable[[Sound], list[Stretch]]
+
+_MOST_KEPT = 8  # a dialogue's earlier turns may lie in other files, one for each microphone
+
+
+@dataclass(frozen=True)
+class Decoded:
+    recording: Recording
+    sound: Sound
+    file: str
+    """A hash of its bytes."""
+    speech: tuple[Stretch, ...]
+    _captions: dict[Hashable, tuple[list[Cue], str | None]] = field(default_factory=dict)
+
+    def captions(self, clip: Clip) -> tuple[list[Cue], str | None]:
+        """The whole recording's cues, and the name of their file."""
+        if (key := (bool(clip.text), *map(file_state, clip.subtitles))) not in self._captions:
+            given, name = captions_of(clip, self.recording)
+            cues = fitting(given, self.recording.duration, self.speech, name or "")
+            self._captions[key] = cues, name
+        return self._captions[key]
+
+
+class Decodings:
+    """Together, those that it keeps take no more disk than the longest recording allowed."""
+
+    def __init__(self) -> None:
+        self._kept = OrderedDict[str, Decoded | str]()
+
+    def of(self, clip: Clip, find_speech: FindSpeech, meter: Meter) -> Decoded | Frame:
+        """A frame for a still. Why a file cannot be decoded is kept like its sound."""
+        if (state := file_state(clip.whereabouts())) not in self._kept:
+            try:
+                decoded = _decode(clip, find_speech, meter)
+            except ClipError as error:
+                if clip.is_stretch:
+                    self._keep(state, str(error))
+                raise
+            if clip.is_stretch and isinstance(decoded, Decoded):
+                self._keep(state, decoded)
+            return decoded
+        self._kept.move_to_end(state)
+        if isinstance(kept := self._kept[state], str):
+            raise ClipError(kept)
+        return kept
+
+    def _keep(self, state: str, decoded: Decoded | str) -> None:
+        self._kept[state] = decoded
+        while len(self._kept) > _MOST_KEPT or self._seconds() > MAX_HOURS * 3600:
+            self._kept.popitem(last=False)
+
+    def _seconds(self) -> float:
+        kept = (one for one in self._kept.values() if isinstance(one, Decoded))
+        return sum(one.recording.duration for one in kept)
+
+
+def _decode(clip: Clip, find_speech: FindSpeech, meter: Meter) -> Decoded | Frame:
+    assert clip.path
+    with meter.timing("decode"):
+        if still := read_still(clip.path):
+            return still
+        recording = probe(clip.path)
+        sound, file = read_sound(recording), file_hash(clip.path)
+    with meter.timing("speech"):
+        return Decoded(recording, sound, file, tuple(find_speech(sound)))

@@ -1,0 +1,80 @@
+"""The rows of `timeline.csv`: as a run writes them, and as a manifest once they are edited."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.records import digest
+from cueboard.runs.cells import COLUMNS as RESULT_COLUMNS
+from cueboard.runs.cells import cells
+from cueboard.table import Cells, as_text, as_written
+from cueboard.textfile import printable
+
+COLUMNS = (RESULT_COLUMNS[0], "start", "end", "speaker", *RESULT_COLUMNS[1:], "path", "checksum")
+
+_ONLY_OURS = frozenset({"checksum", "citations", "weak_evidence", "in_index"})
+_GUESSED_SPEAKER = re.compile(r"Speaker \d+")
+
+
+def written_row(entry: Prediction | Failure, path: Path | None) -> dict[str, str]:
+    """By its checksum a later reader tells what a person has changed."""
+    row = cells(entry) | {"path": as_text(printable(str(path or "")))}
+    texts = (as_written(row.get(column, "")) for column in ("transcript", "description"))
+    return row | {"checksum": "-".join(_marks((entry.start or 0.0, entry.end), *texts))}
+
+
+def is_timeline(row: Cells) -> bool:
+    """`predictions.jsonl` has such fields too, beside its `board`."""
+    marked = not _ONLY_OURS.isdisjoint(row) or {"status", "confidence"} <= row.keys()
+    return marked and {"start", "end"} <= row.keys() and "board" not in row
+
+
+def as_manifest(
+    table: Sequence[Cells], times: Sequence[tuple[float | None, float | None]]
+) -> list[Cells]:
+    rows = [
+        {
+            column: as_written(cell) if isinstance(cell, str) else cell
+            for column, cell in row.items()
+        }
+        for row in table
+    ]
+    files = defaultdict(set)
+    for row in rows:
+        files[_text(row, "speaker")].add(_text(row, "path") or _text(row, "name"))
+    shared = {one for one, own in files.items() if len(own) > 1 and _GUESSED_SPEAKER.fullmatch(one)}
+    for row, own in zip(rows, times, strict=True):
+        row |= _words_and_description(row, own)
+        if (speaker := _text(row, "speaker")) in shared:  # each recording numbers its own voices
+            row["speaker"] = f"{speaker} of {_text(row, 'name') or _text(row, 'path')}"
+    return list(rows)
+
+
+def _words_and_description(
+    row: Cells, times: tuple[float | None, float | None]
+) -> Mapping[str, str]:
+    """A run's description argues for the run's label, so only a person's counts. Its transcript
+    holds for the times that it was written for."""
+    transcript, description = _text(row, "transcript"), _text(row, "description")
+    now, then = _marks(times, transcript, description), _text(row, "checksum").split("-")
+    kept = {"description": ""}
+    if len(then) == len(now):
+        moved, corrected, described = (one != other for one, other in zip(now, then, strict=True))
+    else:  # a row that a person added, or a table that has lost the column
+        moved, corrected, described = False, False, "checksum" in row
+    if described:
+        kept["description"] = description
+    if (corrected or not moved) and not _text(row, "text"):
+        kept["text"] = transcript
+    return kept
+
+
+def _marks(times: tuple[float | None, float | None], *texts: str) -> list[str]:
+    """Each starts with a letter, so that no spreadsheet takes it for a number or a date."""
+    return [f"x{digest(' '.join(part.split()))[:6]}" for part in (str(times), *texts)]
+
+
+def _text(row: Cells, column: str) -> str:
+    return str(row.get(column, "")).strip()
