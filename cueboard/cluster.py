@@ -114,6 +114,12 @@ def workers_on(address: str, make: Callable[[], object]) -> Iterator[Workers]:
         if not ray.is_initialized():
             try:
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            except ray.exceptions.AuthenticationError as error:
+                raise SetupError(
+                    f"the token for the Ray cluster at {address} is missing or wrong; copy the "
+                    "head node's ~/.ray/auth_token here, or set RAY_AUTH_TOKEN to what `ray "
+                    "get-auth-token` prints there (or RAY_AUTH_MODE=disabled, if it has none)"
+                ) from error
             except (OSError, ValueError, RuntimeError) as error:
                 raise SetupError(
                     f"no Ray cluster answers at {address} ({first_line(error)})"

@@ -1,15 +1,32 @@
 """Two Ray nodes on this machine."""
 
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import psutil
 import pytest
+from huggingface_hub import constants
 from recordings import talk
-from support import EXAMPLE, PROGRAM, cli, read_rows, stored_so_far, timeless, write_manifest
+from support import (
+    EXAMPLE,
+    PROGRAM,
+    ROOT,
+    cli,
+    exported,
+    read_rows,
+    stored_so_far,
+    timeless,
+    write_manifest,
+)
 
 import cueboard
 from cueboard.cluster import shares
@@ -23,17 +40,77 @@ def test_a_node_gets_a_worker_for_each_gpu_or_for_every_few_cores():
     assert shares([small, large | {"GPU": 2}]) == [(8, 1)] * 2
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    # Off, as it is on Windows and macOS, the last keeps Ray on the loopback address.
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    from ray.cluster_utils import Cluster
+def on_loopback(home):
+    """Variables that keep Ray to this machine, and its token out of the user's own folder."""
+    # Without this file, a head node asks the cloud providers' addresses where it is.
+    (home / "ray_bootstrap_config.yaml").write_text("max_workers: 1")
+    return {
+        "HOME": str(home),
+        "HF_HOME": constants.HF_HOME,
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # off, as it is there, it binds the loopback
+    }
 
-    cluster = Cluster()
-    for _ in range(2):
-        cluster.add_node(num_cpus=1, object_store_memory=200_000_000, node_ip_address="127.0.0.1")
-    yield cluster
-    cluster.shutdown()
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a command line as a user would, and afterwards ends whatever that left running."""
+    sessions = []
+    with TemporaryDirectory() as short:  # Ray's sockets need a short path
+        programs = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        usual = os.environ | on_loopback(tmp_path) | {"PATH": programs, "RAY_TMPDIR": short}
+
+        def call(line, **variables):
+            with TemporaryFile("w+") as said:  # a pipe would be held open by Ray's daemons
+                options = {"cwd": tmp_path, "env": usual | variables, "start_new_session": True}
+                process = subprocess.Popen(line, shell=True, stdout=said, stderr=said, **options)
+                sessions.append(process.pid)
+                status = process.wait(300)
+                said.seek(0)
+                return status, said.read()
+
+        yield call
+        for pid in psutil.pids():
+            with suppress(ProcessLookupError):
+                if os.getsid(pid) in sessions:
+                    os.kill(pid, signal.SIGKILL)
+
+
+def test_the_documented_commands_work_and_a_bad_token_is_named(shell, tmp_path):
+    try:
+        socket.create_server(("127.0.0.1", 6379)).close()
+    except OSError:
+        pytest.skip("Ray's usual port is taken")
+    section = (ROOT / "docs/scale.md").read_text(encoding="utf-8").partition("## Ray")[2]
+    # Only the head's, since Ray lets no node join a cluster that it keeps to the loopback.
+    head = re.search(r"(?s)```sh\n(.*?)```", section)[1].splitlines()
+    (tmp_path / "clips").mkdir()
+    shutil.copy(EXAMPLE, tmp_path / "clips")
+    run = f"{head.pop()} --method quick"
+    for line in (*head, run):
+        status, said = shell(line)
+        assert status == 0, said
+    assert [line["status"] for line in exported(tmp_path / "out/run")] == ["ok"]
+    (tmp_path / ".ray/auth_token").unlink()
+    for variables in ({}, {"RAY_AUTH_TOKEN": "0" * 64}):
+        status, said = shell(run.replace("out/run", "out/refused"), **variables)
+        assert (status, "missing or wrong" in said.splitlines()[-1]) == (2, True), said
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in on_loopback(tmp_path_factory.mktemp("home")).items():
+            patch.setenv(name, value)
+        from ray.cluster_utils import Cluster
+
+        cluster = Cluster()
+        for _ in range(2):
+            cluster.add_node(
+                num_cpus=1, object_store_memory=200_000_000, node_ip_address="127.0.0.1"
+            )
+        yield cluster
+        cluster.shutdown()
 
 
 @pytest.fixture
@@ -129,5 +206,6 @@ def test_a_cluster_that_is_not_there_is_named(tmp_path):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unanswered.getsockname()[1]}"
-        done = cli("run", EXAMPLE, "--out", tmp_path, "--ray", address, timeout=150)
+        variables = os.environ | on_loopback(tmp_path) | {"RAY_AUTH_TOKEN": "0" * 64}
+        done = cli("run", EXAMPLE, "--out", tmp_path, "--ray", address, timeout=150, env=variables)
     assert (done.returncode, f"no Ray cluster answers at {address}" in done.stderr) == (2, True)
