@@ -7,7 +7,7 @@ from cueboard.pipeline.asker import Asker
 from cueboard.quotations import is_from
 from cueboard.sentences import split_sentences
 from cueboard.settings import Role
-from cueboard.turns import Turn
+from cueboard.turns import Turn, same_speaker
 
 _SUMMARY = Prose(3, 80)
 
@@ -35,11 +35,12 @@ class History:
 
     def repeats(self, speaker: str, text: str) -> bool:
         """Whether they have said most of it before. A small model copies what it is shown."""
-        said = " ".join(turn.text for turn in self.turns if turn.speaker == speaker)
+        said = " ".join(turn.text for turn in self.turns if same_speaker(turn.speaker, speaker))
         return sum(len(one) for one in split_sentences(text) if is_from(one, said)) > len(text) / 2
 
     def without(self, speaker: str) -> "History":
-        return replace(self, turns=tuple(turn for turn in self.turns if turn.speaker != speaker))
+        others = (turn for turn in self.turns if not same_speaker(turn.speaker, speaker))
+        return replace(self, turns=tuple(others))
 
 
 def _size(turns: tuple[Turn, ...]) -> int:

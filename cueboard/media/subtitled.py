@@ -22,6 +22,7 @@ from cueboard.media.segments import (
 from cueboard.media.sound import Sound, excerpt, is_audible
 from cueboard.media.subtitles import Cue
 from cueboard.sentences import sentence_ends
+from cueboard.turns import speaker_key
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +107,7 @@ def _utterances(cues: Sequence[Cue], speech_ends: Sequence[float]) -> list[Cue]:
     joined = list(cues[:1])
     for before, cue in pairwise(cues):
         last = joined[-1]
-        same_turn = cue.speaker == last.speaker and not cue.new_turn
+        same_turn = speaker_key(cue.speaker) == speaker_key(last.speaker) and not cue.new_turn
         if same_turn and last.start < cue.start < last.end:  # it only stayed on the screen
             last = joined[-1] = replace(last, end=cue.start)
         if (

@@ -9,8 +9,8 @@ from filelock import FileLock, Timeout
 
 from cueboard.errors import SetupError, first_line
 from cueboard.records import Record
+from cueboard.user_files import REPORT_MARK
 
-_MARK = ".cueboard-report"
 _OF_CLIPS = ("clips", "clips.html", "clips.js")
 
 
@@ -25,7 +25,7 @@ class Report(Record):
 @contextmanager
 def building(out: Path) -> Iterator[Path]:
     """Gives an empty folder, whose contents then take their places in `out`."""
-    own, draft = out / _MARK, out / _MARK / "draft"
+    own, draft = out / REPORT_MARK, out / REPORT_MARK / "draft"
     try:
         if out.exists() and not own.is_dir() and (not out.is_dir() or any(out.iterdir())):
             raise SetupError(f"{out} is neither empty nor an earlier report; choose another --out")

@@ -9,6 +9,7 @@ from cueboard.dialogue.track.scene import Scene, who
 from cueboard.dialogue.track.theory import GROUPS, THEORY
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import Odds, likeliest
+from cueboard.turns import same_speaker
 
 Judged = Mapping[str, Judgement]  # by check, in the cascade's order
 
@@ -23,7 +24,7 @@ async def appraise(trigger: Trigger, scene: Scene, asker: Asker, skip: Collectio
             name
             for name, check in THEORY.checks.items()
             if check.appraisal == group
-            and not (check.of_others and trigger.speaker == scene.speaker)
+            and not (check.of_others and same_speaker(trigger.speaker, scene.speaker))
         ]
         notes, billed = notes_on(trigger, scene, judged), asker.billing(group)
         found = await together(judge(name, scene, billed, notes) for name in due)

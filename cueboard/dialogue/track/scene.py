@@ -10,7 +10,7 @@ from cueboard.dialogue.track.theory import THEORY
 from cueboard.pipeline.asker import Asker
 from cueboard.pipeline.board import Odds
 from cueboard.settings import Role
-from cueboard.turns import Turn, called
+from cueboard.turns import Turn, called, same_speaker
 
 ROLE: Role = "tracker"
 
@@ -28,7 +28,7 @@ class Scene:
     def last_exchange(self) -> "Scene":
         """Without a persona's nature and its own last reply, which would drown what it heard."""
         turns = self.history.turns
-        latest = turns[-2:] if turns[-1].speaker == self.speaker else turns[-1:]
+        latest = turns[-2:] if same_speaker(turns[-1].speaker, self.speaker) else turns[-1:]
         return replace(self, history=History(0, turns=latest), persona="")
 
     @property
