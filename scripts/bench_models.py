@@ -33,6 +33,7 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     from cueboard.media.frames import sample_frames
     from cueboard.pipeline.assembly import Models
     from cueboard.pipeline.prompt_set import PromptSet
+    from cueboard.pipeline.vocabulary import Vocabulary
     from cueboard.progress import Progress
     from cueboard.runs.inputs import gather_clips
     from cueboard.runs.store import writing_run
@@ -68,7 +69,7 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
                 cast: Any = dict.fromkeys(roles, PlainBackbone(name, dtype))
                 models = replace(models, settings=settings, cast=cast)
             prompts = PromptSet(FROZEN if plain else None)
-            pipeline = await models.pipeline(prompts, read_index(STARTER), None, clips)
+            pipeline = await models.pipeline(prompts, read_index(STARTER), Vocabulary(), clips)
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             store, at_once = cleanup.enter_context(writing_run(folder)), pipeline.at_once
 

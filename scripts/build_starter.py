@@ -79,8 +79,8 @@ def fit_whole(data: Path, work: Path) -> Contents:
     with database.writing(work, FORMAT) as connection:
         writer = IndexWriter(connection)
         for channel, rows in corpora.items():
-            failed, _ = build.encode(build.keyed(rows), [channel], writer, settings, show=True)
-            if failed:
+            left_out = build.encode(build.keyed(rows), [channel], writer, settings, show=True)
+            if failed := left_out.failed:
                 raise SystemExit(f"{len(failed)} rows of the {channel} corpora cannot be read")
         keys = [key for rows in corpora.values() for key in build.keyed(rows)]
         fitted = build.fit(keys, writer, lambda e: READING_CERTAINTY if e.name in assumed else 1.0)

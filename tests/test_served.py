@@ -213,7 +213,8 @@ def test_each_role_has_its_model_and_a_key_stays_with_its_server(server, tmp_pat
     with MockServer() as other:
         roles = {"critic": {"server": other.url}}
         result = run(server, tmp_path, model="eyes", text_model="words", roles=roles)
-    assert {role: model.name for role, model in result.summary.provenance.models.items()} == {
+    used = result.summary.provenance.models
+    assert {role: model.name for role, model in used.items() if model.server} == {
         "visual": "eyes",
         "acoustic": "words",
         "lexical": "words",
