@@ -170,7 +170,7 @@ def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "cueboard", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "cueboard.api" in imported
+    assert "cueboard.runs.runner" in imported
     assert not imported & {"torch", "transformers", "faiss"}
 
 
