@@ -28,7 +28,7 @@ from cueboard.runs.answers import (
 from cueboard.runs.calibration import Calibration, calibrate_run
 from cueboard.runs.export import Summary, summarise
 from cueboard.runs.inputs import gather_clips, gather_rows, refuse_bad_limit
-from cueboard.runs.judging import judge_for
+from cueboard.runs.judging import judge_for, refuse_if_unrelated
 from cueboard.runs.runner import run_clips
 from cueboard.runs.store import hand_over_table, reading_run
 from cueboard.scoring import evaluation
@@ -165,6 +165,7 @@ def evaluate(
     own, *other = (system.by_name for system in systems)
     truth = labels_of(rows)
     judge = judge_for(systems[0], truth, Wheels(tables) if tables else None)
+    refuse_if_unrelated(systems[0], truth, judge)
     if tables:
         warn_of_official_reading(truth, own, *other)
     return evaluation.evaluate(own, truth, judge, *other)

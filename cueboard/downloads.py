@@ -28,6 +28,8 @@ def downloading(name: str, advice: str) -> Iterator[None]:
         validate_repo_id(name)
     except HFValidationError as error:
         raise SetupError(f"cannot get the model {name}: it is no folder and no model id") from error
+    if constants.HF_HUB_OFFLINE:
+        raise DownloadError(f"cannot get the model {name} (HF_HUB_OFFLINE is set); {advice}")
     # A warning, so that it is also seen from Python, where logging is rarely set up.
     log.warning("%s is not on this machine, so it is asked of the model hub.", name)
     try:

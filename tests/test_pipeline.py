@@ -203,7 +203,7 @@ def test_a_long_recording_gets_a_timeline_with_its_text_shared_out(run, server, 
 
     server.script = lambda body: (400, "no") if f'Words: "{lines[1]}' in prompt_of(body) else None
     (partial,) = run(manifest)
-    assert [one.status for one in (partial, *partial.timeline)] == ["failed", "ok", "failed", "ok"]
+    assert [one.status for one in (partial, *partial.timeline)] == ["ok", "ok", "failed", "ok"]
     assert "1 of 3 segments" in partial.error
 
     server.script = lambda body: None

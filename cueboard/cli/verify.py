@@ -10,7 +10,9 @@ from typer import Argument, Option
 from cueboard import api
 from cueboard.cli.options import Config, Model, MovedTo, Server, TextModel, WheelsFolder, text_width
 from cueboard.report.inspection import blame_text
+from cueboard.report.unread import blame_as_shown
 from cueboard.runs.export import json_line
+from cueboard.runs.store import reading_run
 from cueboard.settings import Entailer
 
 log = logging.getLogger(__name__)
@@ -57,6 +59,7 @@ def command(
         for audit in api.open_run(run).audits():
             typer.echo(json_line(audit), nl=False)
     else:
-        typer.echo(blame_text(blame, text_width()))
+        with reading_run(api.open_run(run).folder) as store:
+            typer.echo(blame_text(blame_as_shown(store) or blame, text_width()))
     log.info("See one clip with `cueboard inspect %s NAME`, or all with `cueboard report`.", run)
     raise typer.Exit(1 if blame.lost else 0)

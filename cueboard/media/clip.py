@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from cueboard.errors import ClipError, OutageError, SetupError, first_line
+from cueboard.errors import SetupError, cause_of
 from cueboard.records import digest
 from cueboard.textfile import printable
 from cueboard.turns import TurnId
@@ -83,9 +83,7 @@ class Clip:
 
     def blame(self, error: Exception) -> str:
         """A message that names this input and the cause."""
-        expected = isinstance(error, ClipError | OutageError)
-        cause = error if expected else f"unexpected {type(error).__name__}: {first_line(error)}"
-        return f"{self.called()}: {printable(str(cause))}"
+        return f"{self.called()}: {printable(cause_of(error))}"
 
     def called(self) -> str:
         """In a message."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 from cueboard.errors import starting
@@ -63,7 +64,12 @@ class Senses:
         return {
             "faces": ModelUsed(name=self.detector.name, revision=self.detector.revision),
             "transcriber": ModelUsed(name=self._wanted.name, revision=revision),
+            "speech": ModelUsed(name="silero-vad", revision=version("silero-vad")),
         }
+
+    def loaded_later(self) -> dict[str, ModelUsed]:
+        """Only a long recording needs voiceprints, so `load` leaves them out."""
+        return {"voiceprints": self.voiceprints.used} if "voiceprints" in vars(self) else {}
 
     @property
     def _wanted(self) -> ModelUsed:

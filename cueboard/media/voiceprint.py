@@ -13,7 +13,7 @@ import transformers
 
 from cueboard.hub import SAFE_LOADING, fetch, loading
 from cueboard.media.whisper import encoder_states
-from cueboard.records import Floats
+from cueboard.records import Floats, ModelUsed
 
 PROJECTION = Path(__file__).with_suffix(".npz")
 _MODEL = "openai/whisper-base"
@@ -29,6 +29,7 @@ class Voiceprints:
             encoder = transformers.AutoModel.from_pretrained(
                 files.folder, dtype=torch.float32, **SAFE_LOADING
             ).encoder
+        self.used = ModelUsed(name=files.name, revision=files.revision)
         del encoder.layers[1:]
         self._encoder = encoder.to(device)
 

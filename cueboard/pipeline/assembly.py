@@ -109,6 +109,9 @@ class Models:
             reads_beside=self.hardware.device != "cpu",
         )
 
+    async def loaded_later(self) -> dict[str, ModelUsed]:
+        return self.senses.loaded_later()
+
     def _encoders_for(self, index: Contents) -> Encoders:
         pinned = index.summary.encoders
         if (key := repr(pinned)) not in self._encoders:

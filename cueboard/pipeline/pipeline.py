@@ -8,7 +8,7 @@ from cueboard.backbone.bias import Biases
 from cueboard.backbone.cast import Cast
 from cueboard.concurrency import for_each, in_thread
 from cueboard.cost import Meter
-from cueboard.errors import ClipError, OutageError, SetupError
+from cueboard.errors import ClipError, OutageError, SetupError, is_worth_retrying
 from cueboard.hardware import compute
 from cueboard.media.clip import Clip
 from cueboard.media.segments import Segment
@@ -76,7 +76,7 @@ class Pipeline:
         except (OutageError, SetupError):
             raise
         except Exception as error:  # whatever one file does, the batch goes on
-            result = Failure.of(clip, clip.blame(error))
+            result = Failure.of(clip, clip.blame(error), retry=is_worth_retrying(error))
         place = {"dialogue": clip.dialogue, "turn": clip.turn}
         return result.model_copy(update={"cost": meter.stages, **place})
 
@@ -235,6 +235,6 @@ def _failure(
         end=end,
         speaker=segment.speaker,
         error=clip.blame(error),
-        retry=isinstance(error, OutageError),
+        retry=is_worth_retrying(error),
         malformed=tuple(malformed),
     )

@@ -132,7 +132,7 @@ class Failure(_Named):
     status: Literal["failed"] = "failed"
     error: str
     retry: bool = Field(False, exclude_if=lambda retry: not retry)
-    """True if the clip is not at fault: it was not read yet, or a model could not be asked."""
+    """True if the clip is not at fault: it was not read yet, or a model or cueboard failed."""
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
     timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)

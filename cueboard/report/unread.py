@@ -2,20 +2,18 @@
 not."""
 
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.runs.store import RunStore
+from cueboard.runs.store import UNREAD, RunStore
 from cueboard.verify.blame import Blame, add_up
 from cueboard.verify.findings import Audit
 
-_UNREAD = ": not read yet; run the same command again"
-
 
 def is_unread(result: Prediction | Failure) -> bool:
-    return isinstance(result, Failure) and result.retry and result.error.endswith(_UNREAD)
+    return isinstance(result, Failure) and result.retry and result.error.endswith(UNREAD)
 
 
 def as_shown(audit: Audit) -> Audit:
     """With `not_read` for `failed`, if the clip had not been read when it was verified."""
-    if not (audit.cause == "failed" and audit.findings[-1].found.endswith(_UNREAD)):
+    if not (audit.cause == "failed" and audit.findings[-1].found.endswith(UNREAD)):
         return audit
     finding = audit.findings[-1].model_copy(update={"defect": "not_read"})
     return audit.model_copy(update={"cause": "not_read", "findings": (finding,)})

@@ -72,7 +72,7 @@ class Dataset:
         return [row if row.clip.path else self._filled(row) for row in read_rows(path, NAMED)]
 
     def _filled(self, row: Row) -> Row:
-        name = row.clip.name
+        name = row.recording or row.clip.name
         expected = self._media and not row.clip.text  # a row with its own text needs no recording
         missing = self._folder / "video" / f"{name}.mp4" if expected else None
         text = row.clip.text or self._subtitles.get(name) or None

@@ -69,6 +69,10 @@ class RemoteModels:
         at_once, calibrated = await self.workers.ask("describe", job)
         return RemotePipeline(self, job, at_once * len(self.workers), calibrated)
 
+    async def loaded_later(self) -> dict[str, ModelUsed]:
+        each = await together(self.workers.ask("loaded_later") for _ in range(len(self.workers)))
+        return {role: model for own in each for role, model in own.items()}
+
 
 @dataclass(frozen=True)
 class RemotePipeline:
@@ -140,6 +144,9 @@ class _Reader:
                 models = await Models.load(self.settings, earlier, self._cleanup, self.clips)
                 self._models = self.wrap(models) if self.wrap else models
         return self._models.used
+
+    async def loaded_later(self) -> dict[str, ModelUsed]:
+        return await self._models.loaded_later() if self._models else {}
 
     async def describe(self, job: list[Any]) -> tuple[int, bool]:
         pipeline = await self._pipeline(job)

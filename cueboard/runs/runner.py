@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cueboard.concurrency import for_each, in_thread
-from cueboard.errors import SetupError
+from cueboard.errors import OutageError, SetupError
 from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
 from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.index.summary import IndexSummary
-from cueboard.media.clip import Clip
+from cueboard.media.clip import Clip, by_file
 from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.scheme import Scheme, announce, refuse_if_obscure, understand
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
@@ -118,6 +118,8 @@ async def run_clips(
                 )
                 with progress:
                     await read_all(pipeline, waiting, baselines, store, progress)
+                with suppress(OutageError):  # Ray's workers are gone, and the clips say so
+                    store.note_models(await models.loaded_later())
         except BaseException:
             with suppress(SetupError):  # on a full disk, the first fault is the one to tell
                 export(store)
@@ -195,7 +197,7 @@ async def _hear_speakers(
         progress.advance()
 
     with Progress("Hearing speakers", len(clips), 0, show=show) as progress:
-        await for_each(clips, hear, pipeline.at_once)
+        await for_each(by_file(clips, lambda clip: clip), hear, pipeline.at_once)
     if brief := sorted(baselines.too_brief()):
         log.warning(
             "%d speakers have under %d clips and are read without a baseline: %s",

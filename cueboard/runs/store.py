@@ -13,6 +13,7 @@ from cueboard.errors import SetupError
 from cueboard.media.clip import Clip
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
 from cueboard.progress import Progress
+from cueboard.records import ModelUsed
 from cueboard.runs.audits import Audits
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.timeline_table import TABLE, OwnTable
@@ -34,6 +35,7 @@ FORMAT = database.Format(
     """,
 )
 EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
+UNREAD = "not read yet; run the same command again"
 _NOT_EXPORTED = "DELETE FROM facts WHERE key = 'exported'"
 _TIMES = "times of "  # and an input's key: the fact that holds a stretch's start and end
 _STORED = (
@@ -100,6 +102,13 @@ class RunStore:
             for key, clip in inputs.items():
                 if clip.is_stretch:
                     database.set_fact(self._db, _TIMES + key, [clip.start, clip.end])
+
+    def note_models(self, models: Mapping[str, ModelUsed]) -> None:
+        if models and (stored := self.provenance()):
+            stored = stored.model_copy(update={"models": stored.models | dict(models)})
+            with self._db:
+                database.set_fact(self._db, "provenance", stored.model_dump())
+                self._db.execute(_NOT_EXPORTED)
 
     def index_labels(self) -> list[str] | None:
         labels: list[str] | None = database.get_fact(self._db, "index_labels")
@@ -188,7 +197,7 @@ def _stored(
 ) -> Stored:
     start, end = json.loads(times) if times else (None, None)
     clip = Clip(name, Path(os.fsdecode(path)) if path else None, text, start=start, end=end)
-    unread = f"{name}: not read yet; run the same command again"
+    unread = f"{name}: {UNREAD}"
     result = RESULT.validate_json(record) if record else Failure.of(clip, unread, retry=True)
     return Stored(key, clip, result)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from cueboard.errors import SetupError, first_line
+from cueboard.errors import SetupError, first_line, is_refusal_by
 from cueboard.records import digest
 from cueboard.scoring.labels import Cell, normalise
 from cueboard.table import Columns, parse_table
@@ -119,4 +119,6 @@ def _read_sheet(path: Path) -> list[Sequence[str]]:
     try:
         return [row for row in rows() if any(row)] or [[]]
     except Exception as error:  # openpyxl passes on the faults of its zip and XML readers
+        if not (isinstance(error, OSError) or is_refusal_by(error, "openpyxl", "zipfile")):
+            raise
         raise SetupError(f"{path}: cannot be read as a workbook ({first_line(error)})") from error

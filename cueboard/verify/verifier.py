@@ -101,7 +101,8 @@ class Verifier:
         result, claims = case.result, []
         for answer, own in zip(result.answers, scores, strict=True):
             claims += _placed(own, answer, case)
-            weak = [_unsupported(claim, answer, own[0]) for claim in own if claim.score < THRESHOLD]
+            words = self.replay.vocabulary.words_of(answer.labels[0]) if answer.prior else ()
+            weak = [_unsupported(claim, words, own[0]) for claim in own if claim.score < THRESHOLD]
             findings += _placed(weak, answer, case)
         more: dict[str, object] = {}
         if isinstance(result, Failure):
@@ -123,10 +124,10 @@ def _placed(records: Sequence[Placed], answer: Prediction, case: Case) -> list[P
     return [record.model_copy(update={"start": start}) for record in records]
 
 
-def _unsupported(claim: ClaimScore, answer: Prediction, opening: ClaimScore) -> Finding:
-    """Where votes decide, the writer is handed the label that the description opens with."""
+def _unsupported(claim: ClaimScore, words: Sequence[str], opening: ClaimScore) -> Finding:
+    """Where votes decide, the writer is handed one of the label's `words` to open with."""
     named = set(map(family_of, emotions_asserted(claim.claim)))
-    handed = answer.prior and claim is opening and named == {family_of(answer.labels[0])}
+    handed = claim is opening and any(named == {family_of(word)} for word in words)
     against = f"{claim.score:.2f}, against {claim.against}"
     return Finding(
         component="decision" if handed else "integrator",

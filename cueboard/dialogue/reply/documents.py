@@ -11,7 +11,7 @@ from pypdf import PdfReader
 
 from cueboard.dialogue.reply.blocks import of_markdown, of_plain
 from cueboard.dialogue.reply.passages import Passage, passages_of
-from cueboard.errors import SetupError, first_line
+from cueboard.errors import SetupError, first_line, is_refusal_by
 from cueboard.report.scores import few
 from cueboard.textfile import printable, read_text
 from cueboard.user_files import files_in
@@ -69,9 +69,11 @@ def _pages(path: Path) -> list[str]:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its remarks name no file
     try:
         if path.stat().st_size > _PDF_MEGABYTES * 1e6:
-            raise ValueError(f"larger than the limit of {_PDF_MEGABYTES} MB")
+            raise SetupError(f"{path}: larger than the limit of {_PDF_MEGABYTES} MB")
         if len(pages := PdfReader(path).pages) > _PDF_PAGES:
-            raise ValueError(f"over the limit of {_PDF_PAGES:,} pages")
+            raise SetupError(f"{path}: over the limit of {_PDF_PAGES:,} pages")
         return [page.extract_text() for page in pages]
     except Exception as error:  # a damaged file can raise anything
+        if not (isinstance(error, OSError) or is_refusal_by(error, "pypdf")):
+            raise
         raise SetupError(f"{path}: not a readable PDF ({first_line(error)})") from error
