@@ -1,6 +1,7 @@
 """A user's own labels. The words in other languages are model-written."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -53,6 +54,7 @@ def voices(shared):
         ("Neg", NEGATIVE),
         ("中性", ("neutral",)),
         ("Wut", ("angry",)),
+        ("不生气", ("neutral", "happy", "sad", "fearful", "surprised", "disgusted", "other")),
         ("no emotion", ("neutral",)),
         ("non-negative", ("neutral", "happy", "surprised", "other")),
         *((obscure, None) for obscure in ("A", "con", "0", "no", "nostril", "not sure", "")),
@@ -91,6 +93,42 @@ def test_a_broad_label_leaves_to_the_others_what_they_name():
     vocabulary = vocabulary_of("positive,negative,anger,other")
     owners = [vocabulary.candidates_for(one) for one in ("angry", "sad", "neutral", "curious")]
     assert owners == [["anger"], ["negative"], ["other"], ["other"]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "owners"),
+    [
+        ("happy,unhappy", {"angry": ["unhappy"], "sad": ["unhappy"]}),
+        ("satisfied,dissatisfied,sad", {"fearful": ["dissatisfied"], "sad": ["sad"]}),
+        ("calm=neutral,rest=other,angry", {"neutral": ["calm"], "sad": ["rest"]}),
+        ("a=angry+sad,b=sad", {"sad": ["a", "b"]}),
+    ],
+)
+def test_a_label_is_read_beside_the_others(labels, owners):
+    assert {one: vocabulary_of(labels).candidates_for(one) for one in owners} == owners
+
+
+def test_an_indexs_own_spellings_count_for_the_runs_labels(voices, tmp_path):
+    spelled = {"angry": "Wut", "happy": "happy", "neutral": "neu", "sad": "sad"}
+    rows = [row | {"labels": spelled[row["labels"]]} for row in voices if row["labels"] in spelled]
+    cueboard.build_index(write_manifest(tmp_path / "m.csv", rows), tmp_path / "index")
+    angry = write_manifest(tmp_path / "angry.csv", [r for r in rows if r["labels"] == "Wut"])
+    options = {"index": tmp_path / "index", "labels": "positive,negative,neutral", **QUICK}
+    run = cueboard.run(angry, tmp_path / "run", **options)
+    assert run.summary.provenance.vocabulary().candidates_for("wut") == ["negative"]
+    told = [one.description.split(".")[0] for one in run if one.labels[0] == "negative"]
+    assert sum("angry" in one for one in told) >= 2
+
+
+def test_a_label_that_the_voice_does_not_know_gains_nothing_from_it(voices, tmp_path):
+    others = [row for row in voices if row["labels"] in ("fearful", "disgusted", "sad")]
+    labels = "frustrated,confused,engaged=excited"
+    run = cueboard.run(write_manifest(tmp_path / "m.csv", others), tmp_path, labels=labels, **QUICK)
+    sure = [one for one in run if one.labels[0] == "confused" and one.confidence > 0.6]
+    assert {one.transcript for one in sure} <= {"I wonder what this is about."}
+    named = [(re.search(r"were labelled (\w+)", one.description), one) for one in run]
+    assert {found[1] for found, _ in named if found} - {"frustrated", "confused", "excited"}
+    assert all(any(found[1] in p.labels for p in one.precedents) for found, one in named if found)
 
 
 def test_other_spellings_and_polarity_give_the_english_labels_answers(voices, tmp_path, caplog):
@@ -190,6 +228,8 @@ def test_an_index_of_its_own_classes_answers_only_with_those(voices, server, tmp
         run = cueboard.run(far, tmp_path / name, index=index, **options)
         assert len(run.predictions) == 4
         assert {label for one in run for label in one.labels} <= {"angry", "not angry"}
+    with pytest.raises(cueboard.SetupError, match="share no label"):
+        cueboard.evaluate(run, table(tmp_path / "g.csv", **{"far:4": "frustrated"}))
     run = cueboard.run(far, tmp_path / "named", index=index, labels="anger,calm", **QUICK)
     assert run.summary.provenance.vocabulary().candidates_for("not angry") == ["calm"]
 
@@ -226,3 +266,5 @@ def test_eval_says_when_gold_and_answers_share_no_label(tmp_path):
     assert "gold (0, 1) and answers (happy, sad) share no label" in done.stderr
     done = cli("eval", said, "--json", "--gold", table(tmp_path / "g.csv", a="angry", b="calm"))
     assert (json.loads(done.stdout)["accuracy"], "share no label" in done.stderr) == (0, True)
+    with pytest.raises(cueboard.SetupError, match="share no label for negative, positive"):
+        cueboard.evaluate(said, table(tmp_path / "poles.csv", a="positive", b="negative", c="sad"))

@@ -17,6 +17,8 @@ from cueboard.repair.shelf import opened_shelf
 from cueboard.repair.splits import checked_and_shuffled
 from cueboard.runs.forecast import forecast
 from cueboard.runs.inputs import gather_clips, gather_rows
+from cueboard.runs.manifest import read_manifest
+from cueboard.runs.timeline_rows import written_row
 from cueboard.settings import load_settings
 
 QUICK = {"method": "quick", "index": "none"}
@@ -283,3 +285,25 @@ def test_a_repair_leaves_a_long_row_out_of_its_indexes_and_names_it_once(meeting
             index = shelf.fit_index(name, rows, load_settings(), alone=True, show=False)
             assert [one.name for one in index.catalogue] == ["meeting@0-4"]
     assert caplog.text.count("over 30 s: meeting.") == 1
+
+
+def test_gold_for_another_file_of_the_same_name_is_missing(tmp_path):
+    (tmp_path / "said.csv").write_text("path,start,end,labels\ntalk.wav,0,2,sad\n")
+    (tmp_path / "gold.csv").write_text(
+        "path,start,end,labels\ntalk.wav,0,2,sad\nday2/talk.wav,0,1.9,sad\n"
+    )
+    result = cueboard.evaluate(tmp_path / "said.csv", tmp_path / "gold.csv")
+    assert (result.accuracy, result.missing) == (0.5, ("talk@0-1.9",))
+
+
+def test_a_timelines_runners_up_count_only_where_a_person_wrote_them(tmp_path):
+    answer = {"name": "a", "confidence": 0.4, "description": "", "transcript": "Well."}
+    rows = [
+        written_row(
+            cueboard.Prediction(labels=("sad", "angry"), start=n, end=n + 1, **answer), EXAMPLE
+        )
+        for n in (0.0, 1.0)
+    ]
+    rows[1]["labels"] = "angry,sad"
+    read = read_manifest(write_manifest(tmp_path / "timeline.csv", rows))
+    assert [row.labels for row in read] == [("sad",), ("angry", "sad")]

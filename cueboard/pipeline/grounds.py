@@ -96,7 +96,7 @@ def _likeliest_word(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -
             vote.weight * share
             for vote in votes
             for other, share in vote.words.items()
-            if family_of(other) == family_of(word)
+            if family_of(word) in map(family_of, vocabulary.words_of(other))
         )
 
     return max(vocabulary.words_of(label), key=support)

@@ -12,7 +12,8 @@ from cueboard.pipeline.prediction import Answer
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.lexicon import as_adjective
+from cueboard.scoring.labels import normalise
+from cueboard.scoring.lexicon import as_adjective, family_of
 
 _UNREAD = "no reliable precedent reads it"
 _LIKENESS = {"voice": "sound alike", "face": "look alike", "words": "are worded alike"}
@@ -57,5 +58,8 @@ def _describe(grounds: Grounds, decision: Decision) -> str:
         else:
             sentences.append(f"The words are “{said}”")
     if ways := [_LIKENESS[one] for one in dict.fromkeys(p.channel for p in grounds.precedents)]:
-        sentences.append(f"Precedents that {' or '.join(ways)} were labelled {label} too.")
+        theirs = [one for precedent in grounds.precedents for one in precedent.labels]
+        akin = [as_adjective(one) for one in theirs if family_of(one) == family_of(label)]
+        given = f"{label} too" if normalise(label) in akin else akin[0]
+        sentences.append(f"Precedents that {' or '.join(ways)} were labelled {given}.")
     return " ".join(sentences)

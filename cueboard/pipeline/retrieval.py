@@ -68,6 +68,9 @@ class Retriever:
         summary = index.summary
         self._labels = list(summary.prior)
         self._prior = vocabulary.prior(summary.prior)
+        self._knows_every_label = len(vocabulary.tally(summary.prior)) == len(
+            vocabulary.closed or ()
+        )
         self._breadth = _breadth(summary, vocabulary)
         self._calibrated = calibrated
         self._usual: dict[str, Odds] = {}
@@ -166,11 +169,11 @@ class Retriever:
         support: float,
         blank_discount: float,
     ) -> Vote | None:
-        """None if the channel knows none of the closed labels."""
+        """None if the channel cannot choose among the closed labels."""
         words = self._named(reading.shares, reading.base)
-        odds = self._vocabulary.tally(words)
+        odds = self._tally(words)
         if source not in self._usual:
-            self._usual[source] = self._vocabulary.tally(self._named(reading.base, reading.base))
+            self._usual[source] = self._tally(self._named(reading.base, reading.base))
         if not odds:
             return None
         support *= self._unless_blank(odds, reading, blank_discount)
@@ -182,6 +185,13 @@ class Retriever:
             more["words"] = rounded(_likeliest(counted))
         usual = {label: self._usual[source][label] for label in odds}
         return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
+
+    def _tally(self, words: Odds) -> Odds:
+        """What falls outside a closed set says nothing for a label that another channel knows."""
+        odds = self._vocabulary.tally(words)
+        if not self._knows_every_label:
+            return odds
+        return scaled_to_one(odds) if len(odds) > 1 else {}
 
     def _unless_blank(self, odds: Odds, reading: Reading, discount: float) -> float:
         """By the index's own labels too, since a closed set may have none that is only calm."""

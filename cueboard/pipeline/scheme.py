@@ -10,13 +10,20 @@ from cueboard.index.summary import IndexSummary
 from cueboard.pipeline.vocabulary import Meanings, Vocabulary
 from cueboard.records import ModelUsed
 from cueboard.scoring.labels import normalise
-from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of
-from cueboard.scoring.meanings import OTHERS, Meaning, is_word, meaning_of
+from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of, valence
+from cueboard.scoring.meanings import (
+    MOST_IN_A_SCHEME,
+    OTHERS,
+    Meaning,
+    is_word,
+    joined,
+    meaning_of,
+    named,
+)
 from cueboard.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_MOST_IN_A_SCHEME = 12  # an index with more labels is taken to have an open vocabulary
 _TOO_OBSCURE = 0.3  # of the labels
 _HOW_TO_DEFINE = (
     'Say what each label means, as in --labels "upset=angry+sad,fine=neutral+happy", with words '
@@ -37,19 +44,17 @@ def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
     known, reader = frozenset(map(normalise, indexed)), _Reader()
     if not (closed := settings.label_names or _scheme_of(indexed)):
         return Scheme(Vocabulary(), known)
-    meanings = {
+    found: dict[str, Meaning | None] = {
         name: _defined(name, parts, known, reader) for name, parts in settings.definitions.items()
     }
-    foreign = [one for one in closed if one not in meanings and normalise(one) not in EMOTION_WORDS]
+    found = _opposites(closed, known) | found
+    foreign = [one for one in closed if one not in found and normalise(one) not in EMOTION_WORDS]
     # Precedent for the very label says all that `quick` needs.
-    found = reader.read(foreign, sure_of=known if settings.method == "quick" else ())
-    meanings |= _told_apart(found, closed, meanings, reader.guessed)
+    found |= reader.read(foreign, sure_of=known if settings.method == "quick" else ())
+    meanings = _told_apart(found, closed, reader.guessed.intersection(foreign))
     meanings |= {one: (one,) for one in foreign if not meanings[one] and normalise(one) in known}
-    vocabulary = Vocabulary(closed, meanings=meanings)
-    if _without_precedent(vocabulary, indexed) and settings.index != "starter":
-        unplaced = [one for one in indexed if not vocabulary.candidates_for(one)]
-        theirs = reader.read([one for one in unplaced if one not in EMOTION_WORDS])
-        meanings = meanings | {label: one.spelled_out() for label, one in theirs.items() if one}
+    if settings.index != "starter":
+        meanings |= _of_the_index(indexed, Vocabulary(closed, meanings=meanings), reader)
     return Scheme(Vocabulary(closed, meanings=meanings), known, reader.encoder)
 
 
@@ -86,7 +91,7 @@ def announce(scheme: Scheme, settings: Settings) -> None:
         if words and words != (label,) and (voting or label in vocabulary.meanings)
     ]
     if taken:
-        log.warning("Labels are taken as: %s.", "; ".join(taken))
+        log.warning("Labels are taken as: %s.", "; ".join(taken[: len(closed) + MOST_IN_A_SCHEME]))
     lacking = _without_precedent(vocabulary, scheme.indexed) if scheme.indexed else []
     obscure = [label for label in closed if vocabulary.is_obscure(label)]
     fate = "never the answer" if settings.method == "quick" else "left to the language model"
@@ -122,46 +127,57 @@ class _Reader:
 
 def _scheme_of(indexed: Sequence[str]) -> tuple[str, ...] | None:
     """An index's labels, if they are classes of their own that emotion words would compete with."""
-    if not 2 <= len(indexed) <= _MOST_IN_A_SCHEME:
+    if not 2 <= len(indexed) <= MOST_IN_A_SCHEME:
         return None
     foreign = [meaning_of(label) for label in indexed if label not in EMOTION_WORDS]
     broad = any(one and not one.synonym for one in foreign)
     return tuple(indexed) if broad or 2 * len(foreign) >= len(indexed) else None
 
 
-def _defined(
-    name: str, parts: Sequence[str], indexed: Collection[str], reader: _Reader
-) -> tuple[str, ...]:
-    words: list[str] = []
+def _defined(name: str, parts: Sequence[str], indexed: Collection[str], reader: _Reader) -> Meaning:
+    each = []
     for part in parts:
-        if part in indexed or part == normalise(name):
-            words.append(part)
-        elif meaning := reader.read([part])[part]:
-            words += meaning.spelled_out()
-        else:
+        as_written = part in indexed or part == normalise(name)
+        if not (meaning := Meaning((part,)) if as_written else reader.read([part])[part]):
             raise SetupError(f"{part!r}, in the label {name}, is not understood. {_HOW_TO_DEFINE}")
-    return tuple(dict.fromkeys(words))
+        each.append(meaning)
+    return joined(each)
+
+
+def _opposites(closed: Sequence[str], indexed: Collection[str]) -> dict[str, Meaning | None]:
+    """Beside `happy`, `unhappy` is its opposite pole, and not sadness alone."""
+    pleasant = [normalise(label) for label in closed if valence(label) > 0]
+    opposites = {prefix + word for word in pleasant for prefix in ("un", "dis")}.difference(indexed)
+    return {label: named("negative") for label in closed if normalise(label) in opposites}
 
 
 def _told_apart(
-    found: Mapping[str, Meaning | None],
-    closed: Sequence[str],
-    defined: Meanings,
-    guessed: Collection[str],
+    found: Mapping[str, Meaning | None], closed: Sequence[str], guessed: Collection[str]
 ) -> Meanings:
     """A broad label leaves to the others what they name: beside `angry`, `negative` is the rest.
     A guess that says the same as another label has missed what sets them apart."""
-    every = {label: (normalise(label),) for label in closed} | defined
+    every: Meanings = {label: (normalise(label),) for label in closed}
     every |= {label: one.spelled_out() if one else () for label, one in found.items()}
     every = {label: tuple(map(as_adjective, words)) for label, words in every.items()}
     alike = Counter(every.values())
     meanings: Meanings = {}
     for label, meaning in found.items():
         words = meaning.spelled_out() if meaning else ()
-        narrower = {w for own in every.values() if len(own) < len(words) for w in own} - {OTHERS}
-        kept = tuple(word for word in words if word not in narrower) or words
-        meanings[label] = () if label in guessed and alike[every[label]] > 1 else kept
+        if meaning and meaning.is_broad:
+            taken = {w for own in every.values() if len(own) < len(words) for w in own} - {OTHERS}
+            words = tuple(word for word in words if word not in taken) or words
+        meanings[label] = () if label in guessed and alike[every[label]] > 1 else words
     return meanings
+
+
+def _of_the_index(indexed: Sequence[str], vocabulary: Vocabulary, reader: _Reader) -> Meanings:
+    """Of its labels that the run does not name. Free text is worth the encoder only in need."""
+    labels = vocabulary.candidates
+    spoken = {normalise(word) for label in labels for word in (label, *vocabulary.words_of(label))}
+    foreign = [one for one in indexed if normalise(one) not in spoken and one not in EMOTION_WORDS]
+    needed = len(indexed) <= MOST_IN_A_SCHEME or _without_precedent(vocabulary, indexed)
+    found = reader.read(foreign, sure_of=() if needed else set(foreign))
+    return {label: meaning.spelled_out() for label, meaning in found.items() if meaning}
 
 
 def _without_precedent(vocabulary: Vocabulary, indexed: Iterable[str]) -> list[str]:

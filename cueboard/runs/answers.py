@@ -97,9 +97,9 @@ def placed_answers(path: Path, answers: Answers, gold: Mapping[str, Row]) -> dic
         return {}
     if path.is_dir():
         with reading_run(path) as store:
-            timed = TimedAnswers(_timed_in_run(store))
+            timed = TimedAnswers(_timed_in_run(store), stretches.values())
     else:
-        timed = TimedAnswers(_timed_in_table(path))
+        timed = TimedAnswers(_timed_in_table(path), stretches.values())
     return {
         name: timed.over(row)
         for name, row in stretches.items()
@@ -181,7 +181,7 @@ def run_answers(folder: Path) -> Answers:
             name: Labelled(labels, None, confidence, bool(in_index)) if labels else Labelled("")
             for name, labels, confidence, in_index in store.verdicts()
         }
-    options = tuple(provenance.settings["labels"] or ()) if provenance else ()
+    options = (provenance.vocabulary().closed or ()) if provenance else ()
     return Answers(by_name, bool(options), options)
 
 

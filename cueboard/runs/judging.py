@@ -10,7 +10,7 @@ from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.labels import normalise, parse_labels
 from cueboard.scoring.lexicon import FAMILIES, family_of
-from cueboard.scoring.meanings import is_word, meaning_of
+from cueboard.scoring.meanings import MOST_IN_A_SCHEME, is_word, meaning_of
 from cueboard.scoring.wheels import Wheels
 
 log = logging.getLogger(__name__)
@@ -34,18 +34,25 @@ def judge_for(answers: Answers, gold: Mapping[str, Labelled], wheels: Wheels | N
 
 
 def refuse_if_unrelated(answers: Answers, gold: Mapping[str, Labelled], judge: Judge) -> None:
-    """Where both name emotions, every answer may simply be wrong. Then it is only pointed out."""
+    """Where both name emotions, every answer may simply be wrong, and the wheels' metric has its
+    own rule for words that it lacks. Then it is only pointed out."""
     known, said = _labels(answers, gold)
-    if not (known and said) or any(judge.matched(label, known) for label in said):
-        return
-    apart = f"gold ({_listed(known)}) and answers ({_listed(said)}) share no label"
+    broad = [one for one in known - said if (own := meaning_of(one)) and own.is_broad and own.words]
     families = ({family_of(judge.synonyms.get(one, one)) for one in own} for own in (known, said))
-    if answers.closed or not all(own & FAMILIES.keys() for own in families):
+    if broad and said - known and len(known) <= MOST_IN_A_SCHEME and not answers.closed:
+        cause = f"gold and answers share no label for {_listed(broad)}, which no emotion equals"
+        scorable = False
+    elif known and said and not any(judge.matched(label, known) for label in said):
+        cause = f"gold ({_listed(known)}) and answers ({_listed(said)}) share no label"
+        scorable = not answers.closed and all(own & FAMILIES.keys() for own in families)
+    else:
+        return
+    if not (scorable or judge.wheels):
         raise SetupError(
-            f"{apart}, so nothing can be scored; run with the gold's labels as --labels, "
-            'defining any that need it, as in "0=angry+sad,1=happy"'
+            f"{cause}; run with the gold's labels as --labels, defining any that need it, "
+            'as in "0=angry+sad,1=happy"'
         )
-    log.warning("The %s.", apart)
+    log.warning("The %s.", cause)
 
 
 def _labels(answers: Answers, gold: Mapping[str, Labelled]) -> tuple[frozenset[str], set[str]]:

@@ -41,7 +41,7 @@ class Timed:
 
 
 class TimedAnswers:
-    def __init__(self, answers: Iterable[Timed]) -> None:
+    def __init__(self, answers: Iterable[Timed], gold: Iterable[Row]) -> None:
         self.inputs: set[str] = set()
         self._brief: dict[object, list[Timed]] = defaultdict(list)
         self._long: dict[object, list[Timed]] = defaultdict(list)
@@ -51,6 +51,13 @@ class TimedAnswers:
             for key in _keys(one.recording, one.path):
                 (self._brief if one.is_brief else self._long)[key].append(one)
                 self._files[key].add(one.path)
+        gold_files = defaultdict(set)
+        for row in gold:
+            for key in _keys(row.recording or row.clip.name, path := row.clip.whereabouts()):
+                gold_files[key].add(path)
+        for key, paths in gold_files.items():
+            if len(paths - {None}) > 1:  # a name that two of its files share tells neither
+                self._files.pop(key, None)
 
     def over(self, row: Row) -> list[Timed]:
         """The one answer for that very stretch, or else those that share most of their time with

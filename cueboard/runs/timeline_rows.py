@@ -15,13 +15,14 @@ from cueboard.textfile import printable
 COLUMNS = (RESULT_COLUMNS[0], "start", "end", "speaker", *RESULT_COLUMNS[1:], "path", "checksum")
 
 _ONLY_OURS = frozenset({"checksum", "citations", "weak_evidence", "in_index"})
+_CHECKED = ("transcript", "description", "labels")
 _GUESSED_SPEAKER = re.compile(r"Speaker \d+")
 
 
 def written_row(entry: Prediction | Failure, path: Path | None) -> dict[str, str]:
     """By its checksum a later reader tells what a person has changed."""
     row = cells(entry) | {"path": as_text(printable(str(path or "")))}
-    texts = (as_written(row.get(column, "")) for column in ("transcript", "description"))
+    texts = (as_written(row.get(column, "")) for column in _CHECKED)
     return row | {"checksum": "-".join(_marks((entry.start or 0.0, entry.end), *texts))}
 
 
@@ -46,24 +47,24 @@ def as_manifest(
         files[_text(row, "speaker")].add(_text(row, "path") or _text(row, "name"))
     shared = {one for one, own in files.items() if len(own) > 1 and _GUESSED_SPEAKER.fullmatch(one)}
     for row, own in zip(rows, times, strict=True):
-        row |= _words_and_description(row, own)
+        row |= _as_a_person_left_it(row, own)
         if (speaker := _text(row, "speaker")) in shared:  # each recording numbers its own voices
             row["speaker"] = f"{speaker} of {_text(row, 'name') or _text(row, 'path')}"
     return list(rows)
 
 
-def _words_and_description(
-    row: Cells, times: tuple[float | None, float | None]
-) -> Mapping[str, str]:
+def _as_a_person_left_it(row: Cells, times: tuple[float | None, float | None]) -> Mapping[str, str]:
     """A run's description argues for the run's label, so only a person's counts. Its transcript
-    holds for the times that it was written for."""
-    transcript, description = _text(row, "transcript"), _text(row, "description")
-    now, then = _marks(times, transcript, description), _text(row, "checksum").split("-")
+    holds for the times that it was written for. Its further labels are only runners-up."""
+    transcript, description, labels = (_text(row, column) for column in _CHECKED)
+    now, then = _marks(times, transcript, description, labels), _text(row, "checksum").split("-")
     kept = {"description": ""}
     if len(then) == len(now):
-        moved, corrected, described = (one != other for one, other in zip(now, then, strict=True))
+        moved, corrected, described, relabelled = map(str.__ne__, now, then)
     else:  # a row that a person added, or a table that has lost the column
-        moved, corrected, described = False, False, "checksum" in row
+        moved, corrected, described, relabelled = False, False, "checksum" in row, True
+    if not relabelled:
+        kept["labels"] = labels.partition(",")[0]
     if described:
         kept["description"] = description
     if (corrected or not moved) and not _text(row, "text"):

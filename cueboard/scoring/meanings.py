@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,9 +11,10 @@ from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import ADJECTIVES, EMOTION_WORDS, FAMILIES, as_adjective, family_of
 
 OTHERS = "other"
+MOST_IN_A_SCHEME = 12  # more labels than that are taken for an open vocabulary
 POLARITIES = {"positive": 1, "negative": -1}
 
-_NEGATED = re.compile(r"(?:not|non|no)\W*(.+)")
+_NEGATED = re.compile(r"(?:not|non|no|不|非)\W*(.+)")
 _PARTS = re.compile(r"[\d_/+&.:()\-]|\b(?:and|or)\b")
 _SHORTEST = 3  # EmoDB's A is fear and its F is joy, so initials tell nothing
 _LONGEST_FOR_A_SHADE = 4
@@ -23,10 +25,15 @@ class Meaning:
     words: tuple[str, ...]
     negated: bool = False
     """Then it is everything but those words' families."""
+    polar: bool = False
+
+    @property
+    def is_broad(self) -> bool:
+        return self.negated or self.polar
 
     @property
     def synonym(self) -> str | None:
-        return self.words[0] if len(self.words) == 1 and not self.negated else None
+        return self.words[0] if len(self.words) == 1 and not self.is_broad else None
 
     def spelled_out(self) -> tuple[str, ...]:
         if not self.negated:
@@ -46,8 +53,10 @@ def meaning_of(label: str) -> Meaning | None:
     if not parts or parts == [label]:
         return None
     each = [one for part in parts if (one := meaning_of(part))]
-    if len(each) < len(parts):
-        return None
+    return joined(each) if len(each) == len(parts) else None
+
+
+def joined(each: Sequence[Meaning]) -> Meaning:
     if len(each) == 1:
         return each[0]
     return Meaning(tuple(dict.fromkeys(word for one in each for word in one.spelled_out())))
@@ -63,7 +72,8 @@ def named(name: str) -> Meaning:
     if name == OTHERS:
         return Meaning((), negated=True)
     if name in POLARITIES:
-        return Meaning(tuple(one for one, f in FAMILIES.items() if f.valence == POLARITIES[name]))
+        heads = (head for head, family in FAMILIES.items() if family.valence == POLARITIES[name])
+        return Meaning(tuple(heads), polar=True)
     return Meaning((name,))
 
 
