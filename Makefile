@@ -29,7 +29,7 @@ demo: $(READY)
 	$(BIN)/cueboard run "$(INPUT)" --out "$$(mktemp -d out/demo-XXXX)"
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest $(ARGS)
 
 # As a user installs it: the wheel, with the newest versions that pyproject.toml allows.
 test-wheel: $(READY)

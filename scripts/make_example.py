@@ -48,7 +48,8 @@ def main() -> None:
         video = container.add_stream("libx264", rate=FRAME_RATE)
         audio = container.add_stream("aac", rate=RATE, layout="mono")
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, video.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec = video.codec_context
+        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for level in levels / levels.max():
             container.mux(video.encode(av.VideoFrame.from_ndarray(scene(level), format="rgb24")))
         samples = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")

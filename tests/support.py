@@ -113,7 +113,7 @@ def write_video(path, picture_of, sound_of):
     sound = read_sound(probe(sound_of))[: 2 * RATE]
     with av.open(str(path), "w") as container:
         video = container.add_stream("ffv1", rate=4)
-        video.height, video.width = frames[0].pixels.shape[:2]
+        video.codec_context.height, video.codec_context.width = frames[0].pixels.shape[:2]
         audio = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
         for frame in frames:
             container.mux(video.encode(av.VideoFrame.from_ndarray(frame.pixels)))
