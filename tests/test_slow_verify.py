@@ -15,7 +15,8 @@ def test_planted_faults_are_found_and_charged_rightly(figures):
     rates = planted(figures, DETERMINISTIC | UNSUPPORTED)
     print(*(f"{name}: {rate}" for name, rate in rates.items()), sep="\n")
     for name, rate in rates.items():
-        assert rate.tries >= 20, name
+        # YuNet finds a face in nearly every frame of these videos.
+        assert rate.tries >= (5 if name == "a frame with no face" else 20), name
         assert rate.hits >= (1 if name in DETERMINISTIC else 0.9) * rate.tries, name
 
 
