@@ -92,3 +92,17 @@ def test_videos_without_sound_that_differ_late_are_different_clips(tmp_path):
 
     own = video("a.mp4", 100)
     assert (own.same_clip(video("b.mp4", 200)), own.same_clip(video("c.mp4", 100))) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("03-01-08-02-01-01-06", "03-01-04-02-01-01-13"),
+        ("03-01-07-01-02-01-11", "03-01-07-02-02-02-13"),
+    ],
+)
+def test_two_actors_who_say_a_line_alike_are_different_clips(shared, names):
+    recordings = [probe(shared / f"data/ravdess/audio/{name}.opus") for name in names]
+    one, other = (identify_media(recording, read_sound(recording)) for recording in recordings)
+    assert not one.same_clip(other)
+    assert not other.same_clip(one)

@@ -36,7 +36,11 @@ class Identity(Record):
         ):
             return False
         if self.outline and other.outline:
-            return loudness.outlines_agree(self.outline, other.outline)
+            # Two actors saying one line can share an outline, which is coarse.
+            return loudness.outlines_agree(self.outline, other.outline) and (
+                loudness.opens_faintly(self.outline)
+                or loudness.contours_agree(self.contour, other.contour)
+            )
         if self.contour == other.contour and self.seconds > loudness.OPENING_SECONDS:
             return False  # re-encoding would have changed the opening too, so the rest differs
         return loudness.contours_agree(self.contour, other.contour)

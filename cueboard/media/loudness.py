@@ -21,6 +21,7 @@ _LOW_PASS = np.hanning(9).astype(np.float32)  # keeps what even a telephone does
 _SMOOTHING = np.hanning(11)
 _PART_HOPS = 60
 _FAINT = 0.02  # of the peak; codecs drop what is fainter, or add noise to it
+_FAINT_OPENING = 0.1
 _SKETCH_SIZE = 30
 _EDGE = 0.02
 
@@ -54,6 +55,12 @@ def contours_agree(one: str, other: str) -> bool:
 
 def outlines_agree(one: str, other: str) -> bool:
     return _agree(_outline(one), _outline(other), _SAME_OUTLINE)
+
+
+def opens_faintly(outline: str) -> bool:
+    """Then its contour shows little but a codec's noise."""
+    levels = _outline(outline)
+    return bool(levels[:_OPENING_HOPS].max() < _FAINT_OPENING * levels.max())
 
 
 def sketch_contour(packed: str) -> Floats:
