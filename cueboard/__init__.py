@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from cueboard.version import VERSION
+from cueboard.core.version import VERSION
 
 if TYPE_CHECKING:
-    from cueboard.public import *  # noqa: F403
+    from cueboard.api import *  # noqa: F403
 
 __version__ = VERSION
 
@@ -23,7 +23,7 @@ class _Package(ModuleType):
         if name.isalpha() and name not in _ALSO_SUBPACKAGES and find_spec(f"cueboard.{name}"):
             return import_module(f"cueboard.{name}")
         if name == "__all__" or not name.startswith("_"):
-            public = import_module("cueboard.public")
+            public = import_module("cueboard.api")
             if name in ("__all__", *public.__all__):
                 return getattr(public, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -34,7 +34,7 @@ class _Package(ModuleType):
             super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *import_module("cueboard.public").__all__]
+        return [*super().__dir__(), *import_module("cueboard.api").__all__]
 
 
 sys.modules[__name__].__class__ = _Package

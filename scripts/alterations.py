@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
+from cueboard.core.records import Floats
+from cueboard.formats.manifest import Row
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, read_sound
-from cueboard.records import Floats
-from cueboard.runs.manifest import Row
 
 Alteration = Callable[[Floats, Generator], Floats]
 

@@ -9,9 +9,9 @@ import transformers
 from PIL import Image
 
 from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose, Weighing, Writing
-from cueboard.cost import Cost
-from cueboard.hub import fetch
-from cueboard.sentences import has_sentences
+from cueboard.core.cost import Cost
+from cueboard.core.hub import fetch
+from cueboard.core.sentences import has_sentences
 
 _NO_REPEAT = transformers.NoRepeatNGramLogitsProcessor(4)
 

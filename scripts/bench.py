@@ -20,7 +20,7 @@ from measured import measured, write_rows
 from shared_models import use_shared_models
 
 import cueboard
-from cueboard.runs.manifest import Row, read_manifest
+from cueboard.formats.manifest import Row, read_manifest
 
 HERE = Path(__file__).parent
 PARTS = ("models", "memory", "quick", "search", "stored")

@@ -24,20 +24,20 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
 
     from cueboard.backbone import served
     from cueboard.backbone.defaults import defaults_for
+    from cueboard.backbone.prompt_set import PromptSet
     from cueboard.backbone.protocol import Prompt
-    from cueboard.concurrency import for_each
-    from cueboard.cost import Meter
+    from cueboard.core.clip import Clip
+    from cueboard.core.concurrency import for_each
+    from cueboard.core.cost import Meter
+    from cueboard.core.progress import Progress
+    from cueboard.core.settings import load_settings
+    from cueboard.formats.inputs import gather_clips
     from cueboard.index.store import STARTER, read_index
-    from cueboard.media.clip import Clip
     from cueboard.media.container import probe
     from cueboard.media.frames import sample_frames
-    from cueboard.pipeline.assembly import Models
-    from cueboard.pipeline.prompt_set import PromptSet
-    from cueboard.pipeline.vocabulary import Vocabulary
-    from cueboard.progress import Progress
-    from cueboard.runs.inputs import gather_clips
+    from cueboard.pipeline.models import Models
     from cueboard.runs.store import writing_run
-    from cueboard.settings import load_settings
+    from cueboard.scoring.vocabulary import Vocabulary
 
     clips, name, meter = gather_clips([manifest], None), defaults_for(0).backbone, Meter()
     dtype = torch.bfloat16 if system == "plain bfloat16" else torch.float32
@@ -66,8 +66,8 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
             models = await Models.load(loaded, {}, cleanup, clips)
             if plain:
                 roles = ("visual", "acoustic", "lexical", "integrator", "critic")
-                cast: Any = dict.fromkeys(roles, PlainBackbone(name, dtype))
-                models = replace(models, settings=settings, cast=cast)
+                backbones: Any = dict.fromkeys(roles, PlainBackbone(name, dtype))
+                models = replace(models, settings=settings, backbones=backbones)
             prompts = PromptSet(FROZEN if plain else None)
             pipeline = await models.pipeline(prompts, read_index(STARTER), Vocabulary(), clips)
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))

@@ -11,7 +11,7 @@ from measured import measured, write_rows
 from shared_models import use_shared_models
 
 import cueboard
-from cueboard.runs.manifest import read_manifest
+from cueboard.formats.manifest import read_manifest
 
 EXAMPLE = Path(__file__).parent.parent / "examples/synthetic.mp4"
 BothWays = tuple[list[object], Callable[[], object]]

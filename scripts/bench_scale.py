@@ -10,18 +10,18 @@ import numpy as np
 from measured import measured, write_rows
 
 import cueboard
-from cueboard import database
+from cueboard.core.clip import Clip
+from cueboard.core.records import digest
+from cueboard.formats import database
+from cueboard.formats.inputs import gather_clips
+from cueboard.formats.manifest import Row
 from cueboard.index.contents import Catalogue, Contents, FittedSpace
 from cueboard.index.entry import Entry
 from cueboard.index.metric import FOLDS, Metric
 from cueboard.index.search import Index, Query
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
 from cueboard.index.voting import family_codes, label_codes
-from cueboard.media.clip import Clip
 from cueboard.media.identity import Identity
-from cueboard.records import digest
-from cueboard.runs.inputs import gather_clips
-from cueboard.runs.manifest import Row
 from cueboard.runs.store import writing_run
 
 EXAMPLE = Path(__file__).parent.parent / "examples/synthetic.mp4"

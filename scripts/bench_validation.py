@@ -14,16 +14,16 @@ from pathlib import Path
 
 from shared_models import use_shared_models
 
-from cueboard import database
 from cueboard.backbone import remembered
-from cueboard.pipeline.prompt_set import RULES, PromptSet
-from cueboard.repair.shelf import opened_shelf
+from cueboard.backbone.prompt_set import RULES, PromptSet
+from cueboard.core.settings import Settings
+from cueboard.formats import database
+from cueboard.formats.inputs import gather_rows
+from cueboard.formats.manifest import Row
 from cueboard.repair.state import State
-from cueboard.repair.workshop import Workshop
-from cueboard.runs.inputs import gather_rows
-from cueboard.runs.manifest import Row
+from cueboard.repair.store import writing_repair
+from cueboard.repair.trials import TrialRunner
 from cueboard.runs.runner import open_index
-from cueboard.settings import Settings
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "synthetic.mp4"
 VIDEOS = Path("../shared/data/video/clips.csv")
@@ -32,16 +32,16 @@ RULE = "Always weigh what is meant, and not only what is said.\n"
 
 async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> None:
     async with AsyncExitStack() as cleanup:
-        shelf = cleanup.enter_context(opened_shelf(folder))
-        shelf.stock(PromptSet(), open_index(settings), settings.index)
-        answers = cleanup.enter_context(database.writing(shelf.work, remembered.FORMAT))
-        warm_up, start = gather_rows([EXAMPLE], None, "run"), shelf.start()
-        workshop = Workshop(settings, shelf, warm_up, {}, answers, cleanup, show_progress=False)
-        await workshop.read("warm-up", warm_up, start)
+        store = cleanup.enter_context(writing_repair(folder))
+        store.stock(PromptSet(), open_index(settings), settings.index)
+        answers = cleanup.enter_context(database.writing(store.work, remembered.FORMAT))
+        warm_up, start = gather_rows([EXAMPLE], None, "run"), store.start()
+        trials = TrialRunner(settings, store, warm_up, {}, answers, cleanup, show_progress=False)
+        await trials.read("warm-up", warm_up, start)
 
         async def seconds(state: State) -> float:
             began = time.perf_counter()
-            await workshop.read("dev", rows, state)
+            await trials.read("dev", rows, state)
             return time.perf_counter() - began
 
         whole = await seconds(start)

@@ -15,19 +15,20 @@ from alterations import cleaned, copies, roughened
 from shared_models import use_shared_models
 from sklearn.cluster import KMeans
 
-from cueboard import database
-from cueboard.index import build
+from cueboard.core.records import Floats, digest
+from cueboard.core.settings import Settings
+from cueboard.formats import database
+from cueboard.formats.manifest import Row, read_manifest
 from cueboard.index.contents import Catalogue, Contents, FittedSpace
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.entry import Channel, Entry, SpaceName
 from cueboard.index.store import FORMAT, STARTER, IndexWriter
 from cueboard.media.identity import Identity
-from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, scaled_to_one
-from cueboard.records import Floats, digest
 from cueboard.report.fits import index_text
-from cueboard.runs.manifest import Row, read_manifest
+from cueboard.runs import indexing as build
 from cueboard.scoring.lexicon import family_of
-from cueboard.settings import Settings
+from cueboard.scoring.probabilities import scaled_to_one
+from cueboard.scoring.vocabulary import EVERYDAY_PRIOR
 
 # Nobody labelled the audiobooks neutral. At full certainty, any clean recording would sound so.
 READING_CERTAINTY = 0.3

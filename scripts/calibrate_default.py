@@ -14,10 +14,10 @@ from shared_models import use_shared_models
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
-from cueboard.pipeline.prompt_set import BUILT_IN, PromptSet
-from cueboard.pipeline.weights import Weights
+from cueboard.backbone.prompt_set import BUILT_IN, PromptSet
+from cueboard.backbone.weights import Weights
+from cueboard.formats.manifest import read_manifest
 from cueboard.report.fits import calibration_text
-from cueboard.runs.manifest import read_manifest
 
 ACTED = "crema-d"
 CLIPS = {"crema-d": 70, "fer2013": 70, "goemotions": 100}

@@ -16,21 +16,21 @@ from trigger_cases import passes, read_cases, write_transcript
 
 import cueboard
 from cueboard import Reply, TurnState
-from cueboard.concurrency import for_each, together
-from cueboard.cost import Meter
+from cueboard.core.concurrency import for_each, together
+from cueboard.core.cost import Meter
+from cueboard.core.quotations import bare
+from cueboard.core.records import digest
+from cueboard.core.settings import load_settings
 from cueboard.dialogue.history import History
-from cueboard.dialogue.models import Talkers
-from cueboard.dialogue.reply.council import Council, open_shelf
+from cueboard.dialogue.models import DialogueModels
+from cueboard.dialogue.reply.council import Council, open_document_search
 from cueboard.dialogue.reply.documents import read_documents
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, largest_rise
 from cueboard.dialogue.track.scene import ROLE, Scene
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
-from cueboard.pipeline.board import likeliest
-from cueboard.quotations import bare
-from cueboard.records import digest
-from cueboard.runs.manifest import read_manifest
+from cueboard.formats.manifest import read_manifest
 from cueboard.scoring.lexicon import denies
-from cueboard.settings import load_settings
+from cueboard.scoring.probabilities import likeliest
 
 CASES = Path(__file__).resolve().parent.parent / "tests/dialogue"
 MELD_TURNS = 150
@@ -144,11 +144,13 @@ def is_right(reply: Reply, expected: str, folder: Path) -> bool:
 async def _replies(questions: Sequence[str], folder: Path, work: Path) -> list[Reply]:
     """Each in a conversation of its own, several at a time."""
     async with AsyncExitStack() as cleanup:
-        await (talkers := Talkers(load_settings(cache=work / "cache"), cleanup)).open("council")
-        shelf, replies = await open_shelf(read_documents(folder), talkers), {}
+        await (models := DialogueModels(load_settings(cache=work / "cache"), cleanup)).open(
+            "council"
+        )
+        store, replies = await open_document_search(read_documents(folder), models), {}
 
         async def ask(question: str) -> None:
-            replies[question] = (await Council(talkers, shelf).answer(question)).reply
+            replies[question] = (await Council(models, store).answer(question)).reply
 
         await for_each(questions, ask, _AT_ONCE)
     return [replies[question] for question in questions]
@@ -157,8 +159,8 @@ async def _replies(questions: Sequence[str], folder: Path, work: Path) -> list[R
 async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], float]:
     """The emotion that the same model names when asked once, with its bias removed."""
     async with AsyncExitStack() as cleanup:
-        await (talkers := Talkers(load_settings(), cleanup)).open(ROLE)
-        asker = talkers.asker(meter := Meter())
+        await (models := DialogueModels(load_settings(), cleanup)).open(ROLE)
+        asker = models.asker(meter := Meter())
         answers = []
         for dialogue in dialogues:
             turns = tuple(turn for turn, _ in dialogue.turns)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cueboard import Claim, FrameCitation, Prediction, QuoteCitation, SpanCitation
-from cueboard.media.clip import Clip
-from cueboard.pipeline.board import AgentName, by_agent
-from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.records import Record
+from cueboard.backbone.weights import AGENT_BEHIND
+from cueboard.core.clip import Clip
+from cueboard.core.records import Record
 from cueboard.runs.store import reading_run, writing_run
 from cueboard.scoring.lexicon import FAMILIES, as_noun, family_of, valence
+from cueboard.sources.board import AgentName, by_agent
 from cueboard.verify.atomic import atomic_claims
 
 R = TypeVar("R", bound=Record)

@@ -11,7 +11,7 @@ from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Evaluation, Options, Run
-from cueboard.runs.manifest import read_manifest
+from cueboard.formats.manifest import read_manifest
 
 CREMA = "angry,disgusted,fearful,happy,neutral,sad"
 TRAIN = {

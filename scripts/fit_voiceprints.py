@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
+from cueboard.core.records import Doubles, Floats
+from cueboard.formats.manifest import read_manifest
 from cueboard.media.activity import SpeechFinder
 from cueboard.media.container import probe
 from cueboard.media.sound import excerpt, read_sound
 from cueboard.media.voiceprint import PROJECTION, Voiceprints
-from cueboard.records import Floats, Weights
-from cueboard.runs.manifest import read_manifest
 
 AXES = 128
 SHRINKAGE = 0.4
@@ -34,7 +34,7 @@ def voices(data: Path) -> Iterator[tuple[str, Floats]]:
                     yield f"{row.clip.speaker} {tenths}", part
 
 
-def discriminants(features: Weights, speakers: list[str]) -> Weights:
+def discriminants(features: Doubles, speakers: list[str]) -> Doubles:
     """Linear discriminant analysis, with shrinkage."""
     _, who, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     means = np.array([features[who == one].mean(axis=0) for one in range(len(counts))])

@@ -14,15 +14,15 @@ import numpy as np
 from scipy.optimize import minimize
 
 import cueboard
-from cueboard.pipeline.prevailing import Reading, prevailing
-from cueboard.runs.manifest import Row, read_manifest
+from cueboard.formats.manifest import Row, read_manifest
+from cueboard.scoring.prevailing import TimedLabel, prevailing
 
 LABELS = ["angry", "disgusted", "fearful", "happy", "neutral", "sad"]
 _INDEXED_ACTORS, _FITTED_ACTORS, _CLIPS_AN_EMOTION = 14, 16, 6
 _RECORDINGS = 3000
 
-Actor = dict[str, list[Reading]]  # by the emotion that was acted
-Recording = tuple[list[Reading], str]  # with the emotion that was acted for longest
+Actor = dict[str, list[TimedLabel]]  # by the emotion that was acted
+Recording = tuple[list[TimedLabel], str]  # with the emotion that was acted for longest
 
 
 def manifest_of(rows: Sequence[Row], actors: slice, path: Path) -> Path:
@@ -45,7 +45,7 @@ def actors_in(manifest: Path, index: Path) -> list[Actor]:
     acted = {row.clip.name: row.labels[0] for row in read_manifest(manifest)}
     actors: dict[str | None, Actor] = defaultdict(lambda: defaultdict(list))
     for one in cueboard.open_run(out).predictions:
-        reading = Reading(one.labels[0], one.confidence, one.end or 0.0)
+        reading = TimedLabel(one.labels[0], one.confidence, one.end or 0.0)
         actors[one.speaker][acted[one.name]].append(reading)
     return list(actors.values())
 
@@ -54,10 +54,10 @@ def recordings(actors: Sequence[Actor], mixed: float) -> Iterator[Recording]:
     """Of one to three actors. A clip is of any emotion with the chance `mixed`, else of one."""
     rng = np.random.default_rng(0)
     for _ in range(_RECORDINGS):
-        cast = [actors[n] for n in rng.choice(len(actors), rng.integers(1, 4), replace=False)]
-        unused = {label: [one for actor in cast for one in actor[label]] for label in LABELS}
+        backbones = [actors[n] for n in rng.choice(len(actors), rng.integers(1, 4), replace=False)]
+        unused = {label: [one for actor in backbones for one in actor[label]] for label in LABELS}
         mood, readings, seconds = rng.choice(LABELS), [], defaultdict[str, float](float)
-        for _ in range(rng.integers(2, 8 * len(cast))):
+        for _ in range(rng.integers(2, 8 * len(backbones))):
             if left := unused[label := rng.choice(LABELS) if rng.random() < mixed else mood]:
                 readings.append(left.pop(rng.integers(len(left))))
                 seconds[label] += readings[-1].seconds

@@ -17,9 +17,9 @@ from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Prediction
+from cueboard.formats.manifest import Row, read_manifest
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, read_sound
-from cueboard.runs.manifest import Row, read_manifest
 
 GAPS = (0.2, 1.2)  # seconds of silence between clips
 _SLACK = 0.2

@@ -8,10 +8,10 @@ import av
 import cv2
 import numpy as np
 
+from cueboard.core.records import Floats, Picture
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, excerpt, read_sound
-from cueboard.pipeline.reference_faces import draw_face
-from cueboard.records import Floats, Picture
+from cueboard.sources.reference_faces import draw_face
 
 WORDS = "What wonderful news! I am so happy today."
 TARGET = Path(__file__).parent.parent / "examples" / "synthetic.mp4"

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cueboard.runs.manifest import Row
+from cueboard.formats.manifest import Row
 
 
 class Measured(NamedTuple):

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import cueboard
 from cueboard import Options, Run, SetupError
-from cueboard.cost import Cost
+from cueboard.core.cost import Cost
+from cueboard.core.textfile import replacing
+from cueboard.formats import mer
+from cueboard.formats.manifest import Row
 from cueboard.repair.splits import FEWEST_DEV_CLIPS
-from cueboard.runs import mer
-from cueboard.runs.manifest import Row
-from cueboard.textfile import replacing
 
 PAPER_SIZES = {"train": 993, "dev": 60, "test": 480, "precedent": 114_395}
 ROUTINGS = {

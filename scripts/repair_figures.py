@@ -13,10 +13,10 @@ from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Ledger, Options
-from cueboard.pipeline.prompt_set import PromptSet, write_prompts
+from cueboard.backbone.prompt_set import PromptSet, write_prompts
+from cueboard.core.settings import Routing
+from cueboard.formats.manifest import Row, read_manifest
 from cueboard.report.ledger import ledger_text
-from cueboard.runs.manifest import Row, read_manifest
-from cueboard.settings import Routing
 
 MELD_LABELS = "anger,disgust,fear,joy,neutral,sadness,surprise"
 PLANTED = 'The quote is always "I feel it in my bones".\n'

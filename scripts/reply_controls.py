@@ -13,18 +13,18 @@ import numpy as np
 from scipy.special import softmax
 
 from cueboard import Options, Reply
-from cueboard.backbone.cast import open_cast
 from cueboard.backbone.protocol import Backbone, Prompt
-from cueboard.concurrency import together
-from cueboard.dialogue.models import Talkers
+from cueboard.backbone.roles import open_backbones
+from cueboard.core.concurrency import together
+from cueboard.core.hub import fetch
+from cueboard.core.settings import load_settings
+from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.reply.council import Council
 from cueboard.dialogue.reply.debate import ROLE
 from cueboard.dialogue.reply.personas import MEMBERS, Member
-from cueboard.hub import fetch
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.metric import unit
 from cueboard.index.paper_features import DescriptionEncoder
-from cueboard.settings import load_settings
 
 MESSAGES = (
     "I lost my job today and I have not told my family.",
@@ -73,24 +73,30 @@ async def preferred(message: str, one: str, other: str, judge: Backbone) -> floa
 
 async def compare(own: Options, judging: Options) -> None:
     async with AsyncExitStack() as cleanup:
-        await (talkers := Talkers(load_settings(**own), cleanup)).open(ROLE)
+        await (models := DialogueModels(load_settings(**own), cleanup)).open(ROLE)
 
         async def replies_of(members: Sequence[Member]) -> list[Reply]:
-            asked = (Council(talkers, members=members).answer(message) for message in MESSAGES)
+            asked = (Council(models, members=members).answer(message) for message in MESSAGES)
             return [exchange.reply for exchange in await together(asked)]
 
         replies = {name: await replies_of(members) for name, members in COUNCILS.items()}
-        talkers.settings = talkers.settings.model_copy(update={"debate_rounds": 1})
+        models.settings = models.settings.model_copy(update={"debate_rounds": 1})
         unprompted = await replies_of(_UNPROMPTED)
-        encoder = DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), talkers.hardware)
+        encoder = DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), models.hardware)
         settings = load_settings(**judging)
-        cast, _ = await open_cast([ROLE], settings, talkers.hardware, {}, cleanup, talkers.opened)
-        print(f"{len(MESSAGES)} messages, judged by {cast[ROLE].name}; ± is the standard error")
+        backbones, _ = await open_backbones(
+            [ROLE], settings, models.hardware, {}, cleanup, models.opened
+        )
+        print(
+            f"{len(MESSAGES)} messages, judged by {backbones[ROLE].name}; ± is the standard error"
+        )
         print("| system | distance | preferred to the single agent | s a message |")
         print("| --- | ---: | ---: | ---: |")
         for name, each in replies.items():
             pairs = zip(MESSAGES, each, replies["single agent"], strict=True)
-            wins = await together(preferred(m, a.answer, b.answer, cast[ROLE]) for m, a, b in pairs)
+            wins = await together(
+                preferred(m, a.answer, b.answer, backbones[ROLE]) for m, a, b in pairs
+            )
             distance = f"{spread(each, COUNCILS[name], encoder):.2f}" if COUNCILS[name] else ""
             seconds = sum(cost.seconds for one in each for cost in one.cost.values()) / len(each)
             liking = f"{np.nanmean(wins):.2f} ± {np.nanstd(wins) / len(wins) ** 0.5:.2f}"

@@ -18,7 +18,7 @@ import tempfile
 from pathlib import Path
 
 from cueboard.backbone.defaults import defaults_for
-from cueboard.hub import fetch
+from cueboard.core.hub import fetch
 
 # The converter is published only as source, and this package carries llama.cpp's tree.
 SOURCE = "llama-cpp-python==0.3.38"

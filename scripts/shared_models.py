@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from cueboard.model_file import VARIABLE
+from cueboard.core.model_file import VARIABLE
 
 
 def use_shared_models(shared: Path) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri, owens_t
 
-from cueboard.records import Weights
+from cueboard.core.records import Doubles
 from cueboard.repair.gate import Gate, Kind, Scores
 
 ACCURACY = 0.6
@@ -28,7 +28,7 @@ class Patch:
     effect: float
     likeness: float
     """The correlation between the margins before and after it."""
-    noise: Weights
+    noise: Doubles
     doubt: float = 1.0
     """A factor on the margins of wrong answers, which changes no hit."""
 

@@ -16,9 +16,9 @@ import numpy as np
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
+from cueboard.backbone.prompt_set import write_prompts
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, read_sound
-from cueboard.pipeline.prompt_set import write_prompts
 
 ROOT = Path(__file__).resolve().parent.parent
 ROWS = """name,path,text,labels

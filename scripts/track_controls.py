@@ -20,20 +20,20 @@ from scipy.special import softmax
 
 import cueboard
 from cueboard import Options, TurnState
-from cueboard.backbone.cast import open_cast
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Backbone, Prompt
-from cueboard.concurrency import together
-from cueboard.cost import Meter
-from cueboard.dialogue.models import Talkers
+from cueboard.backbone.roles import open_backbones
+from cueboard.core.concurrency import together
+from cueboard.core.cost import Meter
+from cueboard.core.records import Record
+from cueboard.core.settings import load_settings
+from cueboard.core.turns import called
+from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, Levels, in_words
 from cueboard.dialogue.track.scene import ROLE
 from cueboard.dialogue.track.theory import GROUPS
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
-from cueboard.pipeline.asker import Asker
-from cueboard.records import Record
 from cueboard.report.talk import change_text
-from cueboard.settings import load_settings
-from cueboard.turns import called
 
 DIMENSIONS = {
     "update": "Is the change of emotion the right one?",
@@ -127,8 +127,8 @@ async def compare(
     dialogues: Sequence[Dialogue], states: Sequence[TurnState], own: Options, judging: Options
 ) -> None:
     async with AsyncExitStack() as cleanup:
-        await (talkers := Talkers(load_settings(**own), cleanup)).open(ROLE)
-        asker = talkers.asker(meter := Meter())
+        await (models := DialogueModels(load_settings(**own), cleanup)).open(ROLE)
+        asker = models.asker(meter := Meter())
         systems = {"track": (tracked := of_track(dialogues, states))}
         for name in BASELINES:
             each = await together(of_baseline(name, one, asker) for one in dialogues)
@@ -139,15 +139,17 @@ async def compare(
             for one, other in zip(tracked, others, strict=True)
         ]
         settings = load_settings(**judging)
-        cast, _ = await open_cast([ROLE], settings, talkers.hardware, {}, cleanup, talkers.opened)
-        print(f"{len(tracked)} turns, judged by {cast[ROLE].name}; ± is the standard error")
+        backbones, _ = await open_backbones(
+            [ROLE], settings, models.hardware, {}, cleanup, models.opened
+        )
+        print(f"{len(tracked)} turns, judged by {backbones[ROLE].name}; ± is the standard error")
         print(
             f"| system | {' | '.join(DIMENSIONS)} | s a turn |\n|{' --- |' * (len(DIMENSIONS) + 2)}"
         )
         seconds = {name: cost.seconds for name, cost in meter.stages.items()}
         seconds["track"] = sum(one.seconds for one in states)
         for name, entries in systems.items():
-            table = np.array([await marks(entry, cast[ROLE]) for entry in entries])
+            table = np.array([await marks(entry, backbones[ROLE]) for entry in entries])
             error = np.nanstd(table[:, -1]) / len(table) ** 0.5
             cells = " | ".join(f"{mark:.2f}" for mark in np.nanmean(table, axis=0))
             pace = f"{seconds[name] / len(entries):.1f}" if name in seconds else ""

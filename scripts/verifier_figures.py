@@ -17,19 +17,20 @@ from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Audit, Blame, Options, Prediction
-from cueboard.concurrency import wait_for
-from cueboard.hardware import find_hardware
+from cueboard.backbone.entailment import THRESHOLD
+from cueboard.backbone.scorers import open_scorer
+from cueboard.core.concurrency import wait_for
+from cueboard.core.hardware import find_hardware
+from cueboard.core.labels import parse_labels
+from cueboard.core.settings import load_settings
 from cueboard.pipeline.decision import labels_for
 from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.runs.answers import read_gold
-from cueboard.scoring.labels import parse_labels
 from cueboard.scoring.lexicon import FAMILIES
-from cueboard.settings import load_settings
-from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.verify.entailment import Entailment, Trial, trials_of
 from cueboard.verify.replay import Replay
-from cueboard.verify.scorers import open_scorer
 
 LABELLED = Path(__file__).parent.parent / "tests" / "labelled_claims.jsonl"
 PLANTED_IN = "videos-full"

@@ -4,9 +4,9 @@ import pytest
 from support import assert_cited
 
 import cueboard
+from cueboard.core.quotations import bare
 from cueboard.media.container import probe
 from cueboard.media.frames import LONGEST_SIDE, sample_frames
-from cueboard.quotations import bare
 
 SAID = bare("Don't forget a jacket")
 ALL = {"visual", "acoustic", "lexical"}

@@ -9,9 +9,9 @@ from mock_server import completion, prompt_of, schema_of
 from support import cli, text_rows, write_manifest
 
 import cueboard
+from cueboard.backbone.prompt_set import PromptSet
+from cueboard.backbone.weights import Weights, precedent_statuses
 from cueboard.index.store import STARTER, read_index
-from cueboard.pipeline.prompt_set import PromptSet
-from cueboard.pipeline.weights import Weights, standings
 
 LABELS = ["neutral", "happy", "sad", "angry", "fearful", "disgusted"]
 
@@ -85,7 +85,9 @@ def test_a_model_at_chance_loses_its_weight(server, chance_index, tmp_path):
 
 
 def test_a_models_weight_depends_on_what_precedent_made_of_its_signal(chance_index):
-    beside = [standings(one and read_index(one).summary) for one in (None, STARTER, chance_index)]
+    beside = [
+        precedent_statuses(one and read_index(one).summary) for one in (None, STARTER, chance_index)
+    ]
     weights = Weights.model_validate(
         {
             "format": 1,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from verifier_figures import SCORERS, labelled_claims, rejected
 
 from cueboard import Claim, Precedent, Prediction, QuoteCitation, SpanCitation
-from cueboard.pipeline.board import ReportedProsody
+from cueboard.sources.board import ReportedProsody
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.entailment import trials_of
 

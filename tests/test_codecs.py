@@ -9,7 +9,7 @@ from recordings import encode, pictures_of
 from scipy.signal import correlate
 from support import EXAMPLE, example_sound, write_wave
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
 from cueboard.media.container import probe
 from cueboard.media.faces import Cascades, find_faces
 from cueboard.media.frames import sample_frames

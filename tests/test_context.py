@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support import EXAMPLE, cli, example_sound, exported, write_manifest, write_wave
 
 import cueboard
+from cueboard.core.turns import called, in_order, shortened, turn_id
+from cueboard.formats.inputs import gather_clips
 from cueboard.media.sound import RATE
-from cueboard.runs.inputs import gather_clips
-from cueboard.turns import called, in_order, shortened, turn_id
 from cueboard.verify.signal_checks import check_signal
 
 SAID = ["Alpha opens.", "Bravo answers.", "Charlie follows.", "Delta closes."]

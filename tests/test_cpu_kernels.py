@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from cueboard.cpu_kernels import speed_up
+from cueboard.core.cpu_kernels import speed_up
 
 
 def refusing(*_):

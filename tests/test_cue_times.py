@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cueboard.media.subtitles import read_cues
+from cueboard.formats.subtitles import read_cues
 
 
 def times_of(folder, *timings):

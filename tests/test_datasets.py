@@ -9,13 +9,13 @@ from PIL import Image
 from support import EXAMPLE, write_manifest
 
 import cueboard
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
+from cueboard.formats.inputs import gather_rows
+from cueboard.formats.submission import write_submission
 from cueboard.media.container import probe
 from cueboard.media.faces import Cascades, crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.still import read_still
-from cueboard.runs.inputs import gather_rows
-from cueboard.runs.submission import write_submission
 
 
 def touch(folder, *names):

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 
 from cueboard.backbone.bias import Biases, unbiased
 from cueboard.backbone.protocol import Prompt, Weighing
-from cueboard.cost import Cost, Meter
-from cueboard.pipeline.board import Claim
+from cueboard.core.cost import Cost, Meter
 from cueboard.pipeline.decision import choose_labels, decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.pooling import agent_vote, integrator_vote, pool
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.retrieval import Retrieved
-from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary
+from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.wheels import Wheels
+from cueboard.sources.board import Claim
 
 OPTIONS = ("neutral", "happy", "sad", "angry")
 CLOSED = Vocabulary(OPTIONS)

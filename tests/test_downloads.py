@@ -13,7 +13,7 @@ from support import EXAMPLE, write_manifest
 
 import cueboard
 from cueboard import SetupError
-from cueboard.hub import fetch
+from cueboard.core.hub import fetch
 from cueboard.media.container import probe
 from cueboard.media.faces import YUNET, find_faces, open_detector
 from cueboard.media.frames import sample_frames
@@ -32,7 +32,7 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr("cueboard.downloads._FIRST_ANSWER_SECONDS", 1)
+        monkeypatch.setattr("cueboard.core.downloads._FIRST_ANSWER_SECONDS", 1)
         yield mock
 
 
@@ -124,7 +124,7 @@ def test_the_cascades_find_the_face_that_yunet_finds(shared):
 
 def test_a_run_begun_with_the_cascades_goes_on_with_them(shared, tmp_path, monkeypatch):
     def unreachable(*_, **__):
-        raise cueboard.downloads.DownloadError
+        raise cueboard.core.downloads.DownloadError
 
     videos = sorted((shared / "data/video/clips").glob("*.flv"))[:2]
     rows = write_manifest(tmp_path / "m.csv", [{"path": path} for path in videos])
@@ -144,8 +144,8 @@ def watch(event, given):
         print("asked", given[1] if event == "socket.connect" else given[:2])
 sys.addaudithook(watch)
 import cueboard
-from cueboard.hardware import find_hardware
-from cueboard.hub import fetch
+from cueboard.core.hardware import find_hardware
+from cueboard.core.hub import fetch
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.paper_features import DescriptionEncoder
 DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), find_hardware()).encode("Hello")

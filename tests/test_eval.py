@@ -44,7 +44,7 @@ def tables(wheels):
 @pytest.mark.parametrize("year", ["mer2025", "mer2026"])
 def test_the_wheel_metric_equals_the_official_programs(shared, year, tmp_path, monkeypatch):
     tables = Wheels(shared / "wheels" / year)
-    monkeypatch.setattr("cueboard.api.Wheels", lambda _: tables)
+    monkeypatch.setattr("cueboard.api.runs.Wheels", lambda _: tables)
     cases = json.loads((shared / "wheels/oracle_cases.json").read_text(encoding="utf-8"))
     assert len(cases) == 40
 

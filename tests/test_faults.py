@@ -11,13 +11,13 @@ import transformers
 from support import EXAMPLE, cli
 
 from cueboard.cli.app import main
-from cueboard.errors import ClipError, FaultError, SetupError, is_worth_retrying
-from cueboard.hardware import find_hardware
-from cueboard.hub import ModelFiles, fetch
+from cueboard.core.errors import ClipError, FaultError, SetupError, is_worth_retrying
+from cueboard.core.hardware import find_hardware
+from cueboard.core.hub import ModelFiles, fetch
+from cueboard.formats.workbook import read_sheets
 from cueboard.index.features import VoiceEncoder
 from cueboard.media import isolation
 from cueboard.media.isolation import apart
-from cueboard.workbook import read_sheets
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 from PIL import ExifTags, Image
 from pillow_heif import from_pillow
 
+from cueboard.backbone.prompt_set import PromptSet, write_prompts
+from cueboard.core.errors import ClipError
 from cueboard.dialogue.reply.documents import read_documents
-from cueboard.errors import ClipError
+from cueboard.formats.folders import media_in
 from cueboard.media.faces import find_still_faces, open_detector
 from cueboard.media.still import read_still
-from cueboard.pipeline.prompt_set import PromptSet, write_prompts
 from cueboard.report.folder import building
-from cueboard.runs.folders import media_in
 
 PICTURES = ["phone.HEIC", "saved.jfif", "tiled.heic", "web.avif"]
 

@@ -13,7 +13,7 @@ from recordings import corrupted, talk
 from support import EXAMPLE, cli, exported, text_rows
 
 import cueboard
-from cueboard.errors import ClipError, FaultError
+from cueboard.core.errors import ClipError, FaultError
 from cueboard.media import container, isolation
 from cueboard.media.container import probe
 from cueboard.media.frames import sample_frames

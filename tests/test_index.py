@@ -9,14 +9,14 @@ import pytest
 from support import EXAMPLE, example_sound, read_rows, voices, write_manifest, write_wave
 
 import cueboard
-from cueboard import database
-from cueboard.index.build import keyed
+from cueboard.formats import database
+from cueboard.formats.manifest import read_manifest
 from cueboard.index.encoders import DEFAULT_ENCODERS, Encoders
 from cueboard.index.entry import Entry
 from cueboard.index.language import all_english
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
 from cueboard.media.identity import Identity
-from cueboard.runs.manifest import read_manifest
+from cueboard.runs.indexing import keyed
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from support import ROOT, cli
 
 import cueboard
-from cueboard.database import uri_of
+from cueboard.formats.database import uri_of
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 

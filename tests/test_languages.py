@@ -4,9 +4,9 @@ import pytest
 from support import EXAMPLE, assert_cited, write_manifest
 
 import cueboard
+from cueboard.core.quotations import is_from
+from cueboard.core.sentences import split_sentences
 from cueboard.media.segments import share_text
-from cueboard.quotations import is_from
-from cueboard.sentences import split_sentences
 
 TEXTS = {
     "mandarin": "你怎么能这样对我！我再也不想见到你了。",

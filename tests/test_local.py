@@ -14,9 +14,9 @@ import cueboard
 from cueboard.backbone.local import LocalBackbone
 from cueboard.backbone.padded import tokens_that_fit
 from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose
-from cueboard.errors import ClipError, OutageError
-from cueboard.hardware import find_hardware
-from cueboard.hub import fetch
+from cueboard.core.errors import ClipError, OutageError
+from cueboard.core.hardware import find_hardware
+from cueboard.core.hub import fetch
 from cueboard.pipeline.forms import Verdict
 
 SPECIAL = "endoftext im_start im_end vision_start vision_end image_pad video_pad"
@@ -201,7 +201,7 @@ def test_one_bad_request_does_not_fail_its_batch(backbone):
 
 def test_a_clip_goes_through_qwen(tiny_qwen, tmp_path, monkeypatch):
     # Its tokens are single bytes, so an answer takes several times as many.
-    monkeypatch.setattr("cueboard.pipeline.asker.Json", lambda schema, n: Json(schema, 8 * n))
+    monkeypatch.setattr("cueboard.backbone.asker.Json", lambda schema, n: Json(schema, 8 * n))
     options = {"model": str(tiny_qwen), "max_pixels": 112 * 112}
     run = cueboard.run(EXAMPLE, tmp_path, method="direct", labels="yes,no", **options)
     (result,) = run

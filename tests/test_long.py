@@ -13,10 +13,10 @@ from support import EXAMPLE, assert_cited, cli, stalled_at, timeless, write_mani
 
 import cueboard
 from cueboard import Prediction
+from cueboard.formats.inputs import gather_clips
 from cueboard.media.speakers import group_voices
 from cueboard.pipeline.timeline import summarise
 from cueboard.runs.forecast import forecast
-from cueboard.runs.inputs import gather_clips
 
 QUICK = {"method": "quick", "index": "none"}
 SUBTITLES = """WEBVTT

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cueboard import SetupError
-from cueboard.runs.inputs import gather_clips
-from cueboard.runs.manifest import read_manifest
-from cueboard.scoring.labels import parse_labels
-from cueboard.textfile import read_text
+from cueboard.core.labels import parse_labels
+from cueboard.core.textfile import read_text
+from cueboard.formats.inputs import gather_clips
+from cueboard.formats.manifest import read_manifest
 
 TEXT = st.text("abc xyz,;|\t\"'\n0=", min_size=1, max_size=20).map(str.strip).filter(bool)
 

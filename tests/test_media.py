@@ -8,24 +8,24 @@ from hypothesis import strategies as st
 from recordings import remux
 from support import EXAMPLE, example_sound, write_wave
 
-from cueboard.cost import Meter
-from cueboard.errors import ClipError
+from cueboard.core.clip import Clip
+from cueboard.core.cost import Meter
+from cueboard.core.errors import ClipError
 from cueboard.media.activity import SpeechFinder
-from cueboard.media.clip import Clip
 from cueboard.media.container import probe
 from cueboard.media.faces import find_faces, open_detector
 from cueboard.media.frames import sample_frames
 from cueboard.media.identity import identify_media
+from cueboard.media.opened import open_clip
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.segments import LONGEST_SEGMENT, join_phrases, laid_out, phrases
 from cueboard.media.sound import RATE, read_sound
-from cueboard.media.source import open_source
 
 
 @pytest.fixture(scope="module")
 def opened():
     finder = SpeechFinder()
-    return lambda path, text=None: open_source(Clip("c", path, text), finder.find, Meter())
+    return lambda path, text=None: open_clip(Clip("c", path, text), finder.find, Meter())
 
 
 def counting_video(path, seconds):

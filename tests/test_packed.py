@@ -13,11 +13,11 @@ from cueboard.backbone import packed
 from cueboard.backbone.defaults import defaults_for
 from cueboard.backbone.local import LocalBackbone
 from cueboard.backbone.protocol import Json, Prompt, Prose
-from cueboard.errors import ClipError, OutageError
-from cueboard.hardware import find_hardware
-from cueboard.hub import fetch
+from cueboard.core.errors import ClipError, OutageError
+from cueboard.core.hardware import find_hardware
+from cueboard.core.hub import fetch
 from cueboard.pipeline.forms import Verdict
-from cueboard.pipeline.reference_faces import reference_faces
+from cueboard.sources.reference_faces import reference_faces
 
 OPTIONS = ["sad", "happy", "angry"]
 NOTES = "Notes on a recording that was made in a large and quiet room on a Tuesday. " * 2

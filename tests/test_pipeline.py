@@ -8,11 +8,11 @@ from mock_server import completion, has_pictures, prompt_of, schema_of
 from support import EXAMPLE, assert_cited, example_sound, text_rows, write_manifest, write_wave
 
 import cueboard
+from cueboard.backbone.prompt_set import PromptSet
 from cueboard.media.sound import RATE
-from cueboard.pipeline.board import Claim, QuoteCitation
 from cueboard.pipeline.critic import find_fault
 from cueboard.pipeline.grounds import Grounds
-from cueboard.pipeline.prompt_set import PromptSet
+from cueboard.sources.board import Claim, QuoteCitation
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from support import (
 )
 
 import cueboard
-from cueboard.pipeline.pipeline import Pipeline
+from cueboard.pipeline.recognizer import AsyncRecognizer
 from cueboard.scoring.lexicon import family_of
 
 QUICK = {"method": "quick", "progress": False}
@@ -129,8 +129,8 @@ def test_media_decoded_beside_the_models_gives_the_same_result(shared, tmp_path,
     rows = write_manifest(tmp_path / "m.csv", read_rows(shared / "data/video/clips.csv")[:4])
     cueboard.run(rows, tmp_path / "in turn", method="quick")
     monkeypatch.setattr(
-        "cueboard.pipeline.assembly.Pipeline",
-        lambda *parts, reads_beside: Pipeline(*parts, reads_beside=True),
+        "cueboard.pipeline.models.AsyncRecognizer",
+        lambda *parts, reads_beside: AsyncRecognizer(*parts, reads_beside=True),
     )
     cueboard.run(rows, tmp_path / "beside", method="quick")
     assert timeless(tmp_path / "beside") == timeless(tmp_path / "in turn")

@@ -29,7 +29,7 @@ from support import (
 )
 
 import cueboard
-from cueboard.cluster import shares
+from cueboard.runs.cluster import shares
 
 slow = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from support import EXAMPLE, assert_cited, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
-from cueboard.hub import fetch
+from cueboard.core.hub import fetch
 
 SMALL = {"model": defaults_for(0).backbone, "transcriber": defaults_for(0).transcriber}
 TEXT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -45,7 +45,7 @@ def test_a_model_is_named_with_its_size_before_it_downloads(tmp_path, monkeypatc
     with caplog.at_level(logging.INFO, "cueboard"):
         for _ in range(2):
             assert fetch("facebook/dinov2-small").folder.is_relative_to(tmp_path)
-    said = [record.message for record in caplog.records if record.name == "cueboard.hub"]
+    said = [record.message for record in caplog.records if record.name == "cueboard.core.hub"]
     assert said == ["Downloading facebook/dinov2-small (0.09 GB)"]
 
 

@@ -16,7 +16,7 @@ from mock_server import completion, prompt_of, schema_of
 from support import PROGRAM, cli, example_sound, read_rows, write_manifest, write_wave
 
 import cueboard
-from cueboard.pipeline.prompt_set import PromptSet, write_prompts
+from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.repair.rules import MOST_RULES_A_PROMPT, TrainingText, fault_in
 
 LABELS = ["happy", "sad", "angry"]

@@ -15,7 +15,7 @@ from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.timeline import summarise
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.verify.replay import Replay
 
 LABELS = ("happy", "sad", "angry")
@@ -144,8 +144,8 @@ def test_no_source_is_blamed_for_an_answer_that_was_itself_a_tie():
         max_size=len(SOURCES),
     )
 )
-def test_a_source_is_said_to_mislead_just_when_the_decision_is_right_without_it(cast):
-    votes = [vote(source, *own) for source, own in zip(SOURCES, cast, strict=False)]
+def test_a_source_is_said_to_mislead_just_when_the_decision_is_right_without_it(backbones):
+    votes = [vote(source, *own) for source, own in zip(SOURCES, backbones, strict=False)]
     answer = decided(*votes)
     assert not list(Replay(CLOSED, CLOSED.judge, None).check_decision(answer))
     gold = next(label for label in LABELS[::-1] if label != answer.labels[0])

@@ -11,14 +11,14 @@ from support import EXAMPLE, ROOT, cli
 from test_track import weighing
 
 import cueboard
+from cueboard.backbone.nli import NliScorer
+from cueboard.core.hardware import find_hardware
+from cueboard.core.hub import fetch
 from cueboard.dialogue.reply.blocks import of_markdown, of_plain
 from cueboard.dialogue.reply.documents import read_documents
 from cueboard.dialogue.reply.passages import passages_of
 from cueboard.dialogue.reply.question import Question
 from cueboard.dialogue.reply.support import claim_in, source_of
-from cueboard.hardware import find_hardware
-from cueboard.hub import fetch
-from cueboard.verify.nli import NliScorer
 
 NOTICES = ROOT / "tests/dialogue/notices"
 MEMBERS = ["joy", "sadness", "fear", "anger", "disgust"]

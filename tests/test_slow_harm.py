@@ -14,8 +14,8 @@ from long_figures import assemble
 from recordings import corrupted
 from support import PROGRAM, cli, exported, read_rows, timeless, write_manifest
 
+from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
-from cueboard.runs.manifest import read_manifest
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ from repair_figures import ravdess
 from support import write_manifest, write_wave
 
 import cueboard
-from cueboard.runs import mer
+from cueboard.formats import mer
 
 pytestmark = pytest.mark.slow
 

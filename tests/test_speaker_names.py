@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from synthetic import learnt
 
+from cueboard.core.turns import same_speaker
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.scoring.bootstrap import Resampling
 from cueboard.scoring.folds import assign_folds
-from cueboard.turns import same_speaker
 
 SPELLINGS = [
     ("Ann", "ANN"),

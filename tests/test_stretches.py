@@ -10,16 +10,16 @@ from PIL import Image
 from support import EXAMPLE, assert_cited, cli, voices, write_manifest
 
 import cueboard
+from cueboard.core.settings import load_settings
 from cueboard.dialogue.track.transcript import read_dialogues
+from cueboard.formats.inputs import gather_clips, gather_rows
+from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
 from cueboard.media import decoded
-from cueboard.repair.shelf import opened_shelf
 from cueboard.repair.splits import checked_and_shuffled
+from cueboard.repair.store import writing_repair
+from cueboard.runs.cells import written_row
 from cueboard.runs.forecast import forecast
-from cueboard.runs.inputs import gather_clips, gather_rows
-from cueboard.runs.manifest import read_manifest
-from cueboard.runs.timeline_rows import written_row
-from cueboard.settings import load_settings
 
 QUICK = {"method": "quick", "index": "none"}
 STARTS = (1, 12, 24, 40)
@@ -280,9 +280,9 @@ def test_a_repair_leaves_a_long_row_out_of_its_indexes_and_names_it_once(meeting
     rows = gather_rows(
         [stretches(tmp_path, meeting, ("", "", "sad"), (0, 4, "happy"))], None, "gold"
     )
-    with opened_shelf(tmp_path / "repair") as shelf:
+    with writing_repair(tmp_path / "repair") as store:
         for name in ("round-1", "round-2"):
-            index = shelf.fit_index(name, rows, load_settings(), alone=True, show=False)
+            index = store.fit_index(name, rows, load_settings(), alone=True, show=False)
             assert [one.name for one in index.catalogue] == ["meeting@0-4"]
     assert caplog.text.count("over 30 s: meeting.") == 1
 

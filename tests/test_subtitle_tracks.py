@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from av.stream import Disposition
 
-from cueboard.cost import Meter
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.cost import Meter
+from cueboard.media.opened import open_clip
 from cueboard.media.sound import RATE
-from cueboard.media.source import open_source
 
 SAID = [(1, 2, "We won."), (3, 4, "At last.")]
 OTHER = [(1, 2, "Gewonnen."), (3, 4, "Endlich.")]
@@ -45,7 +45,7 @@ def recording(path, *tracks, spoken=None, seconds=6, origin=0):
 
 
 def opened(path, speech=((1.0, 2.0), (3.0, 4.0)), **given):
-    return open_source(Clip("a", path, **given), lambda _: list(speech), Meter())
+    return open_clip(Clip("a", path, **given), lambda _: list(speech), Meter())
 
 
 def test_an_mp4s_track_gives_the_words(shared):

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLE
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
+from cueboard.formats.inputs import gather_clips
+from cueboard.formats.subtitles import Cue, read_cues
 from cueboard.media.captions import captions_of
 from cueboard.media.container import probe
 from cueboard.media.segments import LONGEST_SEGMENT, join_phrases, laid_out, phrases
 from cueboard.media.subtitled import fitting, subtitled, uncaptioned
-from cueboard.media.subtitles import Cue, read_cues
-from cueboard.runs.inputs import gather_clips
 
 SILENCE = np.zeros(0, np.float32)
 

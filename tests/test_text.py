@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cueboard.core.sentences import has_sentences, split_sentences, whole_sentences
 from cueboard.media.segments import share_text
 from cueboard.scoring.lexicon import FAMILIES, emotions_asserted, family_of
-from cueboard.sentences import has_sentences, split_sentences, whole_sentences
 
 PROSE = st.text('Ab c.!?"好。\n', max_size=60)
 

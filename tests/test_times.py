@@ -10,9 +10,9 @@ from openpyxl import Workbook
 from support import write_manifest
 
 from cueboard import SetupError
-from cueboard.media.clip import Clip, by_file
-from cueboard.runs.inputs import gather_clips
-from cueboard.runs.times import Notation
+from cueboard.core.clip import Clip, by_file
+from cueboard.formats.inputs import gather_clips
+from cueboard.formats.times import Notation
 
 
 def clips_of(folder, *rows, **more):

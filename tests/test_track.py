@@ -7,13 +7,13 @@ from mock_server import completion, prompt_of, schema_of
 from support import EXAMPLE, cli, write_manifest
 
 import cueboard
+from cueboard.core.turns import Turn
 from cueboard.dialogue.history import History
 from cueboard.dialogue.track import critic
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, OUTCOMES, after, change_for
 from cueboard.dialogue.track.persona import read_persona
 from cueboard.dialogue.track.records import Trigger
 from cueboard.dialogue.track.scene import Scene
-from cueboard.turns import Turn
 
 INSULT, PLAIN = "You are a worthless fool.", "The bus is at ten."
 CALM = ("routine", "neutral", "neither", "no", "expected", "able", "fairly")

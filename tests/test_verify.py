@@ -13,11 +13,11 @@ from support import EXAMPLE, cli, example_sound, text_rows, write_manifest, writ
 
 import cueboard
 from cueboard import Claim, FrameCitation, QuoteCitation
+from cueboard.core.records import digest
 from cueboard.media.observations import Shot
 from cueboard.media.sound import RATE
-from cueboard.pipeline.board import by_agent
-from cueboard.records import digest
 from cueboard.runs.store import writing_run
+from cueboard.sources.board import by_agent
 from cueboard.verify.signal_checks import check_signal
 from cueboard.verify.tolerance import is_within_tolerance
 

@@ -4,7 +4,7 @@ from support import text_rows
 
 import cueboard
 from cueboard import SetupError
-from cueboard.runs.manifest import read_manifest
+from cueboard.formats.manifest import read_manifest
 
 TABLE = [["Name", "Text", "Labels", "Speaker"], ["007", "Hi,\nyou", "sad", 12.0], ["NA", 42]]
 

@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
-from cueboard.errors import OutageError, is_out_of_memory
-from cueboard.hardware import compute
+from cueboard.core.errors import OutageError, is_out_of_memory
+from cueboard.core.hardware import compute
 
 log = logging.getLogger(__name__)
 

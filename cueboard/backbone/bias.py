@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from cueboard.backbone.protocol import Backbone, Prompt
-from cueboard.concurrency import together
-from cueboard.cost import Meter
-from cueboard.records import digest
+from cueboard.core.concurrency import together
+from cueboard.core.cost import Meter
+from cueboard.core.records import digest
 
 Shares = NDArray[np.float64]
 

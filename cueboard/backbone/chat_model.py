@@ -7,9 +7,9 @@ import transformers
 
 from cueboard.backbone.picture_memory import ARCHITECTURES, PictureMemory
 from cueboard.backbone.protocol import Prompt, capped, defuse
-from cueboard.errors import ClipError, SetupError
-from cueboard.hardware import Hardware
-from cueboard.hub import SAFE_LOADING, ModelFiles
+from cueboard.core.errors import ClipError, SetupError
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import SAFE_LOADING, ModelFiles
 
 
 class ChatModel:

@@ -15,11 +15,11 @@ from cueboard.backbone.packed import Packed
 from cueboard.backbone.packed_pass import PackedPass
 from cueboard.backbone.padded import Padded
 from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose, Weighing, Writing, defuse
-from cueboard.backbone.steering import Engine, Reply, Request, Row
-from cueboard.cost import Cost
-from cueboard.hardware import Hardware
-from cueboard.hub import ModelFiles, loading
-from cueboard.sentences import has_sentences
+from cueboard.backbone.steering import Completion, Decoding, Engine, EngineRequest
+from cueboard.core.cost import Cost
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import ModelFiles, loading
+from cueboard.core.sentences import has_sentences
 
 _REMEMBERED = 4096  # a voice is put into one of a few hundred sentences, and scripts repeat lines
 
@@ -39,12 +39,12 @@ class LocalBackbone:
             if PackedPass.suits(model)
             else Padded(model, hardware, batch_size)
         )
-        self._replies: dict[tuple[str, str, str], Reply] = {}
+        self._replies: dict[tuple[str, str, str], Completion] = {}
 
     async def write(self, prompt: Prompt, shape: Prose | Json) -> Writing:
         # Decoded with the answer, because some tokenizers drop the space before a first token.
         start = self._encode(prompt.start) if isinstance(shape, Prose) else []
-        reply = await self._ask(Request(prompt, partial(self._row, shape, start)), shape)
+        reply = await self._ask(EngineRequest(prompt, partial(self._row, shape, start)), shape)
         text = self._decode(start + list(reply.tokens))
         return Writing(text, reply.cost, None if reply.complete else CUT_OFF)
 
@@ -63,7 +63,7 @@ class LocalBackbone:
                     break
                 branches.setdefault(path[:depth], set()).add(token)
         requests = {
-            stem: Request(
+            stem: EngineRequest(
                 replace(prompt, start=prompt.start + self._tokenizer.decode(list(stem))),
                 None,
                 tuple(sorted(tokens)),
@@ -81,7 +81,7 @@ class LocalBackbone:
     async def close(self) -> None:
         await self._engine.close()
 
-    async def _ask(self, request: Request, form: object) -> Reply:
+    async def _ask(self, request: EngineRequest, form: object) -> Completion:
         """A question without pictures that was answered lately is not put again."""
         prompt = request.prompt
         if prompt.pictures:
@@ -109,10 +109,10 @@ class LocalBackbone:
     def _decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
 
-    def _row(self, shape: Prose | Json, start: list[int]) -> Row:
+    def _row(self, shape: Prose | Json, start: list[int]) -> Decoding:
         ends = self._model.end_tokens
         if isinstance(shape, Prose):
-            return Row(
+            return Decoding(
                 shape.max_tokens,
                 ends,
                 is_whole=lambda new: has_sentences(self._decode(start + new), shape.sentences),
@@ -122,4 +122,4 @@ class LocalBackbone:
             dict(shape.schema),
             overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "},
         )
-        return Row(shape.max_tokens, ends, LLMatcher(self._grammar_tokenizer, grammar))
+        return Decoding(shape.max_tokens, ends, LLMatcher(self._grammar_tokenizer, grammar))

@@ -15,9 +15,9 @@ from torch import Tensor
 from cueboard.backbone.batcher import as_told
 from cueboard.backbone.chat_model import ChatModel
 from cueboard.backbone.packed_pass import PackedPass, Part
-from cueboard.backbone.steering import Reply, Request, Row
-from cueboard.hardware import compute
-from cueboard.records import Integers, digest
+from cueboard.backbone.steering import Completion, Decoding, EngineRequest
+from cueboard.core.hardware import compute
+from cueboard.core.records import Integers, digest
 
 _ROWS = 64
 _TOKENS_A_PASS = 384  # more no longer fit the processor's cache
@@ -28,16 +28,16 @@ _WORTH_WAITING = 16  # tokens in common with a prompt that is still being read
 
 @dataclass(eq=False)
 class _Job:
-    request: Request
-    answer: asyncio.Future[Reply]
-    row: Row | None = None
+    request: EngineRequest
+    answer: asyncio.Future[Completion]
+    row: Decoding | None = None
     marks: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     """The prompt's tokens, with a picture's hash in place of each of its own."""
     embeddings: Tensor | None = None
     cache: Tensor | None = None
     cached: int = 0
     seconds: float = 0.0
-    outcome: Reply | Exception | None = None
+    outcome: Completion | Exception | None = None
 
     def in_common(self, other: "_Job") -> int:
         """Short of the last token, whose output is needed."""
@@ -57,7 +57,7 @@ class Packed:
         self._recent: list[_Job] = []
         self._server: asyncio.Task[None] | None = None
 
-    async def submit(self, request: Request) -> Reply:
+    async def submit(self, request: EngineRequest) -> Completion:
         self._waiting.append(job := _Job(request, asyncio.get_running_loop().create_future()))
         if self._server is None or self._server.done():
             self._server = asyncio.create_task(self._serve())
@@ -73,7 +73,7 @@ class Packed:
             for job in await compute(self._step):
                 if job.answer.done():
                     continue
-                if isinstance(job.outcome, Reply):
+                if isinstance(job.outcome, Completion):
                     job.answer.set_result(job.outcome)
                 elif job.outcome:
                     job.answer.set_exception(job.outcome)
@@ -88,7 +88,7 @@ class Packed:
             self._attempt(jobs)
         ended = [job for job in self._active if job.outcome]
         self._active = [job for job in self._active if not job.outcome]
-        self._recent += [job for job in ended if isinstance(job.outcome, Reply)]
+        self._recent += [job for job in ended if isinstance(job.outcome, Completion)]
         while self._bytes(self._recent) > self._recent_room:
             self._recent.pop(0).cache = None
         return ended
@@ -178,7 +178,7 @@ class Packed:
                 job.outcome = as_told(error)
 
     @staticmethod
-    def _choose(job: _Job, logits: Tensor) -> Reply | None:
+    def _choose(job: _Job, logits: Tensor) -> Completion | None:
         """None while its answer is not whole."""
         row, scores = job.row, []
         if row is None:
@@ -187,7 +187,7 @@ class Packed:
             row.take(int(np.where(row.banned(len(logits)), -np.inf, logits.numpy()).argmax()))
             row.take_fixed()
         whole = row is None or row.done
-        return Reply.of(job.seconds, len(job.marks), row, tuple(scores)) if whole else None
+        return Completion.of(job.seconds, len(job.marks), row, tuple(scores)) if whole else None
 
     @staticmethod
     def _bytes(jobs: list[_Job]) -> int:

@@ -9,7 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from cueboard.backbone.chat_model import ChatModel
-from cueboard.cpu_kernels import speed_up
+from cueboard.core.cpu_kernels import speed_up
 
 _ATTENTION = "cueboard_packed"
 

@@ -12,8 +12,8 @@ from transformers import LogitsProcessor, StoppingCriteria
 
 from cueboard.backbone.batcher import Batcher
 from cueboard.backbone.chat_model import ChatModel
-from cueboard.backbone.steering import Reply, Request, Row
-from cueboard.hardware import Hardware, least_free_bytes
+from cueboard.backbone.steering import Completion, Decoding, EngineRequest
+from cueboard.core.hardware import Hardware, least_free_bytes
 
 _PIXELS_A_TOKEN = 28 * 28  # Qwen's; only used to estimate a request's size
 _CPU_ROWS, _CPU_TOKENS, _GPU_ROWS = 16, 6_000, 128
@@ -31,7 +31,7 @@ class Padded:
                 tokens = tokens_that_fit(model, least_free_bytes(hardware.device))
         self._batcher = Batcher(self._run, batch_size or rows, tokens)
 
-    async def submit(self, request: Request) -> Reply:
+    async def submit(self, request: EngineRequest) -> Completion:
         prompt = request.prompt
         tokens = len((prompt.text + prompt.start).encode()) // 4 + sum(
             min(picture.size // 3, self._model.max_pixels) // _PIXELS_A_TOKEN
@@ -44,13 +44,13 @@ class Padded:
         await self._batcher.close()
 
     @torch.inference_mode()
-    def _run(self, requests: list[Request]) -> list[Reply]:
+    def _run(self, requests: list[EngineRequest]) -> list[Completion]:
         began = time.perf_counter()
         rows = [request.new_row() for request in requests if request.new_row]
         longest = max((row.max_tokens for row in rows), default=1)
         inputs = self._model.inputs([request.prompt for request in requests], longest)
         read = inputs["attention_mask"].sum(dim=1).tolist()
-        answers: list[tuple[Row | None, tuple[float, ...]]] = [(row, ()) for row in rows]
+        answers: list[tuple[Decoding | None, tuple[float, ...]]] = [(row, ()) for row in rows]
         if rows:
             steering = {"logits_processor": [_Mask(rows)], "stopping_criteria": [_Advance(rows)]}
             self._model.network.generate(**inputs, max_new_tokens=longest, **steering)
@@ -62,11 +62,11 @@ class Padded:
         ]
         pace = (time.perf_counter() - began) / sum(work)
         return [
-            Reply.of(pace * share, n, row, scores)
+            Completion.of(pace * share, n, row, scores)
             for (row, scores), n, share in zip(answers, read, work, strict=True)
         ]
 
-    def _scores(self, inputs: Any, requests: list[Request]) -> list[tuple[float, ...]]:
+    def _scores(self, inputs: Any, requests: list[EngineRequest]) -> list[tuple[float, ...]]:
         # generate() knows each architecture's positions under left padding; a bare call does not.
         output = self._model.network.generate(
             **inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
@@ -85,7 +85,7 @@ def tokens_that_fit(model: ChatModel, free_bytes: float) -> int:
 
 
 class _Mask(LogitsProcessor):
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Decoding]) -> None:
         self._rows = rows
 
     def __call__(self, input_ids: torch.LongTensor, scores: torch.FloatTensor) -> torch.FloatTensor:
@@ -94,7 +94,7 @@ class _Mask(LogitsProcessor):
 
 
 class _Advance(StoppingCriteria):
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Decoding]) -> None:
         self._rows = rows
 
     def __call__(self, input_ids: torch.Tensor, scores: object, **_: object) -> torch.BoolTensor:

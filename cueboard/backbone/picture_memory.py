@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
-from cueboard.records import digest
+from cueboard.core.records import digest
 
 # Their encoders give one tensor a picture. Others add per-layer features and are left alone.
 ARCHITECTURES = frozenset({"smolvlm", "qwen2_5_vl"})

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from PIL import Image
 
-from cueboard.cost import Cost
-from cueboard.records import Picture
+from cueboard.core.cost import Cost
+from cueboard.core.records import Picture, Record
 
 # What chat formats use as control tokens: <image>, <|im_end|>, </s>, [INST].
 _CONTROL_TOKEN = re.compile(r"(<)(?=[^\s<>]{1,40}>)|(\[)(?=/?[A-Z_]{3,20}\])")
@@ -88,3 +88,10 @@ def capped(picture: Picture, max_pixels: int) -> Image.Image:
 def unfenced(text: str) -> str:
     """Models that are not held to a schema tend to put their JSON in a Markdown fence."""
     return text.strip().removeprefix("```json").strip("`")
+
+
+class Malformed(Record):
+    role: str
+    prompt: str
+    fault: str
+    answer: str

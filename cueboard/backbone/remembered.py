@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from cueboard import database
 from cueboard.backbone.protocol import CUT_OFF, Backbone, Json, Prompt, Prose, Weighing, Writing
-from cueboard.records import ModelUsed, digest
+from cueboard.core.records import ModelUsed, digest
+from cueboard.formats import database
 
 FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 

@@ -22,10 +22,10 @@ from cueboard.backbone.protocol import (
     unfenced,
 )
 from cueboard.backbone.transport import RefusedError, Transport
-from cueboard.concurrency import together
-from cueboard.cost import Cost
-from cueboard.errors import SetupError
-from cueboard.records import Picture, digest
+from cueboard.core.concurrency import together
+from cueboard.core.cost import Cost
+from cueboard.core.errors import SetupError
+from cueboard.core.records import Picture, digest
 
 _TOP_LOGPROBS = 20  # the most that OpenAI and vLLM give
 _SAMPLES = 5

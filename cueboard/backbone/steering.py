@@ -9,13 +9,13 @@ from llguidance import LLMatcher
 from numpy.typing import NDArray
 
 from cueboard.backbone.protocol import Prompt
-from cueboard.cost import Cost
+from cueboard.core.cost import Cost
 
 _NO_REPEAT = 4  # prose may not repeat this many tokens in a row; small models loop otherwise
 
 
 @dataclass
-class Row:
+class Decoding:
     """Under a grammar, or as prose until `is_whole` says so."""
 
     max_tokens: int
@@ -57,29 +57,31 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Request:
+class EngineRequest:
     prompt: Prompt
-    new_row: Callable[[], Row] | None
+    new_row: Callable[[], Decoding] | None
     """None asks for the log-probabilities of `next_tokens`."""
     next_tokens: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     cost: Cost
     tokens: tuple[int, ...]
     complete: bool
     scores: tuple[float, ...]
 
     @classmethod
-    def of(cls, seconds: float, read: int, row: Row | None, scores: tuple[float, ...]) -> "Reply":
+    def of(
+        cls, seconds: float, read: int, row: Decoding | None, scores: tuple[float, ...]
+    ) -> "Completion":
         tokens = tuple(row.tokens if row else ())
         cost = Cost(seconds=seconds, calls=1, prompt_tokens=read, answer_tokens=len(tokens))
         return cls(cost, tokens, row is None or row.complete, scores)
 
 
 class Engine(Protocol):
-    async def submit(self, request: Request) -> Reply: ...
+    async def submit(self, request: EngineRequest) -> Completion: ...
 
     async def close(self) -> None: ...
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from cueboard.errors import ClipError, OutageError, SetupError, first_line
+from cueboard.core.errors import ClipError, OutageError, SetupError, first_line
 
 _RETRIED = (408, 409, 429)  # and every 5xx
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0

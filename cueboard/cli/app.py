@@ -3,8 +3,8 @@
 import sys
 import traceback
 
-from cueboard.errors import OUT_OF_MEMORY, cause_of, is_out_of_memory
-from cueboard.headroom import guard_imports
+from cueboard.core.errors import OUT_OF_MEMORY, cause_of, is_out_of_memory
+from cueboard.core.headroom import guard_imports
 
 _CANNOT_START, _FAULT = 2, 3
 

@@ -20,9 +20,9 @@ from cueboard.cli import (
     track,
     verify,
 )
-from cueboard.errors import CueboardError
-from cueboard.report.card import harmless
-from cueboard.version import VERSION
+from cueboard.core.errors import CueboardError
+from cueboard.core.messages import harmless
+from cueboard.core.version import VERSION
 
 app = typer.Typer(
     help="Read emotion from video, voice and words, with every claim cited.",

@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from cueboard import api
 from cueboard.cli.options import Config, Ray
+from cueboard.core.messages import few
 from cueboard.report.fits import index_text
-from cueboard.report.scores import few
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from cueboard import api
 from cueboard.cli.options import text_width
+from cueboard.core.errors import SetupError
 from cueboard.dialogue.track.store import is_track, reading_track
-from cueboard.errors import SetupError
 from cueboard.repair.ledger import is_repair
 from cueboard.report.inspection import blame_text, clip_text, finding_lines, outcome_lines
 from cueboard.report.ledger import ledger_text

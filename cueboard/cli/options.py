@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cueboard.settings import Method
+from cueboard.core.settings import Method
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
 Gold = Annotated[

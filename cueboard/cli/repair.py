@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from cueboard import api
 from cueboard.cli import options
+from cueboard.core.settings import Routing
 from cueboard.report.ledger import ledger_text, outcome
 from cueboard.runs.export import json_line
-from cueboard.settings import Routing
 
 log = logging.getLogger(__name__)
 

@@ -10,15 +10,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from cueboard.api.conversations import Chat
 from cueboard.cli import options
-from cueboard.dialogue.api import Chat
+from cueboard.core.errors import ClipError, OutageError
+from cueboard.core.paths import as_path
+from cueboard.core.settings import Options
 from cueboard.dialogue.reply.records import Debate
-from cueboard.errors import ClipError, OutageError
-from cueboard.media.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
-from cueboard.paths import as_path
+from cueboard.formats.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
 from cueboard.report.talk import latest_step, reply_text
 from cueboard.runs.export import json_line
-from cueboard.settings import Options
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from typing import Annotated, cast, get_args
 import typer
 from typer import Argument, Option
 
+from cueboard import api
 from cueboard.cli import options
-from cueboard.dialogue import api
+from cueboard.core.settings import Stage
 from cueboard.dialogue.track.store import STATES, reading_track
 from cueboard.report.talk import dialogue_text, summary_text
-from cueboard.settings import Stage
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 from cueboard import api
 from cueboard.cli.options import Config, Model, MovedTo, Server, TextModel, WheelsFolder, text_width
+from cueboard.core.settings import Entailer
 from cueboard.report.inspection import blame_text
 from cueboard.report.unread import blame_as_shown
 from cueboard.runs.export import json_line
 from cueboard.runs.store import reading_run
-from cueboard.settings import Entailer
 
 log = logging.getLogger(__name__)
 

@@ -4,20 +4,20 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
-from cueboard import database
 from cueboard.backbone import remembered
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.bias import Biases
-from cueboard.backbone.cast import Opened, open_cast
+from cueboard.backbone.prompt_set import PromptSet
 from cueboard.backbone.protocol import Backbone
-from cueboard.cost import Meter
-from cueboard.hardware import find_hardware
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.prompt_set import PromptSet
-from cueboard.records import ModelUsed
-from cueboard.settings import Role, Settings
+from cueboard.backbone.roles import Opened, open_backbones
+from cueboard.core.cost import Meter
+from cueboard.core.hardware import find_hardware
+from cueboard.core.records import ModelUsed
+from cueboard.core.settings import Role, Settings
+from cueboard.formats import database
 
 
-class Talkers:
+class DialogueModels:
     def __init__(
         self, settings: Settings, cleanup: AsyncExitStack, answers: sqlite3.Connection | None = None
     ) -> None:
@@ -28,20 +28,20 @@ class Talkers:
         if settings.cache:
             answers = cleanup.enter_context(database.writing(settings.cache, remembered.FORMAT))
         self._answers, self._biases = answers, Biases()
-        self._cast: dict[Role, Backbone] = {}
+        self._backbones: dict[Role, Backbone] = {}
         self.opened: Opened = {}
 
     async def open(self, role: Role, earlier: Mapping[str, ModelUsed] | None = None) -> None:
-        if role in self._cast:
+        if role in self._backbones:
             return
-        cast, used = await open_cast(
+        backbones, used = await open_backbones(
             [role], self.settings, self.hardware, earlier or {}, self.cleanup, self.opened
         )
         self.used |= used
-        self._cast[role] = cast[role]
+        self._backbones[role] = backbones[role]
         if self._answers:
             terms = used[role], self.hardware.precision, self.settings.max_pixels
-            self._cast[role] = remembered.remembered(cast[role], *terms, self._answers)
+            self._backbones[role] = remembered.remembered(backbones[role], *terms, self._answers)
 
     def asker(self, meter: Meter) -> Asker:
-        return Asker(self._cast, self.prompts, self._biases, meter)
+        return Asker(self._backbones, self.prompts, self._biases, meter)

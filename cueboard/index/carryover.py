@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cueboard.core.records import Doubles, Floats, Integers
+from cueboard.core.turns import EARLIER_TURNS, same_speaker
 from cueboard.index.contents import Carryover, FittedSpace
 from cueboard.index.entry import Entry
 from cueboard.index.summary import ContextSummary
-from cueboard.records import Floats, Integers, Weights
-from cueboard.turns import EARLIER_TURNS, same_speaker
 
 _FADING = 0.8  # for each turn since
 _PULL = 1.0
@@ -26,7 +26,7 @@ _LEAST_NATS = 5.0
 
 
 @dataclass(frozen=True)
-class Heard:
+class EarlierPoint:
     """An earlier turn, as the words channel placed it."""
 
     point: Floats
@@ -39,7 +39,7 @@ class Heard:
         return np.concatenate([faded * self.own, faded * (not self.own)], dtype=np.float32)
 
 
-def lifts_of(carryover: Carryover, words: FittedSpace, earlier: Sequence[Heard]) -> Floats:
+def lifts_of(carryover: Carryover, words: FittedSpace, earlier: Sequence[EarlierPoint]) -> Floats:
     """For each turn, how far it moves each label's log-odds."""
     return np.array([one.features for one in earlier]) @ carryover.matrix @ _axes(words).T
 
@@ -87,7 +87,7 @@ def _histories(entries: Sequence[Entry], words: FittedSpace, wanted: set[int]) -
         for ago in range(1, EARLIER_TURNS + 1):
             if (other := spoken.get((entry.dialogue or "", entry.rank - ago))) is not None:
                 own = same_speaker(entry.speaker, entries[other].speaker)
-                histories[number] += Heard(points[other], own, ago).features
+                histories[number] += EarlierPoint(points[other], own, ago).features
     return dict(histories)
 
 
@@ -96,7 +96,7 @@ def _fit(features: Floats, axes: Floats, log_odds: Floats, truth: Floats) -> Flo
 
     shape = features.shape[1], axes.shape[1]
 
-    def objective(flat: Weights) -> tuple[float, Weights]:
+    def objective(flat: Doubles) -> tuple[float, Doubles]:
         moved = _normalised(log_odds + features @ flat.reshape(shape).astype("f") @ axes.T)
         loss = _PULL * (flat @ flat) / 2 - np.sum(truth * moved, dtype=np.float64)
         return float(loss), _PULL * flat + (features.T @ ((np.exp(moved) - truth) @ axes)).ravel()

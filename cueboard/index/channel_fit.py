@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cueboard.core.records import Floats, Integers
 from cueboard.index.contents import Catalogue, FittedSpace, count_voters
 from cueboard.index.entry import SpaceName
 from cueboard.index.familiarity import fit_range, sampled
 from cueboard.index.metric import TOO_FEW_TO_JUDGE, Reader, fit_metric
 from cueboard.index.nearest import Nearest
 from cueboard.index.voting import Voting, family_codes, label_codes
-from cueboard.records import Floats, Integers
-from cueboard.scoring.weighing import Evidence
+from cueboard.scoring.weighing import LogLinearPool
 
 JUDGED_ON = 6_000
 _CHUNK_ROWS = 2_000
@@ -101,7 +101,7 @@ def _fit_voting(
         usual = _USUAL_STRENGTH * softness + 0.5
         start = np.array([usual / 2, usual / 2, 0.1] if families.size else [usual, 0.0, 0.1])
         voting = Voting(base, codes, families, np.asarray(softness, np.float32), start)
-        evidence = Evidence(prior, voting.readings(points, tallies), truth)
+        evidence = LogLinearPool(prior, voting.readings(points, tallies), truth)
         fitted = evidence.fit(start, _PULL / usual)
         # Neighbours can profit from how the folds happened to fall, so they are no proof.
         alone = evidence.fit(start, _PULL / usual, np.array([True, True, False]))

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from cueboard.core.records import Floats, Integers
 from cueboard.index.entry import Entry, SpaceName
 from cueboard.index.familiarity import Range
 from cueboard.index.metric import Metric
 from cueboard.index.summary import IndexSummary
 from cueboard.index.voting import Voting
-from cueboard.records import Floats, Integers
 
 _PAGE = 128
 _SHORT_PAGE, _MANY_ENTRIES = 16, 50_000  # a large index is searched for speed, not kept small

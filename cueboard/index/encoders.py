@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
-from cueboard.errors import SetupError
-from cueboard.hardware import Hardware
-from cueboard.hub import ModelFiles, fetch
+from cueboard.core.errors import SetupError
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import ModelFiles, fetch
+from cueboard.core.records import Floats
 from cueboard.index.entry import FACES_A_SEGMENT, Channel, EncoderUsed, Vectors
 from cueboard.index.features import FaceEncoder, VoiceEncoder, WordsEncoder
 from cueboard.index.paper_features import DescriptionEncoder, PictureEncoder
 from cueboard.media.signals import Signals
-from cueboard.records import Floats
 
 _SENTENCES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_ENCODERS: dict[Channel, str] = {

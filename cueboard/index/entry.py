@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from cueboard.core.records import Floats, Record
 from cueboard.media.identity import Identity
-from cueboard.records import Floats, Record
 
 Channel = Literal["voice", "face", "words", "description", "picture"]
 SpaceName = Channel | Literal["speaker_voice"]  # the voice, less its speaker's mean
@@ -40,3 +42,5 @@ class EncoderUsed(Record):
     revision: str
     weights: str
     """A hash by which the same weights are known under another name or revision."""
+    recipe: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """All else that its vectors depend on, so that a query is encoded as the entries were."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cueboard.records import Floats, Integers
+from cueboard.core.records import Floats, Integers
 
 _FEATURES = 192
 _LIMIT_PERCENTILE = 95

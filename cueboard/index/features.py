@@ -15,10 +15,10 @@ import torch
 import transformers
 from torch import Tensor
 
-from cueboard.hardware import Hardware
-from cueboard.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.records import Floats, Picture
 from cueboard.media.whisper import encoder_states
-from cueboard.records import Floats, Picture
 
 _MOST_VOICE_LAYERS = 9
 _FACE_DETAIL = 48  # all faces are seen this coarsely and in grey, so that corpora compare

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cueboard.core.records import Floats, Integers, digest
+from cueboard.core.turns import speaker_key, speakers_apart
 from cueboard.index.carryover import fit_carryover
 from cueboard.index.channel_fit import JUDGED_ON, ChannelFit, accuracy_of, fit_channel, shares_of
 from cueboard.index.contents import Catalogue, Contents, Space
@@ -21,11 +23,9 @@ from cueboard.index.entry import (
 )
 from cueboard.index.metric import FOLDS, Reader, unit
 from cueboard.index.summary import ChannelSummary, IndexSummary
-from cueboard.records import Floats, Integers, digest
 from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.lexicon import family_of
-from cueboard.scoring.weighing import Evidence, fit_breadth
-from cueboard.turns import speaker_key, speakers_apart
+from cueboard.scoring.weighing import LogLinearPool, fit_breadth
 
 Encoded = Mapping[Channel, tuple[Integers, Reader]]  # the entries that have it, and their vectors
 
@@ -143,7 +143,7 @@ def _weigh(fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Fl
     for own, fit in zip(lifts, fits.values(), strict=True):
         numbers = fit.space.numbers[fit.space.numbers <= judged[-1]]
         own[np.searchsorted(judged, numbers)] = fit.lifts[: len(numbers)]
-    evidence = Evidence(np.broadcast_to(np.log(prior), truth.shape), lifts, truth)
+    evidence = LogLinearPool(np.broadcast_to(np.log(prior), truth.shape), lifts, truth)
 
     def fitted(without: SpaceName) -> dict[SpaceName, float]:
         allowed = [name != without and fit.informative for name, fit in fits.items()]

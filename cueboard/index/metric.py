@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cueboard.records import Floats, Integers
+from cueboard.core.records import Floats, Integers
 
 Reader = Callable[[Integers], Floats]  # rows -> their raw vectors
 

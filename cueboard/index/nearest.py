@@ -10,7 +10,7 @@ import numpy as np
 import torch  # first: on macOS it crashes if FAISS's OpenMP is loaded before it
 from numpy.typing import NDArray
 
-from cueboard.records import Floats, Integers
+from cueboard.core.records import Floats, Integers
 
 # The macOS wheels of torch and FAISS each bring an OpenMP runtime. Their trackers' remedy is to
 # allow both and to keep FAISS on one thread.

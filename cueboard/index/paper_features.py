@@ -8,10 +8,10 @@ import torch
 import transformers
 from PIL import Image
 
-from cueboard.hardware import Hardware
-from cueboard.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.records import Floats
 from cueboard.media.frames import Frame
-from cueboard.records import Floats
 
 
 class DescriptionEncoder:

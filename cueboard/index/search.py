@@ -9,13 +9,13 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from cueboard.index.carryover import Heard, lifts_of
+from cueboard.core.records import Floats, Integers
+from cueboard.index.carryover import EarlierPoint, lifts_of
 from cueboard.index.contents import Contents, FittedSpace
 from cueboard.index.entry import PAPER_CHANNELS, Entry, SpaceName
 from cueboard.index.metric import unit
 from cueboard.index.nearest import Nearest
 from cueboard.media.identity import Identity
-from cueboard.records import Floats, Integers
 
 _SUSPECTED_COPIES = 12
 _LEAST_LIKENESS = 0.5  # of a suspect's sketch; below it, the entry is not worth unpacking
@@ -28,7 +28,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChannelReading:
     """What one channel makes of a segment. Shares follow the labels of the summary's `prior`."""
 
     shares: Floats
@@ -49,7 +49,7 @@ class Query:
 @dataclass(frozen=True)
 class Searched:
     in_index: bool
-    readings: dict[SpaceName, Reading]
+    readings: dict[SpaceName, ChannelReading]
     fused: list[Neighbour]
     """By the paper's channels."""
     carried: dict[int, Floats]
@@ -82,7 +82,7 @@ class Index:
                 asking[name].append(n)
             if papers := tuple(sorted(query.vectors.keys() & set(PAPER_CHANNELS))):
                 asking[papers].append(n)
-        readings: dict[tuple[int, SpaceName], Reading] = {}
+        readings: dict[tuple[int, SpaceName], ChannelReading] = {}
         fused: dict[int, list[Neighbour]] = {}
         for key, numbers in asking.items():
             given, own = [queries[n].vectors for n in numbers], [copies[n] for n in numbers]
@@ -109,7 +109,7 @@ class Index:
             return {}
         fold = self._fold_of(copies)
         heard = {
-            place: Heard(words.metric.project(vector, fold), own, len(query.earlier) - place)
+            place: EarlierPoint(words.metric.project(vector, fold), own, len(query.earlier) - place)
             for place, (vector, own) in enumerate(query.earlier)
             if fold is None or (own and self.summary.speakers)
         }
@@ -146,7 +146,7 @@ class Index:
 
     def read(
         self, name: SpaceName, vectors: Sequence[Floats], copies: Sequence[Integers], shown: int
-    ) -> list[Reading]:
+    ) -> list[ChannelReading]:
         """A clip that is in the index is read by the map that was fitted without it."""
         space = self._spaces[name]
         assert isinstance(space, FittedSpace)
@@ -165,12 +165,12 @@ class Index:
         rows: Integers,
         copies: Integers,
         shown: int,
-    ) -> Reading:
+    ) -> ChannelReading:
         rows = rows[~np.isin(space.numbers[rows], copies)]
         base = space.voting.base
         (tallies,) = self._catalogue.tallies(space.numbers[None, rows[: space.voters]], len(base))
         cosines = unit(space.points[rows[:shown]].astype(np.float32)) @ unit(point)
-        return Reading(
+        return ChannelReading(
             base * np.exp(space.voting.lifts(point, tallies)),
             base,
             *space.range.place(vector),

@@ -10,13 +10,13 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
-from cueboard import database
-from cueboard.errors import SetupError, first_line
+from cueboard.core.errors import SetupError, first_line
+from cueboard.core.records import Floats, Integers
+from cueboard.formats import database
 from cueboard.index.contents import Carryover, Catalogue, Contents, FittedSpace, Space
 from cueboard.index.entry import PAPER_CHANNELS, Channel, EncoderUsed, Entry, Vectors
 from cueboard.index.summary import IndexSummary
 from cueboard.media.segments import LONGEST_SEGMENT
-from cueboard.records import Floats, Integers
 
 FORMAT = database.Format(
     "index",

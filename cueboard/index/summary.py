@@ -1,7 +1,7 @@
 """What an index says of itself."""
 
+from cueboard.core.records import Record
 from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, EncoderUsed, SpaceName
-from cueboard.records import Record
 
 
 class ChannelSummary(Record):
@@ -49,3 +49,12 @@ class IndexSummary(Record):
             return [channel for channel in PAPER_CHANNELS if channel in self.channels]
         fitted = [channel for channel in VOTING_CHANNELS if channel in self.channels]
         return [channel for channel in fitted if self.channels[channel].weight] or fitted
+
+
+def index_change(old: IndexSummary | None, new: IndexSummary) -> str:
+    """In the manner of a diff."""
+    return "".join(
+        f"{sign}{name}: {own.entries} entries, weight {own.weight:.2f}\n"
+        for sign, summary in (("-", old), ("+", new))
+        for name, own in (summary.channels.items() if summary else ())
+    )

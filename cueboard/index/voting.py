@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cueboard.records import Floats, Weights
+from cueboard.core.records import Doubles, Floats
 from cueboard.scoring.lexicon import FAMILIES, family_of
 
 _FEW_LABELS = 12
@@ -27,7 +27,7 @@ class Voting:
     families: Floats
     """Each label's family, on the space's last axes. With few labels there are none."""
     softness: Floats
-    strengths: Weights
+    strengths: Doubles
 
     def readings(self, points: Floats, tallies: Floats) -> Floats:
         """As log-ratios to the base rates. `tallies` sums the neighbours' labels."""

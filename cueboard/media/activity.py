@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from cueboard.concurrency import stop_if_cancelled
+from cueboard.core.concurrency import stop_if_cancelled
+from cueboard.core.records import Floats
 from cueboard.media.segments import LONGEST_SEGMENT, Stretch
 from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
-from cueboard.records import Floats
 
 LONGEST_STRETCH = 28.0  # with its margins, still inside Whisper's 30 s window
 _MAX_GAIN = 10.0

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cueboard.errors import ClipError
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.errors import ClipError
+from cueboard.core.textfile import printable
+from cueboard.formats.subtitles import ZOOM_CAPTIONS, ZOOM_TRANSCRIPT, Cue, cues_in, read_cues
 from cueboard.media.container import Recording
-from cueboard.media.subtitle_tracks import Track, read_tracks
-from cueboard.media.subtitles import ZOOM_CAPTIONS, ZOOM_TRANSCRIPT, Cue, cues_in, read_cues
-from cueboard.textfile import printable
+from cueboard.media.subtitle_tracks import SubtitleTrack, read_tracks
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def _inside(recording: Recording) -> tuple[list[Cue], str] | None:
     return [replace(cue, embedded=True) for cue in cues[chosen.number]], f"{file}, {chosen.name}"
 
 
-def _likeliest(tracks: Sequence[Track], cues: dict[int, list[Cue]]) -> Track | None:
+def _likeliest(tracks: Sequence[SubtitleTrack], cues: dict[int, list[Cue]]) -> SubtitleTrack | None:
     """None where their languages differ, as nothing then says which one is spoken."""
     if not tracks or len({track.language for track in tracks} - {None}) > 1:
         return None

@@ -11,10 +11,10 @@ from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
-from cueboard.errors import ClipError, first_line
+from cueboard.core.clip import MAX_HOURS
+from cueboard.core.errors import ClipError, first_line
 from cueboard.media.isolation import apart, seconds_to_read
 
-MAX_HOURS = 8
 MAX_MEGAPIXELS = 40  # 8K has 35
 JOINED = "as when files are joined end to end; rewrite it with `ffmpeg -i FILE fixed.mkv`"
 _MOST_DAMAGE = 0.1  # the share of a stream's packets that may be undecodable

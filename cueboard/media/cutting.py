@@ -18,7 +18,7 @@ from av.container import InputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
-from cueboard.errors import ClipError, FaultError
+from cueboard.core.errors import ClipError, FaultError
 from cueboard.media.container import Recording, decoded, kept_open, opened
 from cueboard.media.isolation import apart, apart_in_pieces, seconds_to_read
 

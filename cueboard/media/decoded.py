@@ -4,18 +4,18 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from cueboard.cost import Meter
-from cueboard.errors import ClipError
+from cueboard.core.clip import MAX_HOURS, Clip, file_state
+from cueboard.core.cost import Meter
+from cueboard.core.errors import ClipError
+from cueboard.formats.subtitles import Cue
 from cueboard.media.captions import captions_of
-from cueboard.media.clip import Clip, file_state
-from cueboard.media.container import MAX_HOURS, Recording, probe
+from cueboard.media.container import Recording, probe
 from cueboard.media.frames import Frame
 from cueboard.media.identity import file_hash
 from cueboard.media.segments import Stretch
 from cueboard.media.sound import Sound, read_sound
 from cueboard.media.still import read_still
 from cueboard.media.subtitled import fitting
-from cueboard.media.subtitles import Cue
 
 FindSpeech = Callable[[Sound], list[Stretch]]
 

@@ -7,12 +7,12 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from cueboard.downloads import DownloadError
-from cueboard.errors import SetupError, is_out_of_memory
+from cueboard.core.downloads import DownloadError
+from cueboard.core.errors import SetupError, is_out_of_memory
+from cueboard.core.model_file import VARIABLE, ModelFile, models_folder
+from cueboard.core.records import Picture, digest
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
-from cueboard.model_file import VARIABLE, ModelFile, models_folder
-from cueboard.records import Picture, digest
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from cueboard.errors import ClipError, SetupError
-from cueboard.media.clip import Clip, file_state
+from cueboard.core.clip import Clip, file_state
+from cueboard.core.errors import ClipError, SetupError
+from cueboard.core.recent import Recent
+from cueboard.core.textfile import printable
 from cueboard.media.identity import file_hash
 from cueboard.media.observations import MediaHashes
-from cueboard.recent import Recent
-from cueboard.textfile import printable
 
 _REMEMBERED = 4096  # each stretch of a file asks for its hash
 

@@ -7,10 +7,10 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
+from cueboard.core.records import Picture
 from cueboard.media.container import Recording, decoded, kept_open, opened
 from cueboard.media.isolation import apart
-from cueboard.records import Picture
 
 FRAME_COUNT = 8
 LONGEST_SIDE = 1280  # larger frames are shrunk as they are decoded

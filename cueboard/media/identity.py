@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from cueboard.errors import ClipError, first_line
+from cueboard.core.errors import ClipError, first_line
+from cueboard.core.records import Floats, Picture, Record, digest
 from cueboard.media import loudness
 from cueboard.media.container import Recording
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
-from cueboard.records import Floats, Picture, Record, digest
 
 _SAME_SECONDS = 0.25
 _SAMPLED_SECONDS = 30  # a video without sound is known by a few frames of each such part
@@ -67,13 +67,13 @@ def identify_still(pixels: Picture) -> Identity:
 def identify_media(recording: Recording, sound: Sound) -> Identity:
     if not sound.size:
         return Identity(content=_of_blocks(_picture_hashes(recording)))
-    telling = len(sound) >= loudness.FEWEST_SAMPLES
+    long_enough = len(sound) >= loudness.FEWEST_SAMPLES
     blocks = [digest(sound[n : n + HELD_SAMPLES]) for n in range(0, len(sound), HELD_SAMPLES)]
     return Identity(
         content=_of_blocks(blocks),
         seconds=round(len(sound) / RATE, 2),
-        contour=loudness.pack_contour(sound) if telling else "",
-        outline=loudness.pack_outline(sound) if telling else "",
+        contour=loudness.pack_contour(sound) if long_enough else "",
+        outline=loudness.pack_outline(sound) if long_enough else "",
     )
 
 

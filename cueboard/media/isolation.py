@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cueboard.errors import (
+from cueboard.core.errors import (
     OUT_OF_MEMORY,
     ClipError,
     CueboardError,
@@ -24,7 +24,7 @@ from cueboard.errors import (
     is_refusal_by,
     starting,
 )
-from cueboard.headroom import has_room
+from cueboard.core.headroom import has_room
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from cueboard.core.records import Picture
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
-from cueboard.records import Picture
 
 _SIDE = 48  # of a face, as it is compared
 _BORDER = 12  # around it; the head may move this far between glimpses

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from cueboard.core.records import Doubles, Floats
 from cueboard.media.sound import HELD_SAMPLES, RATE, Sound
-from cueboard.records import Floats, Weights
 
 _HOP = RATE // 100
 OPENING_SECONDS = 6
@@ -78,18 +78,18 @@ def sketch_outline(packed: str) -> Floats:
     return _of_length_one(coarse - coarse.mean())
 
 
-def _contour(packed: str) -> Weights:
+def _contour(packed: str) -> Doubles:
     return np.frombuffer(base64.b64decode(packed), np.uint8).astype(float)
 
 
-def _outline(packed: str) -> Weights:
+def _outline(packed: str) -> Doubles:
     """With a level for each hop again."""
     levels = _contour(packed) ** 2
     steps = np.arange(len(levels) * _OUTLINE_STEP) / _OUTLINE_STEP
     return np.asarray(np.interp(steps, np.arange(len(levels)), levels))
 
 
-def _agree(one: Weights, other: Weights, same: _Likeness) -> bool:
+def _agree(one: Doubles, other: Doubles, same: _Likeness) -> bool:
     """As a whole and in every part, since a loud jingle would outweigh whatever follows it."""
     length = min(len(one), len(other))
     middle = one[_MAX_SHIFT : length - _MAX_SHIFT]
@@ -105,25 +105,25 @@ def _powers(samples: Floats) -> Floats:
     return np.asarray(np.mean(hops**2, axis=1))
 
 
-def _smoothed(levels: NDArray[np.floating]) -> Weights:
+def _smoothed(levels: NDArray[np.floating]) -> Doubles:
     return np.asarray(np.convolve(levels, _SMOOTHING, "same"), float)
 
 
-def _packed(levels: Weights) -> str:
+def _packed(levels: Doubles) -> str:
     scaled = levels * (255 / levels.max()) if levels.any() else levels
     return base64.b64encode(scaled.astype(np.uint8).tobytes()).decode()
 
 
-def _of_length_one(levels: Weights) -> Floats:
+def _of_length_one(levels: Doubles) -> Floats:
     return np.asarray(levels / max(float(np.linalg.norm(levels)), 1e-9), np.float32)
 
 
-def _correlation(one: Weights, other: Weights) -> float:
+def _correlation(one: Doubles, other: Doubles) -> float:
     one, other = one - one.mean(), other - other.mean()
     return float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-9))
 
 
-def _worst_gap(one: Weights, other: Weights) -> float:
+def _worst_gap(one: Doubles, other: Doubles) -> float:
     """How far they are apart where they differ most, as a share of their level there."""
     one, other = _smoothed(one), _smoothed(other * (one.sum() / other.sum()))
     part = np.ones(min(_PART_HOPS, len(one)))

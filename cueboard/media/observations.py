@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from cueboard.records import Record
+from cueboard.core.records import Record
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 WhoseFace = Literal["speaker", "only_face", "unclear"]

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cueboard.concurrency import stop_if_cancelled
-from cueboard.errors import ClipError
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.concurrency import stop_if_cancelled
+from cueboard.core.errors import ClipError
+from cueboard.core.records import Floats
+from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment, join_phrases, laid_out, phrases, share_text
 from cueboard.media.sound import excerpt
-from cueboard.media.source import Source
 from cueboard.media.speakers import group_voices
 from cueboard.media.subtitled import subtitled, uncaptioned
-from cueboard.records import Floats
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _NOTED_SEGMENTS = 50
 Prints = Callable[[Iterable[Floats]], Floats]
 
 
-def plan(source: Source, clip: Clip, prints: Prints, speakers: int | None) -> list[Segment]:
+def plan(source: OpenedClip, clip: Clip, prints: Prints, speakers: int | None) -> list[Segment]:
     assert source.recording
     given = subtitled(source.cues, source.speech, source.sound)
     parts = sorted([*given, *phrases(uncaptioned(source.speech, given))], key=lambda s: s.start)
@@ -58,7 +58,7 @@ def with_text(
 
 
 def _by_voice(
-    parts: list[Segment], source: Source, prints: Prints, speakers: int | None
+    parts: list[Segment], source: OpenedClip, prints: Prints, speakers: int | None
 ) -> list[Segment]:
     spoken = [part for part in parts if part.speech]
     spans = np.reshape([(part.speech[0][0], part.speech[-1][1]) for part in spoken], (-1, 2))

@@ -5,9 +5,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import butter, find_peaks, sosfilt
 
+from cueboard.core.records import Floats
 from cueboard.media.observations import Prosody
 from cueboard.media.sound import RATE, Sound, excerpt
-from cueboard.records import Floats
 
 PITCH_HOP = 320
 _PITCH_RANGE = (60.0, 600.0)

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from cueboard.sentences import UNSPACED, sentence_ends
+from cueboard.core.sentences import UNSPACED, sentence_ends
 
 Stretch = tuple[float, float]
 

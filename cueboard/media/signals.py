@@ -4,23 +4,23 @@ import threading
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from cueboard.cost import Meter
-from cueboard.errors import ClipError
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.cost import Meter
+from cueboard.core.errors import ClipError
+from cueboard.core.recent import Recent
+from cueboard.core.records import Floats, Picture
+from cueboard.core.turns import Turn, same_speaker
 from cueboard.media.decoded import Decodings
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
+from cueboard.media.models import MediaModels
 from cueboard.media.observations import Box, Shot, Speech, WhoseFace
+from cueboard.media.opened import OpenedClip, open_clip
 from cueboard.media.planning import plan, with_text
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.segments import Segment, Stretch
-from cueboard.media.senses import Senses
 from cueboard.media.sound import Sound
-from cueboard.media.source import Source, open_source
 from cueboard.media.whose_face import choose_face
-from cueboard.recent import Recent
-from cueboard.records import Floats, Picture
-from cueboard.turns import Turn, same_speaker
 
 MAX_SEGMENT_CHARACTERS = 5_000
 MAX_CHARACTERS = 1_000_000
@@ -29,7 +29,7 @@ _UNCLEAR_FACE = 0.5
 
 @dataclass(frozen=True)
 class Signals:
-    source: Source
+    source: OpenedClip
     segment: Segment
     frames: tuple[Frame, ...]
     shots: tuple[Shot, ...]
@@ -66,18 +66,18 @@ class SignalReader:
 
     def __init__(
         self,
-        senses: Senses,
+        media_models: MediaModels,
         without: Collection[str],
         speakers: int | None = None,
         *,
         prosody: bool = True,
     ) -> None:
         """It gives nothing of the sound, picture or words that are named in `without`."""
-        self._senses, self._without, self._speakers = senses, without, speakers
+        self._media_models, self._without, self._speakers = media_models, without, speakers
         self._prosody, self._detecting = prosody, threading.Lock()
         self._recent, self._decodings = Recent(self._REMEMBERED), Decodings()
 
-    def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> Source:
+    def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> OpenedClip:
         """`planned` are a long recording's segments, from an earlier start."""
         if len(clip.text or "") > MAX_CHARACTERS:
             raise ClipError(f"its text is over the limit of {MAX_CHARACTERS:,} characters")
@@ -91,10 +91,10 @@ class SignalReader:
                 segments = with_text(segments, clip, lambda one: self.hear(source, one, meter))
         return replace(source, segments=tuple(segments))
 
-    def open_unplanned(self, clip: Clip, meter: Meter) -> Source:
-        return open_source(clip, self.find_speech, meter, self._decodings)
+    def open_unplanned(self, clip: Clip, meter: Meter) -> OpenedClip:
+        return open_clip(clip, self.find_speech, meter, self._decodings)
 
-    def words(self, source: Source, segment: Segment, meter: Meter) -> str:
+    def words(self, source: OpenedClip, segment: Segment, meter: Meter) -> str:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
             raise ClipError(
                 f"its text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters "
@@ -105,7 +105,7 @@ class SignalReader:
         return self.hear(source, segment, meter) if segment.text is None else segment.text
 
     def read(
-        self, source: Source, segment: Segment, meter: Meter, words: str | None = None
+        self, source: OpenedClip, segment: Segment, meter: Meter, words: str | None = None
     ) -> Signals:
         """Given its `words`, it needs no torch model, and several threads may call it at once."""
         transcript = self.words(source, segment, meter) if words is None else words
@@ -127,30 +127,34 @@ class SignalReader:
         return Signals(source, segment, held, shots, speech, transcript, whose)
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
-        return self._senses.finder.find(sound)
+        return self._media_models.finder.find(sound)
 
-    def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:
+    def measure(self, source: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
         ends = [segment.previous_speech_end, *(end for _, end in segment.speech)]
         return tuple(
             Speech(start=start, end=end, prosody=measure_prosody(source.sound, start, end, before))
             for (start, end), before in zip(segment.speech, ends, strict=False)
         )
 
-    def frames(self, source: Source, segment: Segment, *, glimpses: bool = False) -> list[Frame]:
+    def frames(
+        self, source: OpenedClip, segment: Segment, *, glimpses: bool = False
+    ) -> list[Frame]:
         return [] if "picture" in self._without else source.frames(segment, glimpses=glimpses)
 
-    def faces(self, source: Source, frame: Frame) -> list[Box]:
+    def faces(self, source: OpenedClip, frame: Frame) -> list[Box]:
         with self._detecting:
-            return (find_still_faces if source.still else find_faces)(self._senses.detector, frame)
+            return (find_still_faces if source.still else find_faces)(
+                self._media_models.detector, frame
+            )
 
-    def hear(self, source: Source, segment: Segment, meter: Meter) -> str:
+    def hear(self, source: OpenedClip, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence
             return ""
         with meter.timing("transcript"):
             return self._recent.get(
                 (source.file, segment.start, segment.end, segment.speech),
-                lambda: self._senses.transcriber.transcribe(source.voice(segment)),
+                lambda: self._media_models.transcriber.transcribe(source.voice(segment)),
             )
 
     def _voiceprints(self, voices: Iterable[Floats]) -> Floats:
-        return self._senses.voiceprints.of(voices)
+        return self._media_models.voiceprints.of(voices)

@@ -11,11 +11,11 @@ from typing import BinaryIO
 import av
 import numpy as np
 
-from cueboard.concurrency import stop_if_cancelled
-from cueboard.errors import ClipError, SetupError, first_line
+from cueboard.core.concurrency import stop_if_cancelled
+from cueboard.core.errors import ClipError, SetupError, first_line
+from cueboard.core.records import Floats
 from cueboard.media.container import JOINED, Recording, decoded, opened
 from cueboard.media.isolation import apart_in_pieces, seconds_to_read
-from cueboard.records import Floats
 
 RATE = 16_000
 HELD_SAMPLES = 60 * RATE  # longer sound waits on disk, and is worked through in such blocks

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import cut_tree, linkage
 
-from cueboard.records import Floats, Integers
+from cueboard.core.records import Floats, Integers
 
 _MOST_GUESSED = 10
 _MOST_FITTED = 1500  # so that the time stays linear; the rest go to the nearest group

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import get_file_mimetype, register_heif_opener
 
-from cueboard.errors import ClipError, first_line
+from cueboard.core.errors import ClipError, first_line
 from cueboard.media.frames import LONGEST_SIDE, Frame
 from cueboard.media.isolation import apart
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from cueboard.errors import ClipError
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.errors import ClipError
+from cueboard.formats.subtitles import Cue
 from cueboard.media.container import Recording
 from cueboard.media.frames import sample_frames
 from cueboard.media.identity import Identity, decoded_hash, identify_media
 from cueboard.media.segments import Stretch
 from cueboard.media.sound import Sound, excerpt, is_audible
-from cueboard.media.subtitles import Cue
 
 _ROUNDED_UP = 0.5  # seconds by which an `end` may pass the file's, as players show whole ones
 _SLIVER = 0.3  # of a neighbour's speech

@@ -8,11 +8,11 @@ import av
 from av.stream import Disposition, Stream
 from av.subtitles.subtitle import AssSubtitle
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
+from cueboard.core.textfile import printable
+from cueboard.formats.subtitles import MAX_MEGABYTES, Block, lines_of
 from cueboard.media.container import Recording, opened
 from cueboard.media.isolation import apart, seconds_to_read
-from cueboard.media.subtitles import MAX_MEGABYTES, Block, lines_of
-from cueboard.textfile import printable
 
 _AS_IN_A_FILE = ("subrip", "webvtt")  # FFmpeg's decoders for these drop the speakers' tags
 _TEXT_CODECS = (*_AS_IN_A_FILE, "ass", "ssa", "mov_text", "text")
@@ -29,7 +29,7 @@ _ASS_SPEAKER, _ASS_TEXT = 3, 8  # their places in an event, as FFmpeg gives it
 
 
 @dataclass
-class Track:
+class SubtitleTrack:
     number: int
     """Among the subtitle tracks, from 1."""
     language: str | None
@@ -42,21 +42,21 @@ class Track:
         return f"subtitle track {self.number}" + (f" ({self.language})" if self.language else "")
 
 
-def read_tracks(recording: Recording) -> list[Track]:
+def read_tracks(recording: Recording) -> list[SubtitleTrack]:
     """The recording can be read without them, so they never make it fail."""
     if not recording.has_subtitles:
         return []
     try:
         return apart(_read, recording, seconds=seconds_to_read(recording.path))
     except ClipError as error:
-        return [Track(1, None, f"cannot be read ({error})")]
+        return [SubtitleTrack(1, None, f"cannot be read ({error})")]
 
 
-def _read(recording: Recording) -> list[Track]:
+def _read(recording: Recording) -> list[SubtitleTrack]:
     with opened(recording.path) as container:
         spoken = _language(container.streams[recording.audio[0]]) if recording.audio else None
         tracks = {
-            stream.index: Track(number, _language(stream), _fault(stream, spoken))
+            stream.index: SubtitleTrack(number, _language(stream), _fault(stream, spoken))
             for number, stream in enumerate(container.streams.subtitles, 1)
         }
         sizes = {index: 0 for index, track in tracks.items() if not track.fault}

@@ -9,7 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
+from cueboard.core.sentences import sentence_ends
+from cueboard.core.turns import speaker_key
+from cueboard.formats.subtitles import Cue
 from cueboard.media.segments import (
     LONGEST_SEGMENT,
     MARGIN,
@@ -20,9 +23,6 @@ from cueboard.media.segments import (
     share_text,
 )
 from cueboard.media.sound import Sound, excerpt, is_audible
-from cueboard.media.subtitles import Cue
-from cueboard.sentences import sentence_ends
-from cueboard.turns import speaker_key
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 import transformers
 
-from cueboard.hub import SAFE_LOADING, fetch, loading
+from cueboard.core.hub import SAFE_LOADING, fetch, loading
+from cueboard.core.records import Floats, ModelUsed
 from cueboard.media.whisper import encoder_states
-from cueboard.records import Floats, ModelUsed
 
 PROJECTION = Path(__file__).with_suffix(".npz")
 _MODEL = "openai/whisper-base"

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
-from cueboard.cpu_kernels import speed_up
-from cueboard.errors import SetupError, first_line, is_refusal_by
-from cueboard.hardware import Hardware
-from cueboard.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.cpu_kernels import speed_up
+from cueboard.core.errors import SetupError, first_line, is_refusal_by
+from cueboard.core.hardware import Hardware
+from cueboard.core.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.records import Floats
 from cueboard.media.sound import RATE
-from cueboard.records import Floats
 
 OPENAI_WHISPER = "openai-whisper:"
 _TOKENS_A_SECOND = 12  # above any real speech; stops Whisper looping on noise

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from cueboard.core.records import Floats
 from cueboard.media.frames import Frame
 from cueboard.media.lips import Movement, lip_movements
 from cueboard.media.observations import Box, WhoseFace
 from cueboard.media.segments import Segment
 from cueboard.media.sound import Sound, excerpt
-from cueboard.records import Floats
 
 _FARTHEST_MOVE = 1.5  # face widths, between two sampled frames
 _MOST_GROWTH = 1.6
@@ -24,7 +24,7 @@ _DOUBT = 8  # movements, by which a correlation over few of them is shrunk
 
 
 @dataclass(frozen=True)
-class Track:
+class FaceTrack:
     boxes: dict[int, Box]
     """By the frame's number."""
     colours: Floats
@@ -45,7 +45,7 @@ def choose_face(
         return {}, None
     if speaking := [track for track in tracks if (track.lips or 0) >= _SPEAKING]:
         # After a cut the speaker is another track, so only faces seen together are rivals.
-        def rivals(track: Track) -> list[float]:
+        def rivals(track: FaceTrack) -> list[float]:
             beside = (t for t in speaking if t is not track and t.boxes.keys() & track.boxes.keys())
             return [one.lips or 0 for one in beside]
 
@@ -59,10 +59,10 @@ def choose_face(
     return best.boxes, "only_face" if alone and not keeps_still else "unclear"
 
 
-def _follow(frames: Sequence[Frame], faces: Sequence[Sequence[Box]]) -> list[Track]:
-    tracks: list[Track] = []
+def _follow(frames: Sequence[Frame], faces: Sequence[Sequence[Box]]) -> list[FaceTrack]:
+    tracks: list[FaceTrack] = []
     for number, (frame, boxes) in enumerate(zip(frames, faces, strict=True)):
-        new = [Track({number: box}, _colours(frame, box)) for box in boxes]
+        new = [FaceTrack({number: box}, _colours(frame, box)) for box in boxes]
         pairs = sorted(
             (distance, old, seen)
             for old, track in enumerate(tracks)
@@ -72,13 +72,13 @@ def _follow(frames: Sequence[Frame], faces: Sequence[Sequence[Box]]) -> list[Tra
         placed = set()
         for _, old, seen in pairs:
             if seen not in placed and number not in tracks[old].boxes:
-                tracks[old] = Track(tracks[old].boxes | new[seen].boxes, new[seen].colours)
+                tracks[old] = FaceTrack(tracks[old].boxes | new[seen].boxes, new[seen].colours)
                 placed.add(seen)
         tracks += [face for seen, face in enumerate(new) if seen not in placed]
     return tracks
 
 
-def _distance(track: Track, face: Track) -> float | None:
+def _distance(track: FaceTrack, face: FaceTrack) -> float | None:
     """None if it cannot be the same person."""
     was, now = (np.array(one.boxes[max(one.boxes)], float) for one in (track, face))
     smaller, larger = sorted([was[2], now[2]])
@@ -95,7 +95,9 @@ def _colours(frame: Frame, box: Box) -> Floats:
     return np.asarray(cv2.calcHist([bust], [0, 1, 2], None, [6] * 3, [0, 256] * 3), np.float32)
 
 
-def _lips(track: Track, frames: Sequence[Frame], segment: Segment, sound: Sound) -> float | None:
+def _lips(
+    track: FaceTrack, frames: Sequence[Frame], segment: Segment, sound: Sound
+) -> float | None:
     speech = segment.speech if sound.size else [(segment.start, segment.end)]
     moves = [one for n, box in track.boxes.items() for one in lip_movements(frames[n], box)]
     during = [abs(m.speed) for m in moves if any(a < m.end and m.start < b for a, b in speech)]

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from cueboard.errors import ClipError
-from cueboard.pipeline.asker import Asker
+from cueboard.backbone.asker import Asker
+from cueboard.core.errors import ClipError
 from cueboard.pipeline.forms import Direct, Reasoned, closed_to
 from cueboard.pipeline.prediction import Answer
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.scoring.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prompt
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import AgentName, Claim, by_agent
+from cueboard.core.labels import normalise
+from cueboard.core.quotations import QUOTATION, bare, is_from
+from cueboard.core.sentences import split_sentences
 from cueboard.pipeline.grounds import Grounds
 from cueboard.pipeline.integrator import Integrator, cues
 from cueboard.pipeline.prediction import Review
-from cueboard.quotations import QUOTATION, bare, is_from
-from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import emotions_asserted, family_of
-from cueboard.sentences import split_sentences
+from cueboard.sources.board import AgentName, Claim, by_agent
 
 _ENDING = re.compile(r"(?<=\w{4})(?:es?|ed|ing)\b|(?<=\w{3})s\b")
 _TELLS: dict[AgentName, re.Pattern[str]] = {

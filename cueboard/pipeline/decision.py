@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from cueboard.pipeline.board import Odds, likeliest
-from cueboard.pipeline.pooling import in_labels, lifts, pool, rounded
+from cueboard.pipeline.pooling import in_labels, lifts, pool
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import EVERYDAY_PRIOR, Vocabulary, scaled_to_one
 from cueboard.scoring.label_sets import Group, best_set, groups_of
 from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, scaled_to_one
+from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.weighing import chance_of_any
 from cueboard.scoring.wheels import Groups
 
@@ -32,7 +32,7 @@ class Decision:
     confidence: float
     weak_evidence: bool
     votes: tuple[Vote, ...]
-    prior: Odds
+    prior: Probabilities
     breadth: float
     rarity_boost: float
 
@@ -56,7 +56,7 @@ def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Voca
     )
 
 
-class Habits(Protocol):
+class LabelStatistics(Protocol):
     """What the index knows of its labels. A stored answer keeps both, so it can be replayed."""
 
     @property
@@ -67,24 +67,31 @@ class Habits(Protocol):
 
 
 def labels_for(
-    pooled: Odds, votes: Sequence[Vote], prior: Odds, habits: Habits, vocabulary: Vocabulary
+    pooled: Probabilities,
+    votes: Sequence[Vote],
+    prior: Probabilities,
+    statistics: LabelStatistics,
+    vocabulary: Vocabulary,
 ) -> tuple[list[str], float]:
     if vocabulary.needs_evidence:
         pooled = {label: pooled[label] for label in _evidenced(pooled, votes, vocabulary)}
     shares = pooled if vocabulary.closed else _by_word(pooled, votes)
-    handicaps = {label: share**habits.rarity_boost for label, share in prior.items()}
-    return choose_labels(shares, habits.breadth, vocabulary, handicaps)
+    penalties = {label: share**statistics.rarity_boost for label, share in prior.items()}
+    return choose_labels(shares, statistics.breadth, vocabulary, penalties)
 
 
 def choose_labels(
-    shares: Odds, breadth: float, vocabulary: Vocabulary, handicaps: Odds | None = None
+    shares: Probabilities,
+    breadth: float,
+    vocabulary: Vocabulary,
+    penalties: Probabilities | None = None,
 ) -> tuple[list[str], float]:
     """The label likeliest to be right, with others while they raise the expected F; and the
     share of all labels that would make the first one right. For first place, each label's
     chance is divided by its handicap."""
     judge, wheels = vocabulary.judge, vocabulary.wheels
     ranked = sorted(shares, key=lambda label: -shares[label])
-    kinds: dict[str, Odds] = defaultdict(dict)
+    kinds: dict[str, Probabilities] = defaultdict(dict)
     for label in ranked:
         kinds[judge.class_of(label)][label] = shares[label]
     leaders = [_leader(kind, words) for kind, words in kinds.items()]
@@ -95,7 +102,7 @@ def choose_labels(
         }
     else:
         chances = {label: sum(kinds[judge.class_of(label)].values()) for label in leaders}
-    first = max(chances, key=lambda label: chances[label] / (handicaps or {}).get(label, 1.0))
+    first = max(chances, key=lambda label: chances[label] / (penalties or {}).get(label, 1.0))
 
     def grouped(label: str) -> Groups:
         return wheels.groups(label) if wheels else (judge.class_of(label),)
@@ -133,7 +140,7 @@ def _evidenced(labels: Collection[str], votes: Sequence[Vote], vocabulary: Vocab
     )
 
 
-def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary) -> Odds:
+def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary) -> Probabilities:
     """For the options and whatever a vote lists. Far from the precedent it leans to neutral."""
     far = 0.0 if retrieved.nearness is None else 1 - retrieved.nearness
     everyday = vocabulary.prior(EVERYDAY_PRIOR)
@@ -149,9 +156,9 @@ def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary
     return rounded({label: leaning[label] for label in listed})
 
 
-def _by_word(pooled: Odds, votes: Sequence[Vote]) -> Odds:
+def _by_word(pooled: Probabilities, votes: Sequence[Vote]) -> Probabilities:
     """Each family's share, split among its words as the votes use them."""
-    used: dict[str, Odds] = defaultdict(lambda: defaultdict(float))
+    used: dict[str, Probabilities] = defaultdict(lambda: defaultdict(float))
     for vote in votes:
         for word, share in (vote.words or vote.odds).items():
             used[family_of(word)][word] += vote.weight * share
@@ -162,7 +169,7 @@ def _by_word(pooled: Odds, votes: Sequence[Vote]) -> Odds:
     }
 
 
-def _leader(kind: str, words: Odds) -> str:
+def _leader(kind: str, words: Probabilities) -> str:
     """The plain head word, unless the votes clearly prefer a finer one."""
     return kind if scaled_to_one(words).get(kind, 0.0) >= _HEAD_SHARE else likeliest(words)
 
@@ -171,7 +178,7 @@ def _group_chances(
     labels: Sequence[tuple[list[Group], float]], breadth: float
 ) -> tuple[dict[Group, float], dict[Group, float]]:
     """A wheel skips a clip whose labels it does not know, so only those it knows are counted."""
-    shares: dict[int, Odds] = defaultdict(lambda: defaultdict(float))
+    shares: dict[int, Probabilities] = defaultdict(lambda: defaultdict(float))
     for groups, share in labels:
         for grouping, group in groups:
             shares[grouping][group] += share

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from cueboard.pipeline.board import AgentName
-from cueboard.scoring.labels import normalise
+from cueboard.core.labels import normalise
+from cueboard.sources.board import AgentName
 
 Phrase = Annotated[str, Field(min_length=1, max_length=100)]
 Note = Annotated[str, Field(max_length=160)]

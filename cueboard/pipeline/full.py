@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from cueboard.concurrency import both, together
+from cueboard.backbone.asker import Asker
+from cueboard.core.concurrency import both, together
 from cueboard.media.signals import Signals
 from cueboard.pipeline import critic
-from cueboard.pipeline.agent import Agent
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import AgentName, post
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.integrator import Integrator, agent_odds
-from cueboard.pipeline.lexical import carried_over
 from cueboard.pipeline.pooling import agent_vote, integrator_vote
 from cueboard.pipeline.prediction import Answer, Review
 from cueboard.pipeline.retrieval import Retrieved
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.agent import Agent
+from cueboard.sources.board import AgentName, post
+from cueboard.sources.lexical import carried_over
 
 
 async def answer(

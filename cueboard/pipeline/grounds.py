@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cueboard.backbone.weights import AGENT_BEHIND
+from cueboard.core.labels import NEUTRAL, normalise
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.board import AgentName, Board, Claim, by_agent, strongest
 from cueboard.pipeline.decision import Decision
 from cueboard.pipeline.pooling import lifts
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.labels import NEUTRAL, normalise
 from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.board import AgentName, Board, Claim, by_agent, strongest
 
 _MOST_PRECEDENTS = 3
 

@@ -5,23 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prompt, Prose
+from cueboard.core.turns import called
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.agent import Agent, suggests
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import (
-    AgentName,
-    Board,
-    Claim,
-    Odds,
-    by_agent,
-    likeliest,
-    post,
-    strongest,
-)
 from cueboard.pipeline.grounds import Grounds
 from cueboard.pipeline.prediction import Conflict
-from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.scoring.lexicon import (
     ADJECTIVES,
     as_adjective,
@@ -30,7 +19,10 @@ from cueboard.scoring.lexicon import (
     family_of,
     valence,
 )
-from cueboard.turns import called
+from cueboard.scoring.probabilities import Probabilities, likeliest
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.agent import Agent, suggests
+from cueboard.sources.board import AgentName, Board, Claim, by_agent, post, strongest
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
@@ -39,9 +31,9 @@ _EARLIER_SHOWN = 3
 _EVIDENCE = {"visual": "the face", "acoustic": "the voice", "lexical": "the words"}
 
 
-def agent_odds(board: Board) -> dict[AgentName, Odds]:
+def agent_odds(board: Board) -> dict[AgentName, Probabilities]:
     """Each agent's mean odds over its own claims; answers to questions are left out."""
-    grouped: dict[AgentName, list[Odds]] = {}
+    grouped: dict[AgentName, list[Probabilities]] = {}
     for claim in board:
         if claim.odds and not claim.question:
             grouped.setdefault(claim.agent, []).append(claim.odds)
@@ -81,7 +73,7 @@ class Integrator:
 
     async def vote(
         self, board: Board, precedents: Sequence[Precedent], signals: "Signals"
-    ) -> Odds | None:
+    ) -> Probabilities | None:
         prompts, options = self._asker.prompts, self._vocabulary.options
         earlier = [
             ("the speaker" if signals.is_own(turn) else called(turn.speaker), turn.text)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from cueboard.concurrency import together
+from cueboard.backbone.asker import Asker
+from cueboard.core.concurrency import together
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.agent import Agent
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import AgentName, Board, by_agent, post
 from cueboard.pipeline.forms import ConflictTest, Draft, Verdict, closed_to
 from cueboard.pipeline.prediction import Answer, Conflict, Review
-from cueboard.pipeline.vocabulary import Vocabulary
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.agent import Agent
+from cueboard.sources.board import AgentName, Board, by_agent, post
 
 
 async def answer(

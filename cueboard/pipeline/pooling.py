@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from cueboard.pipeline.board import Odds
+from cueboard.core.labels import NEUTRAL
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import Vocabulary, scaled_to_one
-from cueboard.scoring.labels import NEUTRAL
 from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.probabilities import Probabilities, rounded, scaled_to_one
+from cueboard.scoring.vocabulary import Vocabulary
 
 OTHER = ""  # in an open vocabulary, all the rare labels that no vote lists
 
@@ -17,26 +17,24 @@ _BLANK_DISCOUNT = 0.8
 _ROUNDING = 0.002
 
 
-def rounded(odds: Odds) -> Odds:
-    return {label: float(f"{share:.4g}") for label, share in odds.items()}
-
-
-def weighted(source: str, odds: Odds, reliability: float, support: float, **more: Odds) -> Vote:
+def weighted(
+    source: str, odds: Probabilities, reliability: float, support: float, **more: Probabilities
+) -> Vote:
     support = round(support, 4)
     weight = round(reliability * support, 4)
     return Vote(source=source, odds=odds, weight=weight, support=support, **more)
 
 
-def unless_blank(odds: Odds, discount: float) -> float:
+def unless_blank(odds: Probabilities, discount: float) -> float:
     """Plain words do not gainsay an angry voice, so a source may count less the less it found."""
     return 1 - discount * sum(share for one, share in odds.items() if family_of(one) == NEUTRAL)
 
 
-def agent_vote(agent: str, odds: Odds, reliability: float, support: float = 1.0) -> Vote:
+def agent_vote(agent: str, odds: Probabilities, reliability: float, support: float = 1.0) -> Vote:
     return weighted(agent, odds, reliability, support * unless_blank(odds, _BLANK_DISCOUNT))
 
 
-def integrator_vote(odds: Odds, own_words: Sequence[str], reliability: float) -> Vote:
+def integrator_vote(odds: Probabilities, own_words: Sequence[str], reliability: float) -> Vote:
     """Its own words share their family's odds with the head word."""
     words = list(dict.fromkeys([*odds, *own_words])) if own_words else []
     sizes = Counter(map(family_of, words))
@@ -66,12 +64,12 @@ def lifts(vote: Vote, labels: Iterable[str]) -> dict[str, float]:
     return {label: math.log((ratio + doubt) / (1 + doubt)) for label, ratio in ratios.items()}
 
 
-def with_other(prior: Odds) -> Odds:
+def with_other(prior: Probabilities) -> Probabilities:
     rest = 1 - sum(prior.values())
     return prior | {OTHER: rest} if rest > _ROUNDING else prior
 
 
-def pool(votes: Sequence[Vote], prior: Odds) -> Odds:
+def pool(votes: Sequence[Vote], prior: Probabilities) -> Probabilities:
     """Each candidate's share, best first. They sum to less than 1 where rarer labels remain."""
     scores = {label: math.log(share) for label, share in with_other(prior).items()}
     for vote in votes:

@@ -4,25 +4,27 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from cueboard.cost import Cost
+from cueboard.backbone.protocol import Malformed
+from cueboard.core.clip import Clip
+from cueboard.core.cost import Cost
+from cueboard.core.records import Record
+from cueboard.core.turns import Turn, TurnId
 from cueboard.index.entry import Precedent
-from cueboard.media.clip import Clip
 from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
-from cueboard.pipeline.board import AgentName, Board, Claim, Odds, QuoteCitation
-from cueboard.records import Record
-from cueboard.turns import Turn, TurnId
+from cueboard.scoring.probabilities import Probabilities
+from cueboard.sources.board import AgentName, Board, Claim, QuoteCitation
 
 
 class Vote(Record):
     source: str
-    odds: Odds
+    odds: Probabilities
     weight: float
     """The source's reliability times its `support`."""
     support: float = 1.0
     """0 to 1: lower for a segment unlike the precedent, or where an agent found little."""
-    usual: Odds | None = None
+    usual: Probabilities | None = None
     """What precedent would say with no evidence. A model is taken to favour no option."""
-    words: Odds = Field(default_factory=dict)
+    words: Probabilities = Field(default_factory=dict)
     """In an open vocabulary, its shares for the finer words within the families of `odds`."""
 
 
@@ -38,13 +40,6 @@ class Review(Record):
     first_draft: str | None = None
 
 
-class Malformed(Record):
-    role: str
-    prompt: str
-    fault: str
-    answer: str
-
-
 class Answer(Record):
     """What a method makes of one segment."""
 
@@ -55,7 +50,7 @@ class Answer(Record):
     board: Board = ()
     precedents: tuple[Precedent, ...] = ()
     votes: tuple[Vote, ...] = ()
-    prior: Odds = Field(default_factory=dict)
+    prior: Probabilities = Field(default_factory=dict)
     """Each candidate's share before the votes."""
     breadth: float = 1.0
     """In effect, how many labels such a clip has."""

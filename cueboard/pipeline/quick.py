@@ -3,17 +3,18 @@
 import re
 from collections.abc import Mapping
 
-from cueboard.pipeline.agent import Agent, suggests
-from cueboard.pipeline.board import AgentName, by_agent, likeliest, post
+from cueboard.backbone.weights import AGENT_BEHIND
+from cueboard.core.labels import normalise
 from cueboard.pipeline.decision import Decision, decide
 from cueboard.pipeline.grounds import Grounds, grounds_for, wording
-from cueboard.pipeline.lexical import carried_over
 from cueboard.pipeline.prediction import Answer
 from cueboard.pipeline.retrieval import Retrieved
-from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.pipeline.weights import AGENT_BEHIND
-from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import as_adjective, family_of
+from cueboard.scoring.probabilities import likeliest
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.agent import Agent, suggests
+from cueboard.sources.board import AgentName, by_agent, post
+from cueboard.sources.lexical import carried_over
 
 _UNREAD = "no reliable precedent reads it"
 _LIKENESS = {"voice": "sound alike", "face": "look alike", "words": "are worded alike"}

@@ -9,21 +9,21 @@ from typing import Literal
 import numpy as np
 
 from cueboard.backbone.batcher import Batcher
-from cueboard.cost import Cost, Meter
-from cueboard.hardware import compute
+from cueboard.core.cost import Cost, Meter
+from cueboard.core.hardware import compute
+from cueboard.core.labels import NEUTRAL
+from cueboard.core.records import Floats
+from cueboard.core.turns import Turn
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Channel, Precedent, SpaceName
-from cueboard.index.search import Index, Neighbour, Query, Reading, Searched
+from cueboard.index.search import ChannelReading, Index, Neighbour, Query, Searched
 from cueboard.index.summary import IndexSummary
+from cueboard.media.opened import OpenedClip
 from cueboard.media.signals import Signals
-from cueboard.media.source import Source
-from cueboard.pipeline.board import Odds, likeliest
-from cueboard.pipeline.pooling import rounded, unless_blank, weighted
+from cueboard.pipeline.pooling import unless_blank, weighted
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.vocabulary import Vocabulary, scaled_to_one
-from cueboard.records import Floats
-from cueboard.scoring.labels import NEUTRAL
-from cueboard.turns import Turn
+from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, scaled_to_one
+from cueboard.scoring.vocabulary import Vocabulary
 
 SHOWN = 5
 CONTEXT = "precedent:context"
@@ -35,7 +35,7 @@ Found = tuple[Channel | Literal["fused"], Neighbour]
 
 @dataclass(frozen=True)
 class Retrieved:
-    prior: Odds
+    prior: Probabilities
     breadth: float = 1.0
     precedents: tuple[Precedent, ...] = ()
     votes: tuple[Vote, ...] = ()
@@ -73,10 +73,10 @@ class Retriever:
         )
         self._breadth = _breadth(summary, vocabulary)
         self._calibrated = calibrated
-        self._usual: dict[str, Odds] = {}
+        self._usual: dict[str, Probabilities] = {}
         self._channels = summary.searched_by("paper" if fused else "full")
 
-    def voices(self, source: Source) -> list[Floats]:
+    def voices(self, source: OpenedClip) -> list[Floats]:
         voices = map(source.voice, source.segments)
         return [self._encoders.of("voice").encode(voice) for voice in voices if voice.size]
 
@@ -148,7 +148,7 @@ class Retriever:
             return retrieved
         base = np.array(list(self._index.summary.prior.values()), np.float32)
         shares = base * np.exp(np.sum(list(carried.values()), axis=0))
-        reading = Reading(shares / shares.sum(), base, 1.0, 1.0, [])
+        reading = ChannelReading(shares / shares.sum(), base, 1.0, 1.0, [])
         vote = self._vote(CONTEXT, reading, self._calibrated.get(CONTEXT, 1.0), 1.0, 0.0)
         if not (vote and vote.usual):
             return retrieved
@@ -164,7 +164,7 @@ class Retriever:
     def _vote(
         self,
         source: str,
-        reading: Reading,
+        reading: ChannelReading,
         reliability: float,
         support: float,
         blank_discount: float,
@@ -186,14 +186,14 @@ class Retriever:
         usual = {label: self._usual[source][label] for label in odds}
         return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
 
-    def _tally(self, words: Odds) -> Odds:
+    def _tally(self, words: Probabilities) -> Probabilities:
         """What falls outside a closed set says nothing for a label that another channel knows."""
         odds = self._vocabulary.tally(words)
         if not self._knows_every_label:
             return odds
         return scaled_to_one(odds) if len(odds) > 1 else {}
 
-    def _unless_blank(self, odds: Odds, reading: Reading, discount: float) -> float:
+    def _unless_blank(self, odds: Probabilities, reading: ChannelReading, discount: float) -> float:
         """By the index's own labels too, since a closed set may have none that is only calm."""
         if not discount:
             return 1.0
@@ -201,7 +201,7 @@ class Retriever:
         own = scaled_to_one(self._named(reading.shares, reading.base))
         return min(unless_blank(calm, discount), unless_blank(own, discount))
 
-    def _named(self, shares: Floats, base: Floats) -> Odds:
+    def _named(self, shares: Floats, base: Floats) -> Probabilities:
         return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}
 
     def _numbered(self, found: Sequence[Found]) -> tuple[Precedent, ...]:
@@ -227,5 +227,5 @@ def _breadth(summary: IndexSummary, vocabulary: Vocabulary) -> float:
     return round(max(1.0, whole * sum(kept.values())), 2)
 
 
-def _likeliest(odds: Odds) -> Odds:
+def _likeliest(odds: Probabilities) -> Probabilities:
     return dict(sorted(odds.items(), key=lambda item: -item[1])[:_LISTED])

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from cueboard.core.records import Doubles, Floats, Integers
 from cueboard.pipeline.pooling import OTHER, lifts, with_other
 from cueboard.pipeline.prediction import Answer
-from cueboard.records import Floats, Integers, Weights
-from cueboard.scoring.weighing import Evidence
+from cueboard.scoring.weighing import LogLinearPool
 
 FEWEST_CLIPS = 20
 _PULL = 1.0
@@ -25,9 +25,9 @@ class Votes:
     sources: list[str]
     measurable: list[str]
     """The sources that voted on enough clips. The others keep their weights."""
-    weights: Weights
+    weights: Doubles
     """Those that the votes were cast with."""
-    evidence: Evidence
+    evidence: LogLinearPool
     answerable: NDArray[np.bool_]
     """Which of each clip's columns are labels."""
 
@@ -39,7 +39,7 @@ class Votes:
         sources = sorted(counts)
         priors = [with_other(answer.prior) for answer in answers]
         shape = (len(answers), max(map(len, priors)))
-        evidence = Evidence(
+        evidence = LogLinearPool(
             np.full(shape, _IMPOSSIBLE, np.float32),
             np.zeros((len(sources), *shape), np.float32),
             np.zeros(shape, np.float32),
@@ -63,10 +63,10 @@ class Votes:
             np.arange(shape[1]) < np.array([[len(answer.prior)] for answer in answers]),
         )
 
-    def named(self, weights: Weights) -> dict[str, float]:
+    def named(self, weights: Doubles) -> dict[str, float]:
         return dict(zip(self.sources, weights.tolist(), strict=True))
 
-    def fit(self, only: Collection[str] | None = None) -> Weights:
+    def fit(self, only: Collection[str] | None = None) -> Doubles:
         """A source keeps a weight only if it adds more than chance would, so that a weak one
         cannot spoil the answer. The most useful one always stays."""
         present = np.array([only is None or source in only for source in self.sources])

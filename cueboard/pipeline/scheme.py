@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cueboard.errors import SetupError
+from cueboard.core.errors import SetupError
+from cueboard.core.labels import normalise
+from cueboard.core.records import ModelUsed
+from cueboard.core.settings import Settings
 from cueboard.index.summary import IndexSummary
-from cueboard.pipeline.vocabulary import Meanings, Vocabulary
-from cueboard.records import ModelUsed
-from cueboard.scoring.labels import normalise
 from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of, valence
 from cueboard.scoring.meanings import (
     MOST_IN_A_SCHEME,
@@ -20,7 +20,7 @@ from cueboard.scoring.meanings import (
     meaning_of,
     named,
 )
-from cueboard.settings import Settings
+from cueboard.scoring.vocabulary import Meanings, Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Scheme:
 
 def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
     indexed = list(index.prior) if index and settings.method not in ("direct", "cot") else []
-    known, reader = frozenset(map(normalise, indexed)), _Reader()
+    known, reader = frozenset(map(normalise, indexed)), _LabelReader()
     if not (closed := settings.label_names or _scheme_of(indexed)):
         return Scheme(Vocabulary(), known)
     found: dict[str, Meaning | None] = {
@@ -104,7 +104,7 @@ def announce(scheme: Scheme, settings: Settings) -> None:
         log.warning("Without precedent in the index, and so %s: %s.", fate, ", ".join(lacking))
 
 
-class _Reader:
+class _LabelReader:
     """By rule where it can, since the encoder takes seconds to load."""
 
     def __init__(self) -> None:
@@ -134,7 +134,9 @@ def _scheme_of(indexed: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(indexed) if broad or 2 * len(foreign) >= len(indexed) else None
 
 
-def _defined(name: str, parts: Sequence[str], indexed: Collection[str], reader: _Reader) -> Meaning:
+def _defined(
+    name: str, parts: Sequence[str], indexed: Collection[str], reader: _LabelReader
+) -> Meaning:
     each = []
     for part in parts:
         as_written = part in indexed or part == normalise(name)
@@ -170,7 +172,7 @@ def _told_apart(
     return meanings
 
 
-def _of_the_index(indexed: Sequence[str], vocabulary: Vocabulary, reader: _Reader) -> Meanings:
+def _of_the_index(indexed: Sequence[str], vocabulary: Vocabulary, reader: _LabelReader) -> Meanings:
     """Of its labels that the run does not name. Free text is worth the encoder only in need."""
     labels = vocabulary.candidates
     spoken = {normalise(word) for label in labels for word in (label, *vocabulary.words_of(label))}

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from cueboard.core.records import Floats
+from cueboard.core.turns import speaker_key
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
-from cueboard.records import Floats
-from cueboard.turns import speaker_key
 
 
 class SpeakerBaselines:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from cueboard.core.turns import speaker_key
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
-from cueboard.pipeline.prevailing import Reading, prevailing
-from cueboard.turns import speaker_key
+from cueboard.scoring.prevailing import TimedLabel, prevailing
 
 _NAMED_FAILURES = 5
 
@@ -59,7 +59,9 @@ def summarise(
 
 
 def _overall(name: str, read: Sequence[Prediction], kind: Callable[[str], str]) -> Speaker:
-    found = prevailing([Reading(one.labels[0], one.confidence, _length(one)) for one in read], kind)
+    found = prevailing(
+        [TimedLabel(one.labels[0], one.confidence, _length(one)) for one in read], kind
+    )
     return Speaker(
         name=name,
         labels=found.labels,

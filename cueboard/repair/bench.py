@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cueboard.errors import OutageError, SetupError
+from cueboard.core.errors import OutageError, SetupError
+from cueboard.formats.manifest import Row
 from cueboard.pipeline.prediction import Failure
 from cueboard.repair.clip_scores import scores_of
 from cueboard.repair.clusters import kind_of
@@ -14,14 +15,13 @@ from cueboard.repair.gate import Scores
 from cueboard.repair.ledger import Candidate
 from cueboard.repair.splits import FEWEST_DEV_CLIPS
 from cueboard.repair.state import State
-from cueboard.repair.workshop import Workshop
-from cueboard.runs.manifest import Row
+from cueboard.repair.trials import TrialRunner
 from cueboard.scoring.correct import Judge
 
 
 @dataclass
 class DevBench:
-    workshop: Workshop
+    trials: TrialRunner
     start: State
     rows: Sequence[Row]
     judge: Judge
@@ -30,7 +30,7 @@ class DevBench:
         self.size = len(self.rows)
 
     async def scores(self, patches: Sequence[Candidate], clips: int) -> Scores:
-        results = await self.workshop.read("dev", self.rows, self.start.patched(patches), clips)
+        results = await self.trials.read("dev", self.rows, self.start.patched(patches), clips)
         failures = [one for one in results if isinstance(one, Failure)]
         if patches and len(failures) == clips and not any(one.malformed for one in failures):
             raise OutageError(f"every clip failed under a patch ({failures[0].error})")
@@ -48,7 +48,7 @@ class DevBench:
         if not aims:
             return None
         state = self.start.patched(patches)
-        audited = await self.workshop.audit("dev", self.rows, state, everything=True)
+        audited = await self.trials.audit("dev", self.rows, state, everything=True)
         # A clip that now fails shows no defect, but that is no cure.
         return np.array(
             [

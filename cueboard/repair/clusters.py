@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import get_args
 
+from cueboard.core.settings import FindingKind
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.ledger import Example, Failures
-from cueboard.report.card import claim_text
-from cueboard.settings import FindingKind
+from cueboard.sources.board import claim_text
 from cueboard.verify.findings import Audit, Cause, CheckDefect, Component, Defect, Finding
 
 _EXAMPLES = 5

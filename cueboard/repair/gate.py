@@ -9,7 +9,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cueboard.records import Record, Weights
+from cueboard.core.records import Doubles, Record
 from cueboard.scoring.label_sets import harmonic_mean
 
 Patch = TypeVar("Patch")
@@ -30,12 +30,12 @@ _SMOOTHING = 0.5  # of the median margin
 class Scores:
     """For each development clip. A failed clip has 0 in all, and a margin of minus infinity."""
 
-    hits: Weights
+    hits: Doubles
     """1 for a right first label; with wheels, the clip's level-1 F."""
-    margins: Weights
+    margins: Doubles
     """The right label's log-odds over the best wrong one; NaN where there are no odds."""
-    precisions: Weights
-    recalls: Weights
+    precisions: Doubles
+    recalls: Doubles
     failed: int = 0
 
     @property
@@ -43,7 +43,7 @@ class Scores:
         return float(harmonic_mean(self.precisions.mean(), self.recalls.mean()))
 
     @property
-    def smoothed(self) -> Weights:
+    def smoothed(self) -> Doubles:
         """Hits with a near miss counted as almost half of one, which takes out much of the noise.
         The scale is the system's own, so one that only grows surer of itself gains nothing."""
         if not (finite := self.margins[np.isfinite(self.margins)]).size:
@@ -166,7 +166,7 @@ def smallest_gain(clips: int, candidates: int) -> float:
     return (bar(candidates) + NormalDist().inv_cdf(_POWER)) * math.sqrt(_USUAL_FLIPS / clips)
 
 
-def _standard_errors(differences: Weights) -> float:
+def _standard_errors(differences: Doubles) -> float:
     """The spread is taken about 0, and is at least half a clip, so that neither a few changes
     nor many minute ones can look certain."""
     return float(differences.sum()) / math.sqrt(float(np.sum(differences**2)) + 0.25)

@@ -6,30 +6,30 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
-from cueboard import database
 from cueboard.backbone import remembered
-from cueboard.errors import OutageError, SetupError
-from cueboard.index.build import keyed
-from cueboard.pipeline.prompt_set import PromptSet
-from cueboard.records import digest
+from cueboard.backbone.prompt_set import PromptSet
+from cueboard.core.errors import OutageError, SetupError
+from cueboard.core.records import digest
+from cueboard.core.settings import Settings
+from cueboard.formats import database
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger, write_ledger
-from cueboard.repair.shelf import opened_shelf
 from cueboard.repair.splits import Splits, checked_and_shuffled
+from cueboard.repair.store import writing_repair
 from cueboard.runs.answers import Answers
+from cueboard.runs.indexing import keyed
 from cueboard.runs.judging import judge_for, refuse_if_unrelated
 from cueboard.runs.runner import open_index
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.wheels import Wheels
-from cueboard.settings import Settings
 
 _CHATTY = (
-    "cueboard.pipeline.assembly",
+    "cueboard.pipeline.models",
     "cueboard.pipeline.scheme",
     "cueboard.media.faces",
     "cueboard.runs.runner",
 )
-_BESIDE_THE_POINT = ("cueboard.index.build", "cueboard.runs.calibration")
+_BESIDE_THE_POINT = ("cueboard.runs.indexing", "cueboard.runs.calibration")
 
 
 async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress: bool) -> Ledger:
@@ -55,22 +55,22 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
     splits = checked_and_shuffled(splits, show_progress=show_progress)
     # These import the models' libraries, which a refused repair need not wait for.
     from cueboard.repair.rounds import Rounds
-    from cueboard.repair.workshop import Workshop
+    from cueboard.repair.trials import TrialRunner
 
     async with AsyncExitStack() as cleanup:
-        shelf = cleanup.enter_context(opened_shelf(out))
+        store = cleanup.enter_context(writing_repair(out))
         cleanup.enter_context(_without_repeats())
         if not is_repair(out):
-            shelf.stock(prompts, index, settings.index)
+            store.stock(prompts, index, settings.index)
             write_ledger(out, _blank(terms, settings, len(splits["dev"])))
         ledger, rows = read_ledger(out), [row for own in splits.values() for row in own]
         answers = cleanup.enter_context(
-            database.writing(settings.cache or shelf.work, remembered.FORMAT)
+            database.writing(settings.cache or store.work, remembered.FORMAT)
         )
-        workshop = Workshop(
-            settings, shelf, rows, dict(ledger.models), answers, cleanup, show_progress
+        trials = TrialRunner(
+            settings, store, rows, dict(ledger.models), answers, cleanup, show_progress
         )
-        rounds = Rounds(workshop, splits, judge, ledger)
+        rounds = Rounds(trials, splits, judge, ledger)
         try:
             return await rounds.run()
         except OutageError as error:
@@ -80,7 +80,7 @@ async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress
 def undo(folder: Path, patch: int) -> Ledger:
     """Precedent and weights build on earlier patches of their kind, so later ones go too."""
     read_ledger(folder)
-    with opened_shelf(folder) as shelf:
+    with writing_repair(folder) as store:
         ledger = read_ledger(folder)
         if not ledger.finished:
             raise SetupError(f"{folder} is unfinished; run `cueboard repair` again first")
@@ -95,13 +95,13 @@ def undo(folder: Path, patch: int) -> Ledger:
             for one in ledger.candidates
         )
         before, ledger = ledger, ledger.model_copy(update={"candidates": candidates})
-        was, now = (shelf.start().patched(one.kept) for one in (before, ledger))
-        if edited := shelf.edited(was, now):  # an interrupted undo leaves parts of both
+        was, now = (store.start().patched(one.kept) for one in (before, ledger))
+        if edited := store.edited(was, now):  # an interrupted undo leaves parts of both
             raise SetupError(
                 f"{edited} was changed since the repair, and undoing would lose that; "
                 "restore it, or take the patch out by hand"
             )
-        shelf.leave(now)
+        store.leave(now)
         write_ledger(folder, ledger)
         return ledger
 

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from cueboard.errors import SetupError, first_line
-from cueboard.records import ModelUsed, Record
+from cueboard.core.errors import SetupError, first_line
+from cueboard.core.records import ModelUsed, Record
+from cueboard.core.settings import Routing
+from cueboard.core.textfile import read_text, replacing
 from cueboard.repair.gate import KEPT, Kind, Ruling
 from cueboard.scoring.evaluation import Evaluation
-from cueboard.settings import Routing
-from cueboard.textfile import read_text, replacing
 from cueboard.verify.findings import Component, Defect
 
 FORMAT = 1
@@ -129,3 +129,9 @@ def write_ledger(folder: Path, ledger: Ledger) -> None:
 
 class _Version(Record, extra="ignore"):
     format: int
+
+
+def candidate_line(candidate: Candidate) -> str:
+    aims = "; ".join(f"{one.component}, {one.defect} ({one.clips})" for one in candidate.clusters)
+    head = f"Patch {candidate.id}, round {candidate.round}, {candidate.kind} for {aims}"
+    return f"{head}: {candidate.verdict}"

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from cueboard.backbone.remembered import FORMAT, remembered
+from cueboard.core.recent import Recent
+from cueboard.core.records import digest
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Channel, Vectors
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Speech
+from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader, Signals
 from cueboard.media.sound import Sound, SoundFile
-from cueboard.media.source import Source
-from cueboard.pipeline.assembly import Models
-from cueboard.recent import Recent
-from cueboard.records import digest
+from cueboard.pipeline.models import Models
 
 _MOST_SEGMENTS = 5_000  # at up to 270 KB of vectors each
 
@@ -30,11 +30,11 @@ class RememberingReader(SignalReader):
             return find(sound)
         return self._recent.get(digest(sound), lambda: find(sound))
 
-    def measure(self, source: Source, segment: Segment) -> tuple[Speech, ...]:
+    def measure(self, source: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
         measure = super().measure
         return self._recent.get((source.file, segment), lambda: measure(source, segment))
 
-    def faces(self, source: Source, frame: Frame) -> list[Box]:
+    def faces(self, source: OpenedClip, frame: Frame) -> list[Box]:
         find = super().faces
         return self._recent.get((source.file, frame.time), lambda: find(source, frame))
 
@@ -59,11 +59,11 @@ def remembering(models: Models, answers: sqlite3.Connection | None = None) -> Mo
     settings, precision = models.settings, models.hardware.precision
     wrapped = {
         backbone: remembered(backbone, models.used[role], precision, settings.max_pixels, answers)
-        for role, backbone in models.cast.items()
+        for role, backbone in models.backbones.items()
     }
     return replace(
         models,
-        cast={role: wrapped[backbone] for role, backbone in models.cast.items()},
-        reader=RememberingReader(models.senses, settings.without, settings.speakers),
+        backbones={role: wrapped[backbone] for role, backbone in models.backbones.items()},
+        reader=RememberingReader(models.media_models, settings.without, settings.speakers),
         encoders_kind=RememberingEncoders,
     )

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
 
-from cueboard.hardware import compute
+from cueboard.core.hardware import compute
+from cueboard.formats.manifest import Row
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.bench import DevBench
 from cueboard.repair.clusters import clusters_of
 from cueboard.repair.gate import Gate, smallest_gain
-from cueboard.repair.ledger import Candidate, Ledger, Round, Tested, write_ledger
+from cueboard.repair.ledger import Candidate, Ledger, Round, Tested, candidate_line, write_ledger
+from cueboard.repair.proposer import PatchProposer, suits
 from cueboard.repair.routing import plans_for
-from cueboard.repair.smith import Smith, suits
 from cueboard.repair.splits import Splits
 from cueboard.repair.state import State
-from cueboard.repair.workshop import Workshop, gold_of
-from cueboard.report.ledger import candidate_line
+from cueboard.repair.trials import TrialRunner, gold_of
 from cueboard.runs.answers import run_answers
-from cueboard.runs.manifest import Row
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import evaluate
 
@@ -33,17 +32,17 @@ _PLAIN_INDEX = "all-training-clips"
 
 @dataclass
 class Rounds:
-    workshop: Workshop
+    trials: TrialRunner
     splits: Splits
     judge: Judge
     ledger: Ledger
 
     def __post_init__(self) -> None:
-        self._start, self._smith = self.workshop.shelf.start(), Smith(self.workshop)
-        self._bench = DevBench(self.workshop, self._start, self.splits["dev"], self.judge)
+        self._start, self._proposer = self.trials.store.start(), PatchProposer(self.trials)
+        self._bench = DevBench(self.trials, self._start, self.splits["dev"], self.judge)
         self._gate = Gate[Candidate](self.ledger.gate, self._bench)
         for row in self.splits["train"]:
-            self._smith.known.add(row.clip.name, [row.clip.text or ""])
+            self._proposer.known.add(row.clip.name, [row.clip.text or ""])
 
     async def run(self) -> Ledger:
         await self._announce()
@@ -52,31 +51,31 @@ class Rounds:
         failed = (await self._bench.scores((), self._bench.size)).failed
         self._note(test_start=tested, failed=failed + (len(tested.scores.failed) if tested else 0))
         train = self.splits["train"]
-        count = min(self.workshop.settings.rounds, len(train))
+        count = min(self.trials.settings.rounds, len(train))
         cuts = [len(train) * part // count for part in range(count + 1)]
         for number, (first, last) in enumerate(pairwise(cuts), 1):
             await self._round(number, train[first:last], train[:last])
         self._note(
             test_end=await self._test(self._state), test_plain_index=await self._plain_index()
         )
-        self.workshop.shelf.leave(self._state)
+        self.trials.store.leave(self._state)
         self._note(finished=True)
         return self.ledger
 
     async def _round(self, number: int, rows: Sequence[Row], seen: Sequence[Row]) -> None:
-        settings, part = self.workshop.settings, f"train-{number}"
-        folder = self.workshop.folder(part, self._state)
-        audited = await self.workshop.audit(part, rows, self._state, everything=False)
+        settings, part = self.trials.settings, f"train-{number}"
+        folder = self.trials.folder(part, self._state)
+        audited = await self.trials.audit(part, rows, self._state, everything=False)
         for result, _ in audited:
             if isinstance(result, Prediction):
-                self._smith.known.add(result.name, [result.transcript])
+                self._proposer.known.add(result.name, [result.transcript])
         clusters = clusters_of(audited, settings.heeded_findings)
         plans = plans_for(clusters, settings)
         self._gate.candidates += len(plans)
         for plan in plans:
             # A rule is written beside the small ones that may yet be kept, and counts with them.
             state = self._state.patched(self._gate.small if plan.kind == "rule" else ())
-            made = await self._smith.make(plan, number, seen, state, self.ledger.candidates)
+            made = await self._proposer.make(plan, number, seen, state, self.ledger.candidates)
             ruling = await self._gate.judge(made) if made.diff else None
             self._record(made.model_copy(update={"ruling": ruling}))
         if judged := await self._gate.judge_small_together():
@@ -105,8 +104,8 @@ class Rounds:
     async def _test(self, state: State) -> Tested | None:
         if not (rows := self.splits.get("test")):
             return None
-        await self.workshop.read("test", rows, state)
-        folder, first = (self.workshop.folder("test", one) for one in (state, self._start))
+        await self.trials.read("test", rows, state)
+        folder, first = (self.trials.folder("test", one) for one in (state, self._start))
         own = run_answers(folder).by_name
         start = own if folder == first else run_answers(first).by_name
         return Tested(run=folder.name, scores=evaluate(own, gold_of(rows), self.judge, start))
@@ -115,9 +114,9 @@ class Rounds:
         tried = any(one.kind == "precedent" for one in self.ledger.candidates)
         if not (tried and "test" in self.splits):
             return None
-        shop, rows = self.workshop, self.splits["train"]
+        shop, rows = self.trials, self.splits["train"]
         index = await compute(
-            shop.shelf.fit_index,
+            shop.store.fit_index,
             _PLAIN_INDEX,
             rows,
             shop.settings,
@@ -128,7 +127,7 @@ class Rounds:
         return await self._test(plain) if suits(index, shop.settings) else None
 
     async def _announce(self) -> None:
-        settings, size = self.workshop.settings, self._bench.size
+        settings, size = self.trials.settings, self._bench.size
         if self.ledger.seconds_a_clip is None:
             await self._bench.scores((), _WARM_UP)
             began, timed = time.perf_counter(), min(_TIMED, size - _WARM_UP)
@@ -159,5 +158,5 @@ class Rounds:
         log.info("%s", candidate_line(candidate))
 
     def _note(self, **changes: object) -> None:
-        self.ledger = self.ledger.model_copy(update={**changes, "models": self.workshop.used})
-        write_ledger(self.workshop.shelf.folder, self.ledger)
+        self.ledger = self.ledger.model_copy(update={**changes, "models": self.trials.used})
+        write_ledger(self.trials.store.folder, self.ledger)

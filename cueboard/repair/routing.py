@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from cueboard.core.settings import Settings
 from cueboard.repair.clusters import kind_of
 from cueboard.repair.ledger import Failures
-from cueboard.settings import Settings
 
 _PROMPTED = ("visual", "acoustic", "lexical", "integrator")
 

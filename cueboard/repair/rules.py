@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 
 from cueboard.backbone.protocol import CUT_OFF, Backbone, Prompt, Prose
-from cueboard.errors import ClipError
-from cueboard.quotations import QUOTATION, bare, is_from
+from cueboard.core.errors import ClipError
+from cueboard.core.quotations import QUOTATION, bare, is_from
+from cueboard.core.sentences import whole_sentences
 from cueboard.repair.ledger import Candidate, Failures
 from cueboard.repair.routing import Plan
 from cueboard.repair.state import State
-from cueboard.report.terms import MEANINGS
-from cueboard.sentences import whole_sentences
+from cueboard.verify.findings import MEANINGS
 
 MOST_CHARACTERS = 240
 MOST_RULES_A_PROMPT = 6

@@ -11,19 +11,19 @@ from typing import Literal
 
 import numpy as np
 
-from cueboard.cost import Meter
-from cueboard.errors import ClipError, SetupError
-from cueboard.media.clip import by_file
+from cueboard.core.clip import by_file
+from cueboard.core.cost import Meter
+from cueboard.core.errors import ClipError, SetupError
+from cueboard.core.messages import few
+from cueboard.core.progress import Progress
+from cueboard.core.quotations import bare
+from cueboard.core.records import digest
+from cueboard.core.turns import speaker_key
+from cueboard.formats.inputs import gather_rows, refuse_repeated
+from cueboard.formats.manifest import Row
 from cueboard.media.decoded import Decodings
 from cueboard.media.identity import Identity
-from cueboard.media.source import open_source
-from cueboard.progress import Progress
-from cueboard.quotations import bare
-from cueboard.records import digest
-from cueboard.report.scores import few
-from cueboard.runs.inputs import gather_rows, refuse_repeated
-from cueboard.runs.manifest import Row
-from cueboard.turns import speaker_key
+from cueboard.media.opened import open_clip
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def _identified(splits: Splits, progress: Progress) -> dict[Split, list[_Known]]
     rows, decodings = [(split, row) for split, own in splits.items() for row in own], Decodings()
     for split, row in by_file(rows, lambda pair: pair[1].clip):
         try:
-            source = open_source(row.clip, lambda _: [], Meter(), decodings)
+            source = open_clip(row.clip, lambda _: [], Meter(), decodings)
             known[split].append(_Known(row, source.identity, source.file, source.start, source.end))
         except ClipError:  # a bad file fails when it is read
             known[split].append(_Known(row, Identity(content=digest(row.clip.key()))))

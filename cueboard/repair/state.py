@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from cueboard.pipeline.prompt_set import RULES, WEIGHTS
-from cueboard.records import digest
+from cueboard.backbone.prompt_set import RULES, WEIGHTS
+from cueboard.core.records import digest
 from cueboard.repair.ledger import Candidate
 
 START = "start"

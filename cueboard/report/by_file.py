@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from cueboard.errors import ClipError
+from cueboard.core.errors import ClipError
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.report.exhibits import Exhibitor, Exhibits
 from cueboard.runs.store import RunStore, Stored

@@ -1,16 +1,15 @@
 """One clip's result as plain text."""
 
-import re
 import textwrap
 
-from cueboard.pipeline.board import Citation, Claim, FrameCitation, SpanCitation
+from cueboard.core.messages import harmless
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
 from cueboard.report.terms import UNFINISHED, UNREAD
 from cueboard.report.unread import is_unread
+from cueboard.sources.board import claim_text
 
 _MOST_MOMENTS = 30
 UNCLEAR_FACE = "It is not clear that the face is the speaker's, so it counts for less."
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = True) -> str:
@@ -76,27 +75,6 @@ def wrapped(text: str, width: int, lead: str = "", indent: str | None = None) ->
     return textwrap.fill(
         harmless(text), max(width, 40), initial_indent=lead, subsequent_indent=indent
     )
-
-
-def harmless(text: str) -> str:
-    """Without control characters, by which a name or transcript could command the terminal."""
-    return _CONTROL.sub(" ", text)
-
-
-def citation_text(citation: Citation) -> str:
-    if isinstance(citation, FrameCitation):
-        when = "(no such frame)" if citation.time is None else f"at {citation.time:.2f} s"
-        return f"frame {citation.frame} {when}"
-    if isinstance(citation, SpanCitation):
-        return f"{citation.start:.2f}-{citation.end:.2f} s"
-    if citation.turn is None:
-        return f'"{citation.quote}"'
-    return f'turn {citation.turn}, {citation.speaker or "no speaker"}: "{citation.quote}"'
-
-
-def claim_text(claim: Claim) -> str:
-    where = citation_text(claim.citation)
-    return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
 
 
 def speaker_text(speaker: Speaker) -> str:

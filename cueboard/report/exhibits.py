@@ -14,9 +14,9 @@ from cueboard.media.observations import Box
 from cueboard.media.playable import write_sound, write_video
 from cueboard.media.sound import Sound, read_sound
 from cueboard.media.still import read_still
-from cueboard.pipeline.board import FrameCitation
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.report.plot import Plot, plot
+from cueboard.sources.board import FrameCitation
 
 _LONGEST_SIDE = 480
 

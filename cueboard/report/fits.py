@@ -29,15 +29,6 @@ def index_text(summary: IndexSummary) -> str:
     return "\n".join([aligned(rows, left={0}), "", *notes])
 
 
-def index_change(old: IndexSummary | None, new: IndexSummary) -> str:
-    """In the manner of a diff."""
-    return "".join(
-        f"{sign}{_TITLES.get(name, name)}: {own.entries} entries, weight {own.weight:.2f}\n"
-        for sign, summary in (("-", old), ("+", new))
-        for name, own in (summary.channels.items() if summary else ())
-    )
-
-
 def calibration_text(result: Calibration) -> str:
     before, after = result.before, result.after
     rows = [

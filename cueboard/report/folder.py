@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cueboard.errors import SetupError, first_line
-from cueboard.records import Record
-from cueboard.user_files import REPORT_MARK
+from cueboard.core.errors import SetupError, first_line
+from cueboard.core.records import Record
+from cueboard.core.user_files import REPORT_MARK
 
 _OF_CLIPS = ("clips", "clips.html", "clips.js")
 

@@ -2,25 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from cueboard.pipeline.board import Odds
+from cueboard.backbone.entailment import THRESHOLD
+from cueboard.core.messages import harmless
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.report.card import card, failure_lines, harmless, wrapped
-from cueboard.report.overview import Outcomes
+from cueboard.report.card import card, failure_lines, wrapped
+from cueboard.report.overview import StatusCounts
 from cueboard.report.scores import aligned
-from cueboard.report.terms import (
-    MEANINGS,
-    PARTLY_FAILED,
-    STALE,
-    TIE,
-    UNFINISHED,
-    UNREAD,
-    culprits,
-    share,
-)
+from cueboard.report.terms import PARTLY_FAILED, STALE, TIE, UNFINISHED, UNREAD, culprits, share
 from cueboard.report.unread import as_shown, is_unread
+from cueboard.scoring.probabilities import Probabilities
 from cueboard.verify.blame import Blame
-from cueboard.verify.entailment import THRESHOLD
-from cueboard.verify.findings import Audit, Finding
+from cueboard.verify.findings import MEANINGS, Audit, Finding
 
 _LABELS_SHOWN = 3
 _NAME_CHARACTERS = 32
@@ -56,7 +48,7 @@ def blame_text(blame: Blame, width: int = 100) -> str:
 
 def outcome_lines(results: Iterable[Prediction | Failure], width: int) -> list[str]:
     """Their counts, and then what failed."""
-    counts, failures = Outcomes(), []
+    counts, failures = StatusCounts(), []
     for result in results:
         counts.add(result)
         if isinstance(result, Failure) and not is_unread(result):
@@ -116,12 +108,12 @@ def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 10
     )
 
 
-def likeliest_few(odds: Odds) -> Sequence[tuple[str, float]]:
+def likeliest_few(odds: Probabilities) -> Sequence[tuple[str, float]]:
     return sorted(odds.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]
 
 
 def _votes(answer: Prediction) -> str:
-    def told(odds: Odds) -> str:
+    def told(odds: Probabilities) -> str:
         return ", ".join(f"{label} {chance:.2f}" for label, chance in likeliest_few(odds))
 
     rows = [["Votes", "weight", "likeliest"], ["  prior", "", told(answer.prior)]]

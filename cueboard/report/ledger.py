@@ -1,8 +1,9 @@
 """A repair's record as plain text."""
 
+from cueboard.core.messages import harmless
 from cueboard.repair.gate import Ruling
-from cueboard.repair.ledger import Candidate, Ledger
-from cueboard.report.card import harmless, wrapped
+from cueboard.repair.ledger import Candidate, Ledger, candidate_line
+from cueboard.report.card import wrapped
 from cueboard.report.scores import aligned, span
 
 VERDICTS = {
@@ -37,12 +38,6 @@ def outcome(ledger: Ledger) -> str:
         )
     said += " The scores are from before the undoing." * any(c.undone for c in ledger.candidates)
     return said + f" {ledger.failed} clips got no answer and count as wrong." * bool(ledger.failed)
-
-
-def candidate_line(candidate: Candidate) -> str:
-    aims = "; ".join(f"{one.component}, {one.defect} ({one.clips})" for one in candidate.clusters)
-    head = f"Patch {candidate.id}, round {candidate.round}, {candidate.kind} for {aims}"
-    return f"{head}: {candidate.verdict}"
 
 
 def ruling_text(ruling: Ruling) -> str:

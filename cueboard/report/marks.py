@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from cueboard.pipeline.board import Board, QuoteCitation
+from cueboard.sources.board import Board, QuoteCitation
 
 
 def marked(transcript: str, board: Board) -> list[tuple[str, list[str]]]:

@@ -22,7 +22,7 @@ class Bin:
 
 
 @dataclass
-class Outcomes:
+class StatusCounts:
     ok: int = 0
     partly_failed: int = 0
     """Those among the `ok` that have a failed segment."""
@@ -41,7 +41,7 @@ class Outcomes:
 
 class Overview:
     def __init__(self) -> None:
-        self.tally, self.outcomes = Tally(), Outcomes()
+        self.tally, self.outcomes = Tally(), StatusCounts()
         self.bins = [Bin() for _ in range(BINS)]
         self._firsts: Counter[str] = Counter()
 

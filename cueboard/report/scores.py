@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cueboard.report.card import harmless
+from cueboard.core.messages import few, harmless
 from cueboard.scoring.evaluation import Evaluation
 
 _TITLES = {
@@ -24,7 +24,6 @@ _MATCHING = {
     "wheels": "Synonyms are matched by their level-1 group on the wheels.",
 }
 _MOST_CLASSES = 12
-_MOST_NAMES = 5
 _FEW_SPEAKERS = 10
 
 
@@ -59,10 +58,6 @@ def cautions(result: Evaluation) -> list[str]:
         "are in the run's index, so these scores may flatter it": result.in_index,
     }
     return [f"{len(names)} clips {why}: {few(names)}" for why, names in groups.items() if names]
-
-
-def few(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
 
 
 def aligned(rows: Sequence[Sequence[str]], left: set[int]) -> str:

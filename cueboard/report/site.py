@@ -9,15 +9,17 @@ from pathlib import Path, PurePath
 
 import jinja2
 
+from cueboard.backbone.entailment import THRESHOLD
+from cueboard.core.errors import SetupError
+from cueboard.core.progress import Progress
+from cueboard.core.textfile import printable
 from cueboard.dialogue.track.store import reading_track
-from cueboard.errors import SetupError
 from cueboard.media.finder import Lost, MediaFinder
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.progress import Progress
 from cueboard.repair.ledger import read_ledger
 from cueboard.report import ledger, scores, talk, terms
 from cueboard.report.by_file import ClipsByFile
-from cueboard.report.card import UNCLEAR_FACE, citation_text, clock, failed_segments, speaker_text
+from cueboard.report.card import UNCLEAR_FACE, clock, failed_segments, speaker_text
 from cueboard.report.curves import curves, quoted_step
 from cueboard.report.exhibits import Exhibits
 from cueboard.report.folder import Report, building
@@ -28,9 +30,8 @@ from cueboard.report.overview import Overview
 from cueboard.report.strip import strip
 from cueboard.report.unread import as_shown, blame_as_shown, is_unread
 from cueboard.runs.store import RunStore, Stored, reading_run
-from cueboard.textfile import printable
-from cueboard.verify.entailment import THRESHOLD
-from cueboard.verify.findings import Audit, ClaimScore, Finding
+from cueboard.sources.board import citation_text
+from cueboard.verify.findings import MEANINGS, Audit, ClaimScore, Finding
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +146,12 @@ class _Pages:
             "without": without,
         }
         self._jinja.filters["by_segment"] = _by_segment
-        self._jinja.globals |= {"terms": terms, "scoring": scores, "unclear_face": UNCLEAR_FACE}
+        self._jinja.globals |= {
+            "terms": terms,
+            "meanings": MEANINGS,
+            "scoring": scores,
+            "unclear_face": UNCLEAR_FACE,
+        }
 
     def write(self, target: Path, template: str | None = None, **values: object) -> None:
         with target.open("w", encoding="utf-8") as stream:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from cueboard.core.turns import speaker_key
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.scoring.lexicon import family_of
-from cueboard.turns import speaker_key
 
 _COLOURED = ("angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised")
 _TICKS = 4

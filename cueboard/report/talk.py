@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from cueboard.dialogue.reply.records import Debate, Reply, Source
+from cueboard.dialogue.reply.records import CitedPassage, Debate, Reply
 from cueboard.dialogue.track.store import Tracked, TrackSummary
 from cueboard.report.card import wrapped
 
@@ -60,5 +60,5 @@ def reply_text(reply: Reply, width: int, *, asides: bool) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _place(source: Source) -> str:
+def _place(source: CitedPassage) -> str:
     return f"{source.file}, page {source.page}" if source.page else source.file

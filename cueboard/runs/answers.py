@@ -6,18 +6,18 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cueboard.errors import SetupError
+from cueboard.core.errors import SetupError
+from cueboard.core.labels import normalise, parse_labels
+from cueboard.formats import mer
+from cueboard.formats.inputs import refuse_repeated
+from cueboard.formats.manifest import COLUMNS, NAMED, Row, read_rows, rows_of
+from cueboard.formats.submission import SUBMISSION_SUFFIXES, read_submission
+from cueboard.formats.table import Cells, Columns, as_written, read_table
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.runs import mer
-from cueboard.runs.inputs import refuse_repeated
-from cueboard.runs.manifest import COLUMNS, NAMED, Row, read_rows, rows_of
 from cueboard.runs.store import RunStore, reading_run
-from cueboard.runs.submission import SUBMISSION_SUFFIXES, read_submission
 from cueboard.runs.timed_answers import Timed, TimedAnswers, as_one
 from cueboard.scoring.evaluation import Labelled
-from cueboard.scoring.labels import normalise, parse_labels
 from cueboard.scoring.wheels import official_labels
-from cueboard.table import Cells, Columns, as_written, read_table
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from cueboard import database
+from cueboard.formats import database
 from cueboard.verify.blame import Blame, add_up
 from cueboard.verify.findings import Audit, Verification
 

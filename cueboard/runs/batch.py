@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from cueboard.concurrency import for_each
-from cueboard.errors import OutageError
-from cueboard.media.clip import Clip, by_file
+from cueboard.core.clip import Clip, by_file
+from cueboard.core.concurrency import for_each
+from cueboard.core.errors import OutageError
+from cueboard.core.progress import Progress
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
-from cueboard.progress import Progress
 from cueboard.runs.store import RunStore
 
 if TYPE_CHECKING:
-    from cueboard.pipeline.pipeline import Pipeline
-    from cueboard.runs.remote import RemotePipeline
+    from cueboard.pipeline.recognizer import AsyncRecognizer
+    from cueboard.runs.remote import RemoteRecognizer
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only 
 
 
 async def read_all(
-    pipeline: "Pipeline | RemotePipeline",
+    pipeline: "AsyncRecognizer | RemoteRecognizer",
     waiting: Mapping[str, Clip],
     baselines: SpeakerBaselines,
     store: RunStore,

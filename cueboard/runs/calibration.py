@@ -8,19 +8,19 @@ from typing import get_args
 
 import numpy as np
 
-from cueboard.errors import SetupError
+from cueboard.backbone.prompt_set import WEIGHTS, PromptSet, write_prompts
+from cueboard.backbone.weights import ModelWeights, Voter, Weights
+from cueboard.core.errors import SetupError
+from cueboard.core.labels import parse_labels
+from cueboard.core.records import Floats, Record
 from cueboard.pipeline.pooling import OTHER, with_other
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.pipeline.prompt_set import WEIGHTS, PromptSet, write_prompts
 from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
-from cueboard.pipeline.weights import ModelWeights, Voter, Weights
-from cueboard.records import Floats, Record
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import reading_run
 from cueboard.runs.timed_answers import Timed
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.folds import assign_folds
-from cueboard.scoring.labels import parse_labels
 from cueboard.scoring.metrics import calibration_scorer
 from cueboard.scoring.weighing import chance_of_any
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _FOLDS = 5
 
 
-class Weighing(Record):
+class WeightsScored(Record):
     accuracy: float
     ece: float
     weights: dict[str, float]
@@ -37,8 +37,8 @@ class Weighing(Record):
 
 class Calibration(Record):
     n: int
-    before: Weighing
-    after: Weighing
+    before: WeightsScored
+    after: WeightsScored
     """Its scores are cross-validated, with speakers kept apart."""
     unmeasured: tuple[str, ...]
     """Sources that voted on too few clips, and keep their weights."""
@@ -146,10 +146,12 @@ def _updated(
     return Weights.model_validate(weights.model_dump() | {"models": models, "indexes": indexes})
 
 
-def _scored(votes: Votes, odds: Floats, like: Prediction, weights: dict[str, float]) -> Weighing:
+def _scored(
+    votes: Votes, odds: Floats, like: Prediction, weights: dict[str, float]
+) -> WeightsScored:
     ranks = odds * votes.answerable / np.exp(like.rarity_boost * votes.evidence.prior)
     firsts = np.arange(len(odds)), ranks.argmax(axis=1)
     right = votes.evidence.truth[firsts] > 0
     confidences = [chance_of_any(share, like.breadth) for share in odds[firsts]]
     (error,) = calibration_scorer(right, confidences)(np.ones((1, len(odds))))["ece"]
-    return Weighing(accuracy=right.mean(), ece=error, weights=weights)
+    return WeightsScored(accuracy=right.mean(), ece=error, weights=weights)

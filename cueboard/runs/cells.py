@@ -1,7 +1,11 @@
 """A result as a spreadsheet's row."""
 
+from pathlib import Path
+
+from cueboard.core.textfile import printable
+from cueboard.formats.table import as_text
+from cueboard.formats.timeline_rows import checksum
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.table import as_text
 
 COLUMNS = (
     "name",
@@ -15,6 +19,7 @@ COLUMNS = (
     "in_index",
     "error",
 )
+TIMELINE_COLUMNS = (COLUMNS[0], "start", "end", "speaker", *COLUMNS[1:], "path", "checksum")
 
 
 def cells(result: Prediction | Failure) -> dict[str, str]:
@@ -27,3 +32,9 @@ def _written(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def written_row(entry: Prediction | Failure, path: Path | None) -> dict[str, str]:
+    """Of `timeline.csv`."""
+    row = cells(entry) | {"path": as_text(printable(str(path or "")))}
+    return row | {"checksum": checksum(row, (entry.start or 0.0, entry.end))}

@@ -3,16 +3,15 @@
 import csv
 import re
 
-from cueboard.cost import Cost, Meter
+from cueboard.core.cost import Cost, Meter
+from cueboard.core.records import Record, digest
+from cueboard.core.textfile import replacing
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.records import Record, digest
-from cueboard.runs.cells import COLUMNS, cells
+from cueboard.runs.cells import COLUMNS, TIMELINE_COLUMNS, cells
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import EXPORTS, FORMAT, RunStore
-from cueboard.runs.timeline_rows import COLUMNS as TIMELINE_COLUMNS
 from cueboard.runs.timeline_table import TABLE, place_table
 from cueboard.runs.timelines import FOLDER, writing_timelines
-from cueboard.textfile import replacing
 
 
 class Summary(Record):

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from cueboard.errors import ClipError
-from cueboard.media.clip import Clip
-from cueboard.media.container import MAX_HOURS, glance
-from cueboard.media.suffixes import STILL_SUFFIXES
-from cueboard.settings import Method
+from cueboard.core.clip import MAX_HOURS, Clip
+from cueboard.core.errors import ClipError
+from cueboard.core.settings import Method
+from cueboard.formats.suffixes import STILL_SUFFIXES
+from cueboard.media.container import glance
 
 log = logging.getLogger(__name__)
 

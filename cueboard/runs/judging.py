@@ -4,11 +4,11 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from cueboard.errors import SetupError
+from cueboard.core.errors import SetupError
+from cueboard.core.labels import normalise, parse_labels
 from cueboard.runs.answers import Answers
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
-from cueboard.scoring.labels import normalise, parse_labels
 from cueboard.scoring.lexicon import FAMILIES, family_of
 from cueboard.scoring.meanings import MOST_IN_A_SCHEME, is_word, meaning_of
 from cueboard.scoring.wheels import Wheels

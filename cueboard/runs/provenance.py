@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from cueboard.pipeline.vocabulary import Meanings, Vocabulary
-from cueboard.pipeline.weights import Standing, Voter
-from cueboard.records import ModelUsed, Record
+from cueboard.backbone.weights import PrecedentStatus, Voter
+from cueboard.core.records import ModelUsed, Record
+from cueboard.scoring.vocabulary import Meanings, Vocabulary
 from cueboard.scoring.wheels import Wheels
 
 
@@ -17,7 +17,7 @@ class Provenance(Record):
     settings: dict[str, Any]
     prompts: str
     index: str | None
-    standings: dict[Voter, Standing]
+    standings: dict[Voter, PrecedentStatus]
     """Which of each model's weights applies beside that index."""
     wheels: str | None = None
     baseline: str | None = None

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cueboard.cluster import Workers, workers_on
-from cueboard.concurrency import in_thread, together
-from cueboard.errors import SetupError
+from cueboard.backbone.prompt_set import PromptSet
+from cueboard.core.clip import Clip
+from cueboard.core.concurrency import in_thread, together
+from cueboard.core.errors import SetupError
+from cueboard.core.records import Floats, ModelUsed
+from cueboard.core.settings import Settings
 from cueboard.index.contents import Contents
-from cueboard.media.clip import Clip
 from cueboard.media.segments import Segment
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.pipeline.prompt_set import PromptSet
-from cueboard.pipeline.vocabulary import Vocabulary
-from cueboard.records import Floats, ModelUsed
-from cueboard.settings import Settings
+from cueboard.runs.cluster import Workers, workers_on
+from cueboard.scoring.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from cueboard.pipeline.assembly import Models
-    from cueboard.pipeline.pipeline import Pipeline
+    from cueboard.pipeline.models import Models
+    from cueboard.pipeline.recognizer import AsyncRecognizer
 
 Wrap = Callable[["Models"], "Models"]
 
@@ -61,13 +61,13 @@ class RemoteModels:
         index: Contents | None,
         vocabulary: Vocabulary,
         clips: Sequence[Clip],
-    ) -> "RemotePipeline":
+    ) -> "RemoteRecognizer":
         import ray
 
         # In a list, or Ray would unpack it for every call.
         job = [ray.put((self.used, prompts, index, vocabulary))]
         at_once, calibrated = await self.workers.ask("describe", job)
-        return RemotePipeline(self, job, at_once * len(self.workers), calibrated)
+        return RemoteRecognizer(self, job, at_once * len(self.workers), calibrated)
 
     async def loaded_later(self) -> dict[str, ModelUsed]:
         each = await together(self.workers.ask("loaded_later") for _ in range(len(self.workers)))
@@ -75,7 +75,7 @@ class RemoteModels:
 
 
 @dataclass(frozen=True)
-class RemotePipeline:
+class RemoteRecognizer:
     """Stands in for `Pipeline`."""
 
     models: RemoteModels
@@ -132,12 +132,12 @@ class _Reader:
     clips: Sequence[Clip]
     wrap: Wrap | None
     _models: "Models | None" = None
-    _latest: "tuple[Any, Pipeline] | None" = None
+    _latest: "tuple[Any, AsyncRecognizer] | None" = None
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
 
     async def load(self, earlier: Mapping[str, ModelUsed]) -> dict[str, ModelUsed]:
-        from cueboard.pipeline.assembly import Models
+        from cueboard.pipeline.models import Models
 
         async with self._turn:
             if self._models is None:
@@ -166,7 +166,7 @@ class _Reader:
     async def voices(self, job: list[Any], sent: tuple[Clip, str]) -> list[Floats]:
         return await (await self._pipeline(job)).voices(Clip.received(*sent))
 
-    async def _pipeline(self, job: list[Any]) -> "Pipeline":
+    async def _pipeline(self, job: list[Any]) -> "AsyncRecognizer":
         if not (self._latest and self._latest[0] == job):
             used, prompts, index, vocabulary = await job[0]
             own = await self.load(used)

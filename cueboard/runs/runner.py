@@ -8,38 +8,38 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cueboard.concurrency import for_each, in_thread
-from cueboard.errors import OutageError, SetupError
+from cueboard.backbone.prompt_set import PromptSet
+from cueboard.backbone.weights import precedent_statuses
+from cueboard.core.clip import Clip, by_file
+from cueboard.core.concurrency import for_each, in_thread
+from cueboard.core.errors import OutageError, SetupError
+from cueboard.core.progress import Progress
+from cueboard.core.records import ModelUsed, digest
+from cueboard.core.settings import Settings
+from cueboard.core.textfile import printable
+from cueboard.core.version import DECISION_RULES, VERSION
 from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
 from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.index.summary import IndexSummary
-from cueboard.media.clip import Clip, by_file
-from cueboard.pipeline.prompt_set import PromptSet
 from cueboard.pipeline.scheme import Scheme, announce, refuse_if_obscure, understand
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
-from cueboard.pipeline.weights import standings
-from cueboard.progress import Progress
-from cueboard.records import ModelUsed, digest
 from cueboard.runs.batch import read_all
 from cueboard.runs.export import Summary, export
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import RunStore, writing_run
 from cueboard.scoring.wheels import Wheels
-from cueboard.settings import Settings
-from cueboard.textfile import printable
-from cueboard.version import DECISION_RULES, VERSION
 
 if TYPE_CHECKING:
-    from cueboard.pipeline.assembly import Models
-    from cueboard.pipeline.pipeline import Pipeline
-    from cueboard.runs.remote import RemoteModels, RemotePipeline
+    from cueboard.pipeline.models import Models
+    from cueboard.pipeline.recognizer import AsyncRecognizer
+    from cueboard.runs.remote import RemoteModels, RemoteRecognizer
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Loan:
+class SharedModels:
     """For a caller that makes many runs with the same models."""
 
     models: Callable[[], Awaitable["Models | RemoteModels"]]
@@ -54,7 +54,7 @@ async def run_clips(
     settings: Settings,
     *,
     show_progress: bool,
-    loan: Loan | None = None,
+    shared: SharedModels | None = None,
 ) -> Summary:
     prompts = PromptSet(settings.prompts)
     index = open_index(settings)
@@ -72,7 +72,7 @@ async def run_clips(
             settings=settings.shaping_answers(),
             prompts=prompts.hash,
             index=index.summary.hash if index else None,
-            standings=standings(index.summary if index else None),
+            standings=precedent_statuses(index.summary if index else None),
             wheels=wheels.hash if wheels else None,
             baseline=digest(*sorted(spoken)) if spoken else None,
             models=earlier.models if earlier else {},
@@ -82,18 +82,18 @@ async def run_clips(
             wheels_folder=_whereabouts(settings.wheels),
         )
         store.refuse_if_other(provenance)
-        due = dict(islice(keyed.items(), loan.first if loan else None))
+        due = dict(islice(keyed.items(), shared.first if shared else None))
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
         pipeline, baselines = None, SpeakerBaselines()
         if waiting:
             summary = index.summary if index else None
             scheme = await in_thread(None, lambda: understand(settings, summary))
             store.refuse_if_other(provenance := _as_of_now(provenance, scheme, summary, settings))
-            if not loan:  # a repair starts without precedent for the labels that it will learn
+            if not shared:  # a repair starts without precedent for the labels that it will learn
                 refuse_if_obscure(scheme, settings)
             announce(scheme, settings)
-            if loan:
-                models = await loan.models()
+            if shared:
+                models = await shared.models()
             else:
                 from cueboard.runs.forecast import forecast  # imports the media libraries
 
@@ -112,7 +112,7 @@ async def run_clips(
         store.begin(provenance, keyed, list(index.summary.prior) if index else None)
         try:
             if pipeline:
-                done, doing = len(due) - len(waiting), loan.doing if loan else "Reading"
+                done, doing = len(due) - len(waiting), shared.doing if shared else "Reading"
                 progress = Progress(
                     doing, len(due), done, show=show_progress, at_once=pipeline.at_once
                 )
@@ -155,7 +155,7 @@ async def _load(
         from cueboard.runs.remote import RemoteModels
 
         return await RemoteModels.load(settings, provenance.models, cleanup, clips)
-    from cueboard.pipeline.assembly import Models  # imports torch, which takes seconds
+    from cueboard.pipeline.models import Models  # imports torch, which takes seconds
 
     return await Models.load(settings, provenance.models, cleanup, clips)
 
@@ -185,7 +185,7 @@ def _for_baselines(keyed: Mapping[str, Clip], index: Contents | None) -> dict[st
 
 
 async def _hear_speakers(
-    pipeline: "Pipeline | RemotePipeline",
+    pipeline: "AsyncRecognizer | RemoteRecognizer",
     clips: Sequence[Clip],
     baselines: SpeakerBaselines,
     *,

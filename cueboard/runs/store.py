@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cueboard import database
-from cueboard.errors import SetupError
-from cueboard.media.clip import Clip
+from cueboard.core.clip import Clip
+from cueboard.core.errors import SetupError
+from cueboard.core.progress import Progress
+from cueboard.core.records import ModelUsed
+from cueboard.formats import database
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
-from cueboard.progress import Progress
-from cueboard.records import ModelUsed
 from cueboard.runs.audits import Audits
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.timeline_table import TABLE, OwnTable

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cueboard.core.labels import parse_labels
+from cueboard.formats.manifest import Row
 from cueboard.media.segments import LONGEST_SEGMENT
-from cueboard.pipeline.prevailing import Reading, prevailing
-from cueboard.runs.manifest import Row
 from cueboard.scoring.evaluation import Labelled
-from cueboard.scoring.labels import parse_labels
+from cueboard.scoring.prevailing import TimedLabel, prevailing
 
 _SAME_SEGMENT, _SAME_RECORDING = 0.8, 0.98  # intersection over union
 _MOSTLY = 0.5
@@ -103,7 +103,7 @@ def as_one(parts: Sequence[Timed], row: Row, kind: Callable[[str], str]) -> Labe
     if len(parts) == 1 or not read:
         return parts[0].answer
     readings = [
-        Reading(parse_labels(answer.cell)[0], answer.confidence or 0.0, shared_seconds(one, row))
+        TimedLabel(parse_labels(answer.cell)[0], answer.confidence or 0.0, shared_seconds(one, row))
         for one in read
         for answer in [one.answer]
     ]

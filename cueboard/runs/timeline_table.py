@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import count, zip_longest
 from pathlib import Path
 
-from cueboard.errors import SetupError, first_line
-from cueboard.records import Record
+from cueboard.core.errors import SetupError, first_line
+from cueboard.core.records import Record
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from cueboard.media.subtitles import OWN_HEADER
+from cueboard.core.records import digest
+from cueboard.core.textfile import replacing
+from cueboard.formats.subtitles import OWN_HEADER
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.records import digest
-from cueboard.runs.timeline_rows import COLUMNS, written_row
+from cueboard.runs.cells import TIMELINE_COLUMNS, written_row
 from cueboard.runs.timeline_table import DRAFT
-from cueboard.textfile import replacing
 
 FOLDER = "timelines"
 
@@ -32,7 +32,7 @@ class Timelines:
             return
         if self._rows is None:
             table = self._cleanup.enter_context(replacing(self._run / DRAFT, "utf-8-sig"))
-            self._rows = csv.DictWriter(table, COLUMNS, extrasaction="ignore")
+            self._rows = csv.DictWriter(table, TIMELINE_COLUMNS, extrasaction="ignore")
             self._rows.writeheader()
         self._rows.writerows(written_row(entry, path) for entry in result.timeline)
         with replacing(self._run / FOLDER / self._file_name(result.name)) as stream:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from cueboard import database
+from cueboard.core.progress import Progress
+from cueboard.formats import database
 from cueboard.media.segments import Segment
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.progress import Progress
 
 _PLAN = TypeAdapter(tuple[Segment, ...])
 

@@ -7,31 +7,31 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from cueboard.errors import OutageError, SetupError
-from cueboard.hardware import Hardware, compute, find_hardware
+from cueboard.backbone.scorers import open_scorer
+from cueboard.core.errors import OutageError, SetupError
+from cueboard.core.hardware import Hardware, compute, find_hardware
+from cueboard.core.labels import parse_labels
+from cueboard.core.progress import Progress
+from cueboard.core.records import digest
+from cueboard.core.settings import Settings
 from cueboard.index.entry import Precedent
 from cueboard.index.store import STARTER, read_index_if_any
 from cueboard.media.finder import MediaFinder
-from cueboard.media.senses import Senses
+from cueboard.media.models import MediaModels
 from cueboard.media.signals import SignalReader
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.progress import Progress
-from cueboard.records import digest
 from cueboard.runs.answers import Answers
 from cueboard.runs.judging import judge_for
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import RunStore, writing_run
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Evaluation, Labelled, evaluate
-from cueboard.scoring.labels import parse_labels
 from cueboard.scoring.metrics import Outcomes
 from cueboard.scoring.wheels import Wheels
-from cueboard.settings import Settings
 from cueboard.verify.blame import Blame
 from cueboard.verify.entailment import Entailment
 from cueboard.verify.findings import Audit, Verification
 from cueboard.verify.replay import Replay
-from cueboard.verify.scorers import open_scorer
 from cueboard.verify.verifier import Case, Verifier
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ _NAME_LISTS = ("missing", "failed", "unknown", "unlabelled", "in_index")
 
 
 @dataclass(frozen=True)
-class Request:
+class VerifyJob:
     answers: Answers
     gold: Mapping[str, Labelled] | None
     everything: bool
@@ -50,7 +50,7 @@ class Request:
 
 
 async def verify_run(
-    folder: Path, request: Request, *, show_progress: bool
+    folder: Path, request: VerifyJob, *, show_progress: bool
 ) -> tuple[Blame, Evaluation | None]:
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_run(folder))
@@ -93,20 +93,20 @@ async def verify_run(
 
 
 @dataclass(frozen=True)
-class _Waiting:
+class _DueAudit:
     key: str
     basis: str
     case: Case
 
 
-def _cases(store: RunStore, request: Request, judge: Judge, terms: str) -> Iterator[_Waiting]:
+def _cases(store: RunStore, request: VerifyJob, judge: Judge, terms: str) -> Iterator[_DueAudit]:
     for stored in store.stored_by_file():
         judged = _judged(stored.result, request, judge)
         basis = digest(terms, stored.result.model_dump_json(), judged.model_dump_json())
-        yield _Waiting(stored.key, basis, Case(stored.clip, stored.result, judged))
+        yield _DueAudit(stored.key, basis, Case(stored.clip, stored.result, judged))
 
 
-def _judged(result: Prediction | Failure, request: Request, judge: Judge) -> Audit:
+def _judged(result: Prediction | Failure, request: VerifyJob, judge: Judge) -> Audit:
     truth = (request.gold or {}).get(result.name)
     if not (gold := parse_labels(truth.cell) if truth else ()):
         wanted = request.everything or request.gold is None
@@ -124,7 +124,7 @@ def _judged(result: Prediction | Failure, request: Request, judge: Judge) -> Aud
 
 
 async def _audit_all(
-    store: RunStore, waiting: Iterator[_Waiting], verifier: Verifier, progress: Progress
+    store: RunStore, waiting: Iterator[_DueAudit], verifier: Verifier, progress: Progress
 ) -> None:
     while batch := list(islice(waiting, _CLIPS_AT_ONCE)):
         new = [one for one in batch if not store.audits.is_set_aside(one.key, one.basis)]
@@ -136,7 +136,7 @@ async def _audit_all(
         progress.advance(len(batch))
 
 
-def _scores(folder: Path, request: Request, judge: Judge) -> Evaluation | None:
+def _scores(folder: Path, request: VerifyJob, judge: Judge) -> Evaluation | None:
     if request.gold is None:
         return None
     answers = request.answers.by_name
@@ -157,8 +157,10 @@ def _wheels(provenance: Provenance, given: Path | None) -> Wheels | None:
 def _own_reader(provenance: Provenance, hardware: Hardware, models: Path | None) -> SignalReader:
     own = provenance.settings
     hardware = find_hardware(hardware.device, own["precision"])
-    senses = Senses(hardware, own["face_detector"], "", own["language"], provenance.models, models)
-    return SignalReader(senses, own["without"])
+    media_models = MediaModels(
+        hardware, own["face_detector"], "", own["language"], provenance.models, models
+    )
+    return SignalReader(media_models, own["without"])
 
 
 def _catalogue(provenance: Provenance, given: Path | str) -> Callable[[Precedent], bool]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cueboard.core.turns import speaker_key, speakers_apart
 from cueboard.scoring.metrics import Numbers, Scorer
-from cueboard.turns import speaker_key, speakers_apart
 
 _DRAWS = 1000
 _AT_ONCE = 50

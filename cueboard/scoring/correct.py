@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from cueboard.scoring.labels import normalise
+from cueboard.core.labels import normalise
 from cueboard.scoring.lexicon import FAMILIES, family_of
 from cueboard.scoring.wheels import Wheels
 

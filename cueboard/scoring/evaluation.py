@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from cueboard.records import Record
+from cueboard.core.labels import Cell, parse_labels
+from cueboard.core.records import Record
 from cueboard.scoring import metrics
 from cueboard.scoring.bootstrap import Resampling, interval
 from cueboard.scoring.correct import Judge, Matching
-from cueboard.scoring.labels import Cell, parse_labels
 from cueboard.scoring.wheels import LEVELS, official_labels
 
 

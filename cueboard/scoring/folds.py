@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cueboard.records import Integers
-from cueboard.turns import speaker_key, speakers_apart
+from cueboard.core.records import Integers
+from cueboard.core.turns import speaker_key, speakers_apart
 
 
 def assign_folds(speakers: Sequence[str | None], clips: Sequence[str], most: int) -> Integers:

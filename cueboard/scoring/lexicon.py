@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cueboard.scoring.labels import NEUTRAL, normalise
+from cueboard.core.labels import NEUTRAL, normalise
 
 
 @dataclass(frozen=True)

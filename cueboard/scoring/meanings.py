@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cueboard.scoring.labels import normalise
+from cueboard.core.labels import normalise
 from cueboard.scoring.lexicon import ADJECTIVES, EMOTION_WORDS, FAMILIES, as_adjective, family_of
 
 OTHERS = "other"

@@ -5,37 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cueboard.records import Floats, Weights
+from cueboard.core.records import Doubles, Floats
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LogLinearPool:
     """The pooled log-odds of each clip's labels are `prior` plus the weighted `lifts`."""
 
     prior: Floats  # clips x labels, as logs
     lifts: Floats  # sources x clips x labels
     truth: Floats  # clips x labels; a clip's labels share 1
 
-    def log_odds(self, weights: Weights) -> Floats:
+    def log_odds(self, weights: Doubles) -> Floats:
         scores = self.prior + np.tensordot(weights.astype(np.float32), self.lifts, 1)
         scores -= scores.max(axis=1, keepdims=True)
         return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)), np.float32)
 
-    def loss(self, weights: Weights) -> float:
+    def loss(self, weights: Doubles) -> float:
         """In nats, over all clips."""
         return -float(np.sum(self.truth * self.log_odds(weights), dtype=np.float64))
 
-    def of_clips(self, chosen: NDArray[np.bool_]) -> "Evidence":
-        return Evidence(self.prior[chosen], self.lifts[:, chosen], self.truth[chosen])
+    def of_clips(self, chosen: NDArray[np.bool_]) -> "LogLinearPool":
+        return LogLinearPool(self.prior[chosen], self.lifts[:, chosen], self.truth[chosen])
 
-    def fit(self, start: Weights, pull: float, allowed: NDArray[np.bool_] | None = None) -> Weights:
+    def fit(self, start: Doubles, pull: float, allowed: NDArray[np.bool_] | None = None) -> Doubles:
         """The likeliest weights that are not negative. With few clips, `pull` holds them near
         `start`. Sources that are not `allowed` get 0."""
         from scipy.optimize import minimize  # slow to import
 
         count = len(self.truth)
 
-        def objective(weights: Weights) -> tuple[float, Weights]:
+        def objective(weights: Doubles) -> tuple[float, Doubles]:
             log_odds, moved = self.log_odds(weights), weights - start
             loss = pull * (moved @ moved) / 2 - np.sum(self.truth * log_odds, dtype=np.float64)
             slope = pull * moved + np.tensordot(self.lifts, np.exp(log_odds) - self.truth, 2)

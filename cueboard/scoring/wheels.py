@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from cueboard.errors import SetupError, first_line, is_refusal_by
-from cueboard.records import digest
-from cueboard.scoring.labels import Cell, normalise
-from cueboard.table import Columns, parse_table
-from cueboard.textfile import read_text
+from cueboard.core.errors import SetupError, first_line, is_refusal_by
+from cueboard.core.labels import Cell, normalise
+from cueboard.core.records import digest
+from cueboard.core.textfile import read_text
+from cueboard.formats.table import Columns, parse_table
 
 WHEELS = 5
 LEVELS = ("level1", "level2")

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 import transformers
 
-from cueboard.hub import SAFE_LOADING, fetch, loading
-from cueboard.records import Floats, ModelUsed
+from cueboard.core.hub import SAFE_LOADING, fetch, loading
+from cueboard.core.records import Floats, ModelUsed
 from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of
 from cueboard.scoring.meanings import POLARITIES, Meaning, named
 

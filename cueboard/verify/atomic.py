@@ -7,8 +7,8 @@ Where no rule applies the words stay together, so no part of a description goes 
 import re
 from collections.abc import Iterator, Sequence
 
-from cueboard.quotations import QUOTATION
-from cueboard.sentences import split_sentences
+from cueboard.core.quotations import QUOTATION
+from cueboard.core.sentences import split_sentences
 from cueboard.verify.pointers import INLINE_IDS
 
 _UNCUT = re.compile(f"{QUOTATION.pattern}|{INLINE_IDS.pattern}")

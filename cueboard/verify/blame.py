@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
-from cueboard.records import Record
+from cueboard.core.records import Record
 from cueboard.verify.findings import Audit, Cause, Component, Defect, Verification
 
 _EXAMPLES = 3

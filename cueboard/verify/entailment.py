@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
 
+from cueboard.backbone.entailment import Pair, Scorer, Support
+from cueboard.core.quotations import QUOTATION, is_from
 from cueboard.pipeline.prediction import Prediction
-from cueboard.quotations import QUOTATION, is_from
-from cueboard.records import ModelUsed
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.findings import ClaimScore
@@ -15,10 +14,6 @@ from cueboard.verify.pointers import INLINE_IDS, named_ids, pointed_at
 from cueboard.verify.premises import Premise, bearing_on, premises_of
 from cueboard.verify.references import cited_ids
 from cueboard.verify.wording import families_denied, is_denial, plain
-
-THRESHOLD = 0.5
-
-Pair = tuple[str, str]  # a premise, and a claim
 
 _TELLING_WORD = re.compile(r"\b(?!speaker|voice|words|face|their|they|does|with)(?:say|[\w-]{4,})")
 _SAID = "\ue000"
@@ -28,17 +23,6 @@ _ONLY_QUOTES = re.compile(
     rf"|(?:the|their|his|her) words (?:are|begin) )?{_SAID_RUN}",
     re.IGNORECASE,
 )
-
-
-class Support(NamedTuple):
-    entailed: float
-    contradicted: float
-
-
-class Scorer(Protocol):
-    used: ModelUsed
-
-    async def score(self, pairs: Sequence[Pair]) -> list[Support]: ...
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.board import Claim, FrameCitation, SpanCitation
+from cueboard.sources.board import Claim, FrameCitation, SpanCitation
 from cueboard.verify.tolerance import is_within_tolerance
 
 Evidence = Claim | Precedent

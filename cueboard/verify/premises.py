@@ -9,9 +9,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cueboard.backbone.weights import AGENT_BEHIND
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.board import AgentName, Claim, QuoteCitation
-from cueboard.pipeline.weights import AGENT_BEHIND
 from cueboard.scoring.lexicon import (
     as_adjective,
     as_noun,
@@ -19,6 +18,7 @@ from cueboard.scoring.lexicon import (
     emotions_asserted,
     family_of,
 )
+from cueboard.sources.board import AgentName, Claim, QuoteCitation
 from cueboard.verify.atomic import atomic_claims
 
 _NAMED: dict[AgentName, re.Pattern[str]] = {

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from cueboard.index.entry import Precedent
-from cueboard.pipeline.board import CITES, ID_LETTERS
 from cueboard.pipeline.critic import invented_quotations
 from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.lexicon import emotions_asserted, valence
+from cueboard.sources.board import CITES, ID_LETTERS
 from cueboard.verify.findings import Finding
 from cueboard.verify.pointers import named_ids
 

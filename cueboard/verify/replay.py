@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cueboard.pipeline.prediction import Prediction
-from cueboard.pipeline.prevailing import Reading, prevailing
-from cueboard.pipeline.vocabulary import Vocabulary
 from cueboard.scoring.correct import Judge
-from cueboard.verify.ballots import PRIOR, Ballot, CountedBallot, PooledBallot
+from cueboard.scoring.prevailing import TimedLabel, prevailing
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.verify.decisions import PRIOR, CountedDecision, PooledDecision, StoredDecision
 from cueboard.verify.findings import Cause, Component, Finding, Replayed
 
 _COMPONENTS: dict[str, Component] = {
@@ -40,7 +40,7 @@ class Replay:
     def check_decision(self, answer: Prediction) -> Iterator[Finding]:
         if not answer.prior:
             return
-        label = PooledBallot(answer, self.vocabulary).decided()
+        label = PooledDecision(answer, self.vocabulary).decided()
         if label != answer.labels[0]:
             yield Finding(
                 component="decision",
@@ -70,9 +70,9 @@ class Replay:
         if not (answer.board or answer.prior):
             return because("no_votes", "A single call has no sources to replay.", None, "none")
 
-        kind = PooledBallot if answer.prior else CountedBallot
-        ballots: list[Ballot] = [kind(part, self.vocabulary) for part in answer.answers]
-        replays += self._replays(answer, ballots, gold)
+        kind = PooledDecision if answer.prior else CountedDecision
+        decisions: list[StoredDecision] = [kind(part, self.vocabulary) for part in answer.answers]
+        replays += self._replays(answer, decisions, gold)
         if fixers := [one for one in replays if one.right]:
             # The prior only tips a balance, so it is blamed only where no voter can be.
             culprit = min(fixers, key=lambda one: one.without == PRIOR)
@@ -82,9 +82,9 @@ class Replay:
             return because("misled", why, culprit.without, "none")
 
         decisive, blame = None, f" It was a tie, which fell on {wrong}."
-        if self._over_time(answer, [ballot.outcome(None)[0] for ballot in ballots]):
-            decisive, blame = self._behind(wrong, replays, ballots)
-        choices = [choice for ballot in ballots for choice in ballot.choices.items()]
+        if self._over_time(answer, [decision.outcome(None)[0] for decision in decisions]):
+            decisive, blame = self._behind(wrong, replays, decisions)
+        choices = [choice for decision in decisions for choice in decision.choices.items()]
         if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
             why = f"The right answer was overruled; it came from {', '.join(knew)}.{blame}"
             return because(
@@ -98,20 +98,20 @@ class Replay:
         return because("no_source_had_it", why, decisive, "none")
 
     def _behind(
-        self, wrong: str, replays: Sequence[Replayed], ballots: Sequence[Ballot]
+        self, wrong: str, replays: Sequence[Replayed], decisions: Sequence[StoredDecision]
     ) -> tuple[str | None, str]:
         """No absence makes it right, but the wrong label may still be one source's doing."""
         voters = [one for one in replays if one.without != PRIOR]
         if voters and (voters[0].tie or not self._same(voters[0].label, wrong)):
             return voters[0].without, f" Without this source it would not be {wrong}."
         if len(voters) == 1:
-            choices = (ballot.choices.get(voters[0].without, "") for ballot in ballots)
+            choices = (decision.choices.get(voters[0].without, "") for decision in decisions)
             if any(self._same(choice, wrong) for choice in choices):
                 return voters[0].without, f" This source alone had weight, and chose {wrong}."
         return None, ""
 
     def _replays(
-        self, answer: Prediction, ballots: Sequence[Ballot], gold: tuple[str, ...]
+        self, answer: Prediction, decisions: Sequence[StoredDecision], gold: tuple[str, ...]
     ) -> list[Replayed]:
         """First comes the source whose absence does most for the gold label over the wrong one."""
         sides = [
@@ -119,8 +119,8 @@ class Replay:
             for labels in (gold, answer.labels[:1])
         ]
         replays, margins = [], {}
-        for source in dict.fromkeys(one for ballot in ballots for one in ballot.heeded):
-            outcomes = [ballot.outcome(source) for ballot in ballots]
+        for source in dict.fromkeys(one for decision in decisions for one in decision.heeded):
+            outcomes = [decision.outcome(source) for decision in decisions]
             label = self._over_time(answer, [first for first, _ in outcomes])
             right = label is not None and self.judge.matched(label, gold) is not None
             replays.append(Replayed(without=source, label=label or "", right=right, tie=not label))
@@ -136,7 +136,9 @@ class Replay:
         if not answer.timeline:
             return firsts[0]
         readings = [
-            Reading(first or _UNDECIDED, part.confidence, (part.end or 0.0) - (part.start or 0.0))
+            TimedLabel(
+                first or _UNDECIDED, part.confidence, (part.end or 0.0) - (part.start or 0.0)
+            )
             for part, first in zip(answer.answers, firsts, strict=True)
         ]
         kind = self.vocabulary.judge.class_of

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cueboard.core.quotations import QUOTATION, is_from
+from cueboard.core.records import Floats, Picture, digest
+from cueboard.core.turns import Turn
 from cueboard.media.observations import Box
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.sound import excerpt
-from cueboard.pipeline.board import Claim, FrameCitation, QuoteCitation, SpanCitation
 from cueboard.pipeline.prediction import Prediction
-from cueboard.quotations import QUOTATION, is_from
-from cueboard.records import Floats, Picture, digest
-from cueboard.turns import Turn
+from cueboard.sources.board import Claim, FrameCitation, QuoteCitation, SpanCitation
 from cueboard.verify.findings import Defect, Finding
 from cueboard.verify.tolerance import TOLERANCE, is_within_tolerance
 from cueboard.verify.witness import Witness

@@ -4,20 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from cueboard.concurrency import together
-from cueboard.cost import Meter
-from cueboard.errors import ClipError
-from cueboard.hardware import compute
+from cueboard.backbone.entailment import THRESHOLD
+from cueboard.core.clip import Clip
+from cueboard.core.concurrency import together
+from cueboard.core.cost import Meter
+from cueboard.core.errors import ClipError
+from cueboard.core.hardware import compute
 from cueboard.index.entry import Precedent
-from cueboard.media.clip import Clip
 from cueboard.media.finder import Lost, MediaFinder
+from cueboard.media.opened import OpenedClip
 from cueboard.media.signals import SignalReader
-from cueboard.media.source import Source
-from cueboard.pipeline.board import CITES
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.scoring.lexicon import emotions_asserted, family_of
+from cueboard.sources.board import CITES
 from cueboard.verify import references
-from cueboard.verify.entailment import THRESHOLD, Entailment, Trial, trials_of
+from cueboard.verify.entailment import Entailment, Trial, trials_of
 from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
 from cueboard.verify.signal_checks import check_signal, check_transcript
@@ -80,7 +81,7 @@ class Verifier:
             self.unlike_decodings += bool(witness and not witness.decodes_alike)
         return findings, drafts
 
-    def _open(self, case: Case) -> tuple[Source | None, list[Finding]]:
+    def _open(self, case: Case) -> tuple[OpenedClip | None, list[Finding]]:
         answers = [answer for answer in case.result.answers if answer.board]
         if not (case.clip.path and answers):
             return None, []

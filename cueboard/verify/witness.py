@@ -3,19 +3,19 @@
 from bisect import bisect_left
 from functools import cached_property
 
-from cueboard.cost import Meter
+from cueboard.core.cost import Meter
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
+from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment
 from cueboard.media.signals import SignalReader
-from cueboard.media.source import Source
 from cueboard.pipeline.prediction import Prediction
 
 
 class Witness:
     """Of the stored answer it takes only where the segment lies, never what was found in it."""
 
-    def __init__(self, reader: SignalReader, source: Source, answer: Prediction) -> None:
+    def __init__(self, reader: SignalReader, source: OpenedClip, answer: Prediction) -> None:
         self.source, self._reader, self._hashes = source, reader, answer.media
         start, end = source.start, source.end
         if source.is_long:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from cueboard.sentences import sentence_ends
+from cueboard.core.sentences import sentence_ends
 
 LOOSE_HEADING = 7  # the level of a line that only looks like one
 

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
-from cueboard.concurrency import together
+from cueboard.core.concurrency import together
+from cueboard.core.settings import Role
 from cueboard.dialogue.reply.personas import Member
 from cueboard.dialogue.reply.records import Ballot, Debate, Round
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import likeliest
-from cueboard.settings import Role
+from cueboard.scoring.probabilities import likeliest
 
 ROLE: Role = "council"
 ROUNDS = ("answer", "respond", "refine", "conclude")
@@ -36,8 +36,8 @@ class Chamber:
         final = latest(so_far.rounds)
         if not final:
             raise self.asker.no_answer()
-        cast = await together(self._vote(member, final) for member in self.members)
-        votes = tuple(vote for vote in cast if vote)
+        backbones = await together(self._vote(member, final) for member in self.members)
+        votes = tuple(vote for vote in backbones if vote)
         counts = Counter(vote.choice for vote in votes)
         most = max(counts.values(), default=0)
         winners = tuple(name for name in final if counts[name] == most)

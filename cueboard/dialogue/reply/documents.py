@@ -9,12 +9,12 @@ from pathlib import Path
 
 from pypdf import PdfReader
 
+from cueboard.core.errors import SetupError, first_line, is_refusal_by
+from cueboard.core.messages import few
+from cueboard.core.textfile import printable, read_text
+from cueboard.core.user_files import files_in
 from cueboard.dialogue.reply.blocks import of_markdown, of_plain
 from cueboard.dialogue.reply.passages import Passage, passages_of
-from cueboard.errors import SetupError, first_line, is_refusal_by
-from cueboard.report.scores import few
-from cueboard.textfile import printable, read_text
-from cueboard.user_files import files_in
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from cueboard.backbone.asker import Asker
+from cueboard.backbone.entailment import Scorer
 from cueboard.backbone.protocol import Prose
-from cueboard.concurrency import both
+from cueboard.core.concurrency import both
+from cueboard.core.sentences import split_sentences
 from cueboard.dialogue.reply.debate import ROLE
 from cueboard.dialogue.reply.passages import Passage
-from cueboard.dialogue.reply.question import Question, telling
-from cueboard.dialogue.reply.records import Debate, Reply, Source
+from cueboard.dialogue.reply.question import Question, content_words
+from cueboard.dialogue.reply.records import CitedPassage, Debate, Reply
 from cueboard.dialogue.reply.support import claim_in, source_of
 from cueboard.dialogue.reply.synthesis import leading
-from cueboard.pipeline.asker import Asker
-from cueboard.sentences import split_sentences
-from cueboard.verify.entailment import Scorer
 
 DECLINED = "The documents do not say. Please ask the authority that issued them."
 _SENTENCE = Prose(1, 64)
@@ -57,7 +57,7 @@ class Grounded:
         if _NOT_SAID.search(close):
             restated = question.share_in(plain) == 1
             found = [one for one in found if restated or question.share_in(one.text) > 0.5]
-        elif (question.is_yes_or_no and await self._gainsaid(drafts, question)) or (
+        elif (question.is_yes_or_no and await self._contradicted(drafts, question)) or (
             drafts and not found and all(map(self._draws_on_the_best, drafts))
         ):
             found = [self.passages[0]]
@@ -80,7 +80,9 @@ class Grounded:
         return Reply(
             answer="\n".join(sections) or DECLINED,
             declined=not shown,
-            sources=tuple(Source(file=one.file, quote=one.quote, page=one.page) for one in shown),
+            sources=tuple(
+                CitedPassage(file=one.file, quote=one.quote, page=one.page) for one in shown
+            ),
             votes=debate.without_words().votes,
             winners=debate.winners,
         )
@@ -109,14 +111,16 @@ class Grounded:
         if found.table is None:
             fit = self._fit(found)
             return [*(one for one in same_file if 0 < fit < self._fit(one)), found]
-        fits = {one: len(telling(one.text) & telling(self.message)) for one in same_file}
+        fits = {
+            one: len(content_words(one.text) & content_words(self.message)) for one in same_file
+        }
         return [one for one in fits if one.table == found.table and fits[one] >= fits[found]]
 
     def _fit(self, passage: Passage) -> int:
         """How many of the question's words its section's heading has."""
-        return len(telling(" ".join(passage.headings[1:][-1:])) & telling(self.message))
+        return len(content_words(" ".join(passage.headings[1:][-1:])) & content_words(self.message))
 
-    async def _gainsaid(self, drafts: Sequence[str], question: Question) -> bool:
+    async def _contradicted(self, drafts: Sequence[str], question: Question) -> bool:
         """A small model's yes or no is little better than a toss. If the best passage is about
         the question and contradicts a draft, it is the answer."""
         best = self.passages[0]
@@ -128,9 +132,9 @@ class Grounded:
     def _draws_on_the_best(self, draft: str) -> bool:
         """Most that it adds to the question is from the best passage, which may then speak for
         itself. The scorer does not know that horses are livestock."""
-        added = telling(claim_in(draft)) - telling(self.message)
+        added = content_words(claim_in(draft)) - content_words(self.message)
         best = " ".join(one.text for one in self._with_rivals(self.passages[0]))
-        return len(added & telling(best)) > len(added) / 2
+        return len(added & content_words(best)) > len(added) / 2
 
 
 def _stopped(text: str) -> str:

@@ -6,10 +6,10 @@ from typing import Protocol
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from cueboard.core.quotations import bare
+from cueboard.core.records import Floats
 from cueboard.dialogue.reply.passages import Passage
 from cueboard.index.metric import unit
-from cueboard.quotations import bare
-from cueboard.records import Floats
 
 _STEM = 4  # letters
 _SHORTLIST = 400  # by keywords; only these are encoded, so a large folder opens quickly

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from cueboard.core.errors import SetupError, first_line
 from cueboard.dialogue.reply.records import Exchange
-from cueboard.errors import SetupError, first_line
 from cueboard.runs.export import json_line
 
 _MARK = re.compile(rb'{"format":\d+,"message":')

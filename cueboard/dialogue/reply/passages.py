@@ -9,9 +9,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from cueboard.core.sentences import split_sentences
+from cueboard.core.turns import shortened
 from cueboard.dialogue.reply.blocks import LOOSE_HEADING, Block
-from cueboard.sentences import split_sentences
-from cueboard.turns import shortened
 
 _LONGEST_SENTENCE = 600  # characters; the entailment model reads 512 tokens
 _LONGEST_WHOLE = 800

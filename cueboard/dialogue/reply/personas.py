@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from cueboard.records import Record
+from cueboard.core.records import Record
 
 
 class Member(Record):

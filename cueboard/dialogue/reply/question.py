@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from cueboard.core.quotations import bare
+from cueboard.core.sentences import split_sentences
 from cueboard.dialogue.reply.library import stems
-from cueboard.quotations import bare
-from cueboard.sentences import split_sentences
 
 _IDLE = ENGLISH_STOP_WORDS | {"long", "far", "does", "need", "time"}
 _YES_OR_NO = re.compile(r"(is|are|was|were|do|does|did|can|could|may|must|should|will|has|have)\b")
@@ -59,11 +59,11 @@ class Question:
 
     def share_in(self, text: str) -> float:
         """Of its telling words."""
-        own = telling(self.text)
+        own = content_words(self.text)
         return len(own & {*stems(text)}) / len(own) if own else 0.0
 
 
-def telling(text: str) -> set[str]:
+def content_words(text: str) -> set[str]:
     """Its stems, less those of idle words. The A of "Zone A" is not idle."""
     named = re.findall(r"(?<=\w )[A-HJ-Z]\b", text)
     return {*stems(" ".join([*named, *(one for one in bare(text).split() if one not in _IDLE)]))}

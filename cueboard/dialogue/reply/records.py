@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from cueboard.cost import Cost
-from cueboard.pipeline.prediction import Malformed
-from cueboard.records import ModelUsed, Record
+from cueboard.backbone.protocol import Malformed
+from cueboard.core.cost import Cost
+from cueboard.core.records import ModelUsed, Record
 
 Round = dict[str, str]  # each member's answer
 
@@ -27,7 +27,7 @@ class Debate(Record):
         return Debate(rounds=({},) * len(self.rounds), votes=votes, winners=self.winners)
 
 
-class Source(Record):
+class CitedPassage(Record):
     file: str
     quote: str
     page: int | None = Field(None, exclude_if=lambda page: page is None)
@@ -39,7 +39,7 @@ class Reply(Record):
     answer: str
     declined: bool = False
     votes: tuple[Ballot, ...] = ()
-    sources: tuple[Source, ...] = ()
+    sources: tuple[CitedPassage, ...] = ()
     winners: tuple[str, ...] = ()
     reasoning: str | None = None
     thoughts: str | None = None

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from cueboard.backbone.entailment import THRESHOLD, Scorer
+from cueboard.core.quotations import bare, is_from
 from cueboard.dialogue.reply.passages import Passage
-from cueboard.dialogue.reply.question import telling
-from cueboard.quotations import bare, is_from
-from cueboard.verify.entailment import THRESHOLD, Scorer
+from cueboard.dialogue.reply.question import content_words
 
 _TELLING_COPY = 12  # characters
 _NUMBER = re.compile(r"0*(\d+(?:[.:,]\d+)*)")
@@ -29,7 +29,7 @@ async def source_of(claim: str, passages: Sequence[Passage], scorer: Scorer) -> 
             return passage
     if not claim:
         return None
-    numbers, words = {*_NUMBER.findall(claim)}, telling(claim)
+    numbers, words = {*_NUMBER.findall(claim)}, content_words(claim)
     premises = [
         (passage, text)
         for passage in passages
@@ -39,7 +39,7 @@ async def source_of(claim: str, passages: Sequence[Passage], scorer: Scorer) -> 
         )
         # Without a word in common, the heading alone would be what entails it.
         if numbers <= {*_NUMBER.findall(text)}
-        and (text == passage.text or words & telling(passage.text))
+        and (text == passage.text or words & content_words(passage.text))
     ]
     scores = await scorer.score([(text, claim) for _, text in premises])
     entailing = (

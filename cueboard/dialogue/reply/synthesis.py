@@ -1,11 +1,11 @@
 """The synthesis: reasoning, thoughts and an answer, led by the winner or blending a tie."""
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
-from cueboard.concurrency import both
+from cueboard.core.concurrency import both
 from cueboard.dialogue.history import History
 from cueboard.dialogue.reply.debate import ROLE, latest
 from cueboard.dialogue.reply.records import Debate, Reply, Round
-from cueboard.pipeline.asker import Asker
 
 USER, ASSISTANT = "User", "Assistant"
 _ASIDE, _ANSWER = Prose(1, 56), Prose(3, 120)

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from cueboard.concurrency import together
+from cueboard.backbone.asker import Asker
+from cueboard.core.concurrency import together
+from cueboard.core.turns import same_speaker
 from cueboard.dialogue.track.emotions import in_words
 from cueboard.dialogue.track.records import Appraisals, Judgement, Trigger
 from cueboard.dialogue.track.scene import Scene, who
 from cueboard.dialogue.track.theory import GROUPS, THEORY
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import Odds, likeliest
-from cueboard.turns import same_speaker
+from cueboard.scoring.probabilities import Probabilities, likeliest
 
 Judged = Mapping[str, Judgement]  # by check, in the cascade's order
 
@@ -112,5 +112,5 @@ def _holds(judged: Judged, name: str) -> bool:
     return name in judged and first_share(judged[name]) >= _CLEAR
 
 
-def _finding(odds: Odds, findings: Mapping[str, str]) -> str | None:
+def _finding(odds: Probabilities, findings: Mapping[str, str]) -> str | None:
     return findings[answer] if odds[answer := likeliest(odds)] >= _CLEAR else None

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
-from cueboard.cost import Meter
+from cueboard.core.cost import Meter
+from cueboard.core.sentences import split_sentences
+from cueboard.core.turns import Turn
 from cueboard.dialogue.history import History
-from cueboard.dialogue.models import Talkers
+from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import AT_REST, Levels, in_words, uppermost
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import Evidence, TurnState
 from cueboard.dialogue.track.scene import ROLE, Scene
 from cueboard.dialogue.track.tracker import Tracker
 from cueboard.dialogue.track.trigger import TURNS_CONSIDERED
-from cueboard.pipeline.asker import Asker
-from cueboard.sentences import split_sentences
-from cueboard.turns import Turn
 
 _ROOM = 1_000
 _BYTES_A_PIECE = 800
@@ -24,9 +24,9 @@ _REPLY = Prose(1, 96)  # a quotation counts as one sentence
 
 
 class Conversation:
-    def __init__(self, talkers: Talkers, name: str, persona: Persona | None) -> None:
+    def __init__(self, models: DialogueModels, name: str, persona: Persona | None) -> None:
         self.states: dict[str, Levels] = {persona.name: persona.state} if persona else {}
-        self._talkers, self._name, self._persona = talkers, name, persona
+        self._models, self._name, self._persona = models, name, persona
         self._history, self._latest = History(_ROOM), list[Turn]()
         self._open_account()
 
@@ -85,7 +85,7 @@ class Conversation:
         return replace(self._history, turns=max(self._history.turns, tuple(turns), key=len))
 
     async def _tracked(self, scene: Scene, turn: Turn) -> TurnState:
-        tracker = Tracker(scene, self._asker, self._talkers.settings)
+        tracker = Tracker(scene, self._asker, self._models.settings)
         return await tracker.update(self._name, turn.turn)
 
     def _closed(self, found: TurnState) -> TurnState:
@@ -97,7 +97,7 @@ class Conversation:
 
     def _open_account(self) -> None:
         self._meter = Meter()
-        self._asker: Asker = self._talkers.asker(self._meter)
+        self._asker: Asker = self._models.asker(self._meter)
 
 
 def _pieces(text: str) -> Iterator[str]:

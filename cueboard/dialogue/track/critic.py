@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from cueboard.backbone.asker import Asker
+from cueboard.core.quotations import QUOTATION, is_from
 from cueboard.dialogue.track.appraisal import Judged, tensions
 from cueboard.dialogue.track.emotions import (
     HIGHEST,
@@ -13,8 +15,6 @@ from cueboard.dialogue.track.integration import by_theory
 from cueboard.dialogue.track.records import Objection, Trigger
 from cueboard.dialogue.track.scene import REFERENCES, ROLE, Scene, who
 from cueboard.dialogue.track.theory import THEORY
-from cueboard.pipeline.asker import Asker
-from cueboard.quotations import QUOTATION, is_from
 
 _SURE_ENOUGH = 0.8  # a weak model's verdicts hover around a half
 _GAINSAID = -1.5  # in log-odds

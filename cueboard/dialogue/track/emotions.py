@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from cueboard.scoring.labels import normalise
+from cueboard.core.labels import normalise
 from cueboard.scoring.lexicon import family_of
 
 Levels = dict[str, float]

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from cueboard.concurrency import together
+from cueboard.backbone.asker import Asker
+from cueboard.core.concurrency import together
 from cueboard.dialogue.track.appraisal import Judged, first_share
 from cueboard.dialogue.track.emotions import ADJECTIVES, EMOTIONS, NOTHING, OUTCOMES, outcome_of
 from cueboard.dialogue.track.records import Evidence
 from cueboard.dialogue.track.scene import Scene
 from cueboard.dialogue.track.theory import THEORY
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import Odds
+from cueboard.scoring.probabilities import Probabilities
 
 FEELINGS = (*ADJECTIVES.values(), "neutral")
 
@@ -24,7 +24,7 @@ _STIRRED = 1.5  # a model's "neutral" is ahead for many a turn that is not
 _TEMPER = 0.4
 
 
-async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> dict[str, Odds]:
+async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> dict[str, Probabilities]:
     """Twice from the last exchange alone, as a small model loses that in a longer scene, and finds
     a feeling in any notes. It finds an emotion best by its noun, and its absence in a list."""
     exchange = scene.last_exchange()
@@ -39,7 +39,9 @@ async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> dict[str, Od
     return {name: odds for name, odds in zip(_READINGS, (named, *emotions), strict=True) if odds}
 
 
-def integrate(readings: Mapping[str, Odds], judged: Judged, evidence: Evidence | None) -> Odds:
+def integrate(
+    readings: Mapping[str, Probabilities], judged: Judged, evidence: Evidence | None
+) -> Probabilities:
     """Whether anything is stirred is settled apart from what is. With no evidence, nothing is."""
     scores = {one: _APPRAISALS * support for one, support in by_theory(judged).items()}
     calm = [_log_odds(odds[NOTHING]) for odds in readings.values() if NOTHING in odds]

@@ -6,17 +6,17 @@ from contextlib import AsyncExitStack
 from itertools import takewhile
 from pathlib import Path
 
-from cueboard.concurrency import for_each
-from cueboard.dialogue.models import Talkers
+from cueboard.core.concurrency import for_each
+from cueboard.core.errors import ClipError, OutageError
+from cueboard.core.progress import Progress
+from cueboard.core.settings import Settings
+from cueboard.core.turns import Turn, same_speaker
+from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.conversation import Conversation
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.scene import ROLE
 from cueboard.dialogue.track.store import Step, Terms, Tracked, unfinished, writing_track
 from cueboard.dialogue.track.transcript import Dialogue
-from cueboard.errors import ClipError, OutageError
-from cueboard.progress import Progress
-from cueboard.settings import Settings
-from cueboard.turns import Turn, same_speaker
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ async def track(
     keyed = {dialogue.key(): dialogue for dialogue in dialogues}
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_track(out))
-        talkers, earlier = Talkers(settings, cleanup, store.connection), store.terms()
+        models, earlier = DialogueModels(settings, cleanup, store.connection), store.terms()
         terms = Terms(
             settings=settings.shaping_states(),
-            prompts=talkers.prompts.track_hash,
+            prompts=models.prompts.track_hash,
             persona=persona,
             models=earlier.models if earlier else {},
         )
@@ -52,18 +52,18 @@ async def track(
         if persona:
             log.info("Playing %s; turns under that name are taken as its own.", persona.name)
         if waiting := [key for key in keyed if key not in finished]:
-            await talkers.open(ROLE, terms.models)
-            terms = terms.model_copy(update={"models": talkers.used})
+            await models.open(ROLE, terms.models)
+            terms = terms.model_copy(update={"models": models.used})
         store.begin(terms, {key: dialogue.name for key, dialogue in keyed.items()})
         cleanup.callback(store.export)
-        at_once = settings.concurrency or (6 if talkers.hardware.device == "cpu" else 32)
+        at_once = settings.concurrency or (6 if models.hardware.device == "cpu" else 32)
         total, left = (sum(len(keyed[key].turns) for key in keys) for keys in (keyed, waiting))
 
         async def follow(key: str) -> None:
             nonlocal outages
             name, steps = keyed[key].name, list[Step]()
             try:
-                async for step in steps_of(keyed[key], persona, talkers):
+                async for step in steps_of(keyed[key], persona, models):
                     steps.append(step)
                     progress.advance()
             except (ClipError, OutageError) as error:
@@ -82,10 +82,10 @@ async def track(
 
 
 async def steps_of(
-    dialogue: Dialogue, persona: Persona | None, talkers: Talkers
+    dialogue: Dialogue, persona: Persona | None, models: DialogueModels
 ) -> AsyncIterator[Step]:
     """Where the transcript has the persona's own turns, those are what the others heard."""
-    conversation = Conversation(talkers, dialogue.name, persona)
+    conversation = Conversation(models, dialogue.name, persona)
 
     def is_own(turn: Turn) -> bool:
         return persona is not None and same_speaker(turn.speaker, persona.name)

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, Field
 
+from cueboard.core.errors import SetupError, first_line
+from cueboard.core.records import Record
+from cueboard.core.textfile import printable, read_text
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, STEP, Levels
-from cueboard.errors import SetupError, first_line
-from cueboard.records import Record
-from cueboard.textfile import printable, read_text
 
 _MOST_CHARACTERS = 4_000
 _DEEPEST = 3

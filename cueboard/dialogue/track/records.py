@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from cueboard.cost import Cost
+from cueboard.backbone.protocol import Malformed
+from cueboard.core.cost import Cost
+from cueboard.core.records import Record
+from cueboard.core.turns import TurnId
 from cueboard.dialogue.track.emotions import Levels
 from cueboard.dialogue.track.theory import Group
-from cueboard.pipeline.board import Odds
-from cueboard.pipeline.prediction import Malformed, Prediction
-from cueboard.records import Record
-from cueboard.turns import TurnId
+from cueboard.pipeline.prediction import Prediction
+from cueboard.scoring.probabilities import Probabilities
 
 
 class Trigger(Record):
@@ -26,7 +27,7 @@ class Trigger(Record):
 class Judgement(Record):
     """One check's result."""
 
-    odds: Odds
+    odds: Probabilities
     finding: str | None
     """None where neither answer is clearly ahead."""
     challenged_by: str | None = Field(None, exclude_if=lambda check: not check)
@@ -80,7 +81,7 @@ class TurnState(Record):
     change: Levels
     trigger: Trigger
     appraisals: Appraisals
-    odds: Odds
+    odds: Probabilities
     """What the change was made from: each emotion's share, and that of `nothing`."""
     critique: Critique
     evidence: Evidence | None = Field(None, exclude_if=lambda evidence: not evidence)

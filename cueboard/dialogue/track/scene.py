@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prompt
+from cueboard.core.settings import Role
+from cueboard.core.turns import Turn, called, same_speaker
 from cueboard.dialogue.history import History
 from cueboard.dialogue.track.records import Evidence
 from cueboard.dialogue.track.theory import THEORY
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import Odds
-from cueboard.settings import Role
-from cueboard.turns import Turn, called, same_speaker
+from cueboard.scoring.probabilities import Probabilities
 
 ROLE: Role = "tracker"
 
@@ -53,7 +53,7 @@ class Scene:
 
     async def odds(
         self, asker: Asker, name: str, options: Sequence[str], **values: object
-    ) -> Odds | None:
+    ) -> Probabilities | None:
         """`values` may hold `notes`, which the references lack: their bias is the question's."""
         bare = values | {"notes": (), "quote": None}
         references = [scene.prompt(asker, name, **bare) for scene in REFERENCES]

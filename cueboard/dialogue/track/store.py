@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cueboard import database
 from cueboard.backbone import remembered
-from cueboard.cost import Cost, Meter
+from cueboard.core.cost import Cost, Meter
+from cueboard.core.errors import SetupError
+from cueboard.core.records import ModelUsed, Record
+from cueboard.core.textfile import replacing
+from cueboard.core.turns import Turn
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import TurnState
-from cueboard.errors import SetupError
-from cueboard.records import ModelUsed, Record
+from cueboard.formats import database
 from cueboard.runs.export import json_line
-from cueboard.textfile import replacing
-from cueboard.turns import Turn
 
 FORMAT = database.Format(
     "track",

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal, get_args
 
-from cueboard.records import Record
+from cueboard.core.records import Record
 
 Group = Literal["relevance", "implication", "coping", "normative"]
 GROUPS: tuple[Group, ...] = get_args(Group)

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from cueboard.backbone.asker import Asker
+from cueboard.core.errors import ClipError
+from cueboard.core.settings import Settings
+from cueboard.core.turns import TurnId
 from cueboard.dialogue.track import appraisal, critic, integration, trigger
 from cueboard.dialogue.track.appraisal import Judged
 from cueboard.dialogue.track.emotions import after, change_for
 from cueboard.dialogue.track.records import Critique, Objection, Trigger, TurnState
 from cueboard.dialogue.track.scene import Scene
-from cueboard.errors import ClipError
-from cueboard.pipeline.asker import Asker
-from cueboard.pipeline.board import Odds
-from cueboard.settings import Settings
-from cueboard.turns import TurnId
+from cueboard.scoring.probabilities import Probabilities
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Tracker:
             return judged
         return await appraisal.peer_review(judged, cause, self.scene, self.asker.billing("review"))
 
-    async def _integrate(self, cause: Trigger, judged: Judged) -> Odds:
+    async def _integrate(self, cause: Trigger, judged: Judged) -> Probabilities:
         readings = {}
         if "integration" not in self.settings.skip:
             notes = appraisal.notes_on(cause, self.scene, judged)

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cueboard.core.clip import Clip
+from cueboard.core.errors import SetupError
+from cueboard.core.messages import few
+from cueboard.core.records import digest
+from cueboard.core.textfile import printable
+from cueboard.core.turns import Turn, speaker_key
 from cueboard.dialogue.track.records import Evidence
-from cueboard.errors import SetupError
-from cueboard.media.clip import Clip
+from cueboard.formats.dialogues import ordered, place_of
+from cueboard.formats.inputs import refuse_bad_limit
+from cueboard.formats.manifest import read_manifest
+from cueboard.formats.table import TABLE_SUFFIXES
 from cueboard.media.signals import MAX_CHARACTERS
 from cueboard.pipeline.prediction import Failure, Prediction
-from cueboard.records import digest
-from cueboard.report.scores import few
-from cueboard.runs.dialogues import ordered, place_of
-from cueboard.runs.inputs import refuse_bad_limit
-from cueboard.runs.manifest import read_manifest
 from cueboard.runs.store import reading_run
-from cueboard.table import TABLE_SUFFIXES
-from cueboard.textfile import printable
-from cueboard.turns import Turn, speaker_key
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,12 @@
 """Trigger analysis: which words set the speaker off, what happened, and what it means to them."""
 
+from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
-from cueboard.concurrency import together
+from cueboard.core.concurrency import together
+from cueboard.core.sentences import split_sentences
 from cueboard.dialogue.track.appraisal import judge
 from cueboard.dialogue.track.records import Trigger
 from cueboard.dialogue.track.scene import ROLE, Scene, who
-from cueboard.pipeline.asker import Asker
-from cueboard.sentences import split_sentences
 
 TURNS_CONSIDERED = 3
 _BYTES_A_QUOTE = 160

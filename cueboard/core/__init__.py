@@ -1,0 +1,1 @@
+"""What every layer uses: errors, records, settings, text, concurrency, hardware and model files."""

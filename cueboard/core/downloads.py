@@ -1,0 +1,81 @@
+"""Asking the model hub for something, without waiting long on a network that has stalled."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from huggingface_hub import constants, get_session
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
+from cueboard.core.errors import (
+    OUT_OF_MEMORY,
+    SetupError,
+    first_line,
+    is_out_of_memory,
+    is_refusal_by,
+)
+
+log = logging.getLogger(__name__)
+
+_FIRST_ANSWER_SECONDS = 10
+
+
+class DownloadError(SetupError):
+    """The hub was not reached, or did not give it."""
+
+
+@contextmanager
+def downloading(name: str, advice: str) -> Iterator[None]:
+    """Around the hub client's calls for the repository `name`."""
+    try:
+        validate_repo_id(name)
+    except HFValidationError as error:
+        raise SetupError(f"cannot get the model {name}: it is no folder and no model id") from error
+    if constants.HF_HUB_OFFLINE:
+        raise DownloadError(f"cannot get the model {name} (HF_HUB_OFFLINE is set); {advice}")
+    # A warning, so that it is also seen from Python, where logging is rarely set up.
+    log.warning("%s is not on this machine, so it is asked of the model hub.", name)
+    try:
+        # Any answer shows that the hub is there. Only then may it take its time over a model.
+        get_session().head(
+            constants.ENDPOINT, timeout=_FIRST_ANSWER_SECONDS, follow_redirects=False
+        )
+        with _impatient():
+            yield
+    except Exception as error:  # the hub client passes on its HTTP library's own exceptions
+        if is_out_of_memory(error):
+            raise SetupError(OUT_OF_MEMORY) from error
+        if isinstance(error, OSError) or is_refusal_by(error, "huggingface_hub", "httpx2"):
+            raise DownloadError(
+                f"cannot get the model {name} ({first_line(error)}); {advice}"
+            ) from error
+        raise
+
+
+@contextmanager
+def _impatient() -> Iterator[None]:
+    """The client sets no time limit on some requests, and repeats others for minutes."""
+    unanswered: dict[tuple[str, str], float] = {}
+    patience = constants.HF_HUB_ETAG_TIMEOUT
+
+    def asking(request: Any) -> None:
+        first = unanswered.setdefault((request.method, str(request.url)), time.monotonic())
+        if time.monotonic() - first >= patience:
+            raise TimeoutError("the hub has stopped answering")
+        limits = request.extensions["timeout"]
+        request.extensions["timeout"] = {step: limits[step] or patience for step in limits}
+
+    def answered(response: Any) -> None:
+        unanswered.pop((response.request.method, str(response.request.url)), None)
+
+    hooks = get_session().event_hooks
+    hooks["request"].append(asking)
+    hooks["response"].append(answered)
+    try:
+        yield
+    finally:
+        hooks["request"].remove(asking)
+        hooks["response"].remove(answered)

@@ -1,0 +1,1 @@
+"""Files that people bring or cueboard keeps: tables, subtitles, datasets and SQLite."""

@@ -1,0 +1,1 @@
+"""The sources of evidence, one to a file. `registry` lists them."""

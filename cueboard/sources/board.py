@@ -1,0 +1,111 @@
+"""The evidence board: claims, each a cue, a reading and a citation."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from cueboard.core.records import Record
+from cueboard.core.turns import TurnId
+from cueboard.media.observations import Box, Prosody
+from cueboard.scoring.lexicon import emotion_meant
+from cueboard.scoring.probabilities import Probabilities
+
+AgentName = Literal["visual", "acoustic", "lexical"]
+
+ID_LETTERS: dict[AgentName, str] = {"visual": "V", "acoustic": "A", "lexical": "L"}
+
+
+class FrameCitation(Record):
+    frame: int
+    time: float | None
+    """None only under `paper`, where a model can cite a frame that does not exist."""
+    box: Box | None
+
+
+class SpanCitation(Record):
+    start: float
+    end: float
+
+
+class QuoteCitation(Record):
+    quote: str
+    turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
+    """Set if the words are an earlier turn's."""
+    speaker: str | None = Field(None, exclude_if=lambda speaker: not speaker)
+
+
+Citation = FrameCitation | SpanCitation | QuoteCitation
+CITES: dict[AgentName, type[Citation]] = {
+    "visual": FrameCitation,
+    "acoustic": SpanCitation,
+    "lexical": QuoteCitation,
+}
+
+
+class ReportedProsody(Record):
+    """The numbers a model says it read, under `paper`."""
+
+    pitch_mean: float
+    energy: float
+    rate: float
+
+
+class Claim(Record):
+    id: str = ""
+    agent: AgentName
+    cue: str
+    reading: str
+    citation: Citation
+    hash: str | None
+    """Of the cited pixels, samples or words; None where the citation points at nothing."""
+    prosody: Prosody | ReportedProsody | None = None
+    odds: Probabilities | None = None
+    question: str | None = None
+    """The integrator's question, on the claim that answers it."""
+
+    @property
+    def cites_earlier_turn(self) -> bool:
+        return isinstance(self.citation, QuoteCitation) and self.citation.turn is not None
+
+    @property
+    def emotion(self) -> str | None:
+        """The label that its reading names, if it names one."""
+        verb, _, named = self.reading.partition(" ")
+        return emotion_meant(named) if verb == "suggests" and named else None
+
+
+Board = tuple[Claim, ...]
+
+
+def post(board: Board, claims: Iterable[Claim]) -> Board:
+    """The board with the claims added, each under the next id of its agent."""
+    for claim in claims:
+        number = len(by_agent(board, claim.agent)) + 1
+        board += (claim.model_copy(update={"id": f"{ID_LETTERS[claim.agent]}{number}"}),)
+    return board
+
+
+def by_agent(board: Sequence[Claim], agent: AgentName) -> list[Claim]:
+    return [claim for claim in board if claim.agent == agent]
+
+
+def strongest(board: Sequence[Claim], agent: AgentName, label: str) -> Claim:
+    """The agent's claim that gives the label its best odds."""
+    return max(by_agent(board, agent), key=lambda claim: (claim.odds or {}).get(label, 0.0))
+
+
+def citation_text(citation: Citation) -> str:
+    if isinstance(citation, FrameCitation):
+        when = "(no such frame)" if citation.time is None else f"at {citation.time:.2f} s"
+        return f"frame {citation.frame} {when}"
+    if isinstance(citation, SpanCitation):
+        return f"{citation.start:.2f}-{citation.end:.2f} s"
+    if citation.turn is None:
+        return f'"{citation.quote}"'
+    return f'turn {citation.turn}, {citation.speaker or "no speaker"}: "{citation.quote}"'
+
+
+def claim_text(claim: Claim) -> str:
+    where = citation_text(claim.citation)
+    return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
