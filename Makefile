@@ -33,7 +33,7 @@ test: $(READY)
 
 # As a user installs it: the wheel, with the newest versions that pyproject.toml allows.
 test-wheel: $(READY)
-	$(BIN)/python scripts/try_wheel.py
+	$(BIN)/python -m scripts.tools.try_wheel
 
 test-slow: $(READY)
 	$(BIN)/python -m pip install --quiet --editable '.[openai-whisper]'
@@ -45,27 +45,27 @@ lint: $(READY)
 	$(BIN)/mypy
 
 figures: $(READY)
-	$(BIN)/python scripts/figures.py $(ARGS)
+	$(BIN)/python -m scripts.figures.accuracy $(ARGS)
 
 verifier-figures: $(READY)
-	$(BIN)/python scripts/verifier_figures.py $(ARGS)
+	$(BIN)/python -m scripts.figures.verifier $(ARGS)
 
 repair-figures: $(READY)
-	$(BIN)/python scripts/repair_figures.py $(ARGS)
+	$(BIN)/python -m scripts.figures.repair $(ARGS)
 
 long-figures: $(READY)
-	$(BIN)/python scripts/long_figures.py $(ARGS)
+	$(BIN)/python -m scripts.figures.long_recordings $(ARGS)
 
 dialogue-figures: $(READY)
-	$(BIN)/python scripts/dialogue_figures.py $(ARGS)
+	$(BIN)/python -m scripts.figures.dialogue $(ARGS)
 
 starter: $(READY)
-	$(BIN)/python scripts/fit_voiceprints.py
-	$(BIN)/python scripts/build_starter.py
-	$(BIN)/python scripts/calibrate_default.py
+	$(BIN)/python -m scripts.tools.fit_voiceprints
+	$(BIN)/python -m scripts.tools.build_starter
+	$(BIN)/python -m scripts.tools.calibrate_default
 
 bench: $(READY)
-	$(BIN)/python scripts/bench.py $(ARGS)
+	$(BIN)/python -m scripts.benchmarks.speed $(ARGS)
 
 bench-paths: $(READY)
-	$(BIN)/python scripts/bench_paths.py $(ARGS)
+	$(BIN)/python -m scripts.benchmarks.paths $(ARGS)

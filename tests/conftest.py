@@ -2,10 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from figures import Figures
 from hypothesis import settings
 from mock_server import MockServer
 from support import SHARED
+
+from tests.harness.corpora import Figures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")

@@ -5,12 +5,12 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from verifier_figures import SCORERS, labelled_claims, rejected
 
 from cueboard import Claim, Precedent, Prediction, QuoteCitation, SpanCitation
 from cueboard.sources.board import ReportedProsody
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.entailment import trials_of
+from tests.harness.verifier import SCORERS, labelled_claims, rejected
 
 WORDS = "the voice is loud and , . which suggests anger with a because their eyes wide it not"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simulate_gate import fates, net_gain
 
 from cueboard.repair.gate import Gate, Scores, smallest_gain
+from tests.harness.simulated_gate import fates, net_gain
 
 MARGINS = st.lists(st.floats(-5, 5).filter(bool), min_size=10, max_size=200).map(np.array)
 

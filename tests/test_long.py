@@ -6,7 +6,6 @@ import shutil
 
 import numpy as np
 import pytest
-from long_figures import pairs
 from mock_server import prompt_of
 from recordings import talk
 from support import EXAMPLE, assert_cited, cli, stalled_at, timeless, write_manifest
@@ -17,6 +16,7 @@ from cueboard.formats.inputs import gather_clips
 from cueboard.media.speakers import group_voices
 from cueboard.pipeline.timeline import summarise
 from cueboard.runs.forecast import forecast
+from tests.harness.long_recordings import pairs
 
 QUICK = {"method": "quick", "index": "none"}
 SUBTITLES = """WEBVTT

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from baselines import PlainBackbone
 
 from cueboard.backbone import packed
 from cueboard.backbone.defaults import defaults_for
@@ -18,6 +17,7 @@ from cueboard.core.hardware import find_hardware
 from cueboard.core.hub import fetch
 from cueboard.pipeline.forms import Verdict
 from cueboard.sources.reference_faces import reference_faces
+from tests.harness.plain_backbone import PlainBackbone
 
 OPTIONS = ["sad", "happy", "angry"]
 NOTES = "Notes on a recording that was made in a large and quiet room on a Tuesday. " * 2

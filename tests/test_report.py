@@ -6,8 +6,6 @@ import shutil
 
 import av
 import pytest
-from browser import chromium
-from faults import changed, stored_as_run
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_server import MockServer
@@ -27,6 +25,8 @@ from cueboard.media.sound import RATE, read_sound
 from cueboard.repair.gate import Ruling
 from cueboard.repair.ledger import Candidate, Example, Failures, Ledger, Round, write_ledger
 from cueboard.report.marks import marked
+from tests.harness.browser import chromium
+from tests.harness.faults import changed, stored_as_run
 
 MARKUP = '</script><img src="http://example.invalid/x" onerror="alert(1)">{{7*7}}'
 

@@ -6,7 +6,6 @@ from contextlib import closing
 
 import av
 import pytest
-from faults import changed, stored_as_run
 from mock_server import MockServer
 from PIL import Image
 from recordings import pictures_of, talk
@@ -20,6 +19,7 @@ from cueboard.repair.ledger import Ledger, write_ledger
 from cueboard.report import exhibits
 from cueboard.report.strip import strip
 from cueboard.runs.store import writing_run
+from tests.harness.faults import changed, stored_as_run
 
 SECRET = "My password is swordfish."
 

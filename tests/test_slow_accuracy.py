@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from figures import CREMA
 from support import read_rows, votes_changed_by_each_swap, write_manifest
 from synthetic import answers, learnt
 
 import cueboard
 from cueboard.scoring.lexicon import FAMILIES
+from tests.harness.corpora import CREMA
 
 pytestmark = pytest.mark.slow
 

@@ -1,9 +1,9 @@
 """`track` and `reply` on the default models."""
 
 import pytest
-from dialogue_figures import DialogueFigures, faults_in
 
 import cueboard
+from tests.harness.dialogues import DialogueFigures, faults_in
 
 pytestmark = pytest.mark.slow
 

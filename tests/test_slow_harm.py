@@ -10,12 +10,12 @@ from contextlib import closing, suppress
 
 import numpy as np
 import pytest
-from long_figures import assemble
 from recordings import corrupted
 from support import PROGRAM, cli, exported, read_rows, timeless, write_manifest
 
 from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
+from tests.harness.long_recordings import assemble
 
 pytestmark = pytest.mark.slow
 

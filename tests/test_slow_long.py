@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from long_figures import length, pairs
+
+from tests.harness.long_recordings import length, pairs
 
 pytestmark = pytest.mark.slow
 

@@ -7,11 +7,11 @@ from dataclasses import asdict
 
 import pytest
 import torch
-from bench import llama_server as serving
 from support import EXAMPLE, ROOT, assert_cited, exported
 from transformers import WhisperForConditionalGeneration
 
 import cueboard
+from tests.harness.llama import llama_server as serving
 
 pytestmark = pytest.mark.slow
 

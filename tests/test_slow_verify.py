@@ -3,10 +3,17 @@
 from typing import get_args
 
 import pytest
-from faults import DETERMINISTIC, UNSUPPORTED
-from verifier_figures import SCORERS, errors, labelled_claims, named_by_replay, planted, rejected
 
 from cueboard.verify.findings import CitationDefect
+from tests.harness.faults import DETERMINISTIC, UNSUPPORTED
+from tests.harness.verifier import (
+    SCORERS,
+    errors,
+    labelled_claims,
+    named_by_replay,
+    planted,
+    rejected,
+)
 
 pytestmark = pytest.mark.slow
 

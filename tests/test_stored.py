@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from store_formats import write_inputs
 
 import cueboard
 from cueboard.dialogue.reply.records import Exchange
@@ -13,6 +12,7 @@ from cueboard.dialogue.track import store as track_store
 from cueboard.index import store as index_store
 from cueboard.index.store import read_index
 from cueboard.runs import store as run_store
+from tests.harness.stored_inputs import write_inputs
 
 STORED = sorted((Path(__file__).parent / "stored").glob("run*"))
 REPAIRS = sorted((Path(__file__).parent / "stored").glob("repair*"))

@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-from faults import DETERMINISTIC, changed, stored_as_run
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_server import MockServer, completion, prompt_of, schema_of
@@ -20,6 +19,7 @@ from cueboard.runs.store import writing_run
 from cueboard.sources.board import by_agent
 from cueboard.verify.signal_checks import check_signal
 from cueboard.verify.tolerance import is_within_tolerance
+from tests.harness.faults import DETERMINISTIC, changed, stored_as_run
 
 SAID = "What wonderful news! We won today."
 

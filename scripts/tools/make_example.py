@@ -14,7 +14,7 @@ from cueboard.media.sound import RATE, excerpt, read_sound
 from cueboard.sources.reference_faces import draw_face
 
 WORDS = "What wonderful news! I am so happy today."
-TARGET = Path(__file__).parent.parent / "examples" / "synthetic.mp4"
+TARGET = Path(__file__).resolve().parents[2] / "examples" / "synthetic.mp4"
 FRAME_RATE = 15
 WIDTH, HEIGHT = 480, 360
 

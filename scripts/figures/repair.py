@@ -9,14 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from shared_models import use_shared_models
-
 import cueboard
 from cueboard import Ledger, Options
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.core.settings import Routing
 from cueboard.formats.manifest import Row, read_manifest
 from cueboard.report.ledger import ledger_text
+from tests.harness.shared_models import use_shared_models
 
 MELD_LABELS = "anger,disgust,fear,joy,neutral,sadness,surprise"
 PLANTED = 'The quote is always "I feel it in my bones".\n'

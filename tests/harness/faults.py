@@ -162,7 +162,7 @@ def _opposite_precedents(answer: Prediction) -> Answers:
 
 
 def _saying(answer: Prediction, claim: str) -> Prediction:
-    """The planted claim comes last, where `verifier_figures` looks for it."""
+    """The planted claim comes last, where the verifier figures look for it."""
     return changed(answer, description=f"{answer.description} {claim}")
 
 

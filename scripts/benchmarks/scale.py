@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measured import measured, write_rows
 
 import cueboard
 from cueboard.core.clip import Clip
@@ -23,8 +22,9 @@ from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
 from cueboard.index.voting import family_codes, label_codes
 from cueboard.media.identity import Identity
 from cueboard.runs.store import writing_run
+from tests.harness.measured import measured, write_rows
 
-EXAMPLE = Path(__file__).parent.parent / "examples/synthetic.mp4"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/synthetic.mp4"
 PRECEDENTS, CLIPS, BATCH = 115_000, 20_000, 16
 
 

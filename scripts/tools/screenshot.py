@@ -3,11 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from browser import chromium
-
 import cueboard
+from tests.harness.browser import chromium
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def main() -> None:

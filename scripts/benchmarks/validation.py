@@ -1,6 +1,6 @@
 """Time the validation of a rule for each text agent, against reading the same clips from nothing.
 
-`python scripts/bench_validation.py [MANIFEST] [--method M] [--limit N]`. Loading is not timed.
+`python -m scripts.benchmarks.validation [MANIFEST] [--method M] [--limit N]`. Loading is not timed.
 """
 
 import argparse
@@ -12,8 +12,6 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from shared_models import use_shared_models
-
 from cueboard.backbone import remembered
 from cueboard.backbone.prompt_set import RULES, PromptSet
 from cueboard.core.settings import Settings
@@ -24,8 +22,9 @@ from cueboard.repair.state import State
 from cueboard.repair.store import writing_repair
 from cueboard.repair.trials import TrialRunner
 from cueboard.runs.runner import open_index
+from tests.harness.shared_models import use_shared_models
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "synthetic.mp4"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "synthetic.mp4"
 VIDEOS = Path("../shared/data/video/clips.csv")
 RULE = "Always weigh what is meant, and not only what is said.\n"
 

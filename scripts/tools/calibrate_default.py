@@ -10,14 +10,13 @@ import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shared_models import use_shared_models
-
 import cueboard
 from cueboard.backbone.defaults import defaults_for
 from cueboard.backbone.prompt_set import BUILT_IN, PromptSet
 from cueboard.backbone.weights import Weights
 from cueboard.formats.manifest import read_manifest
 from cueboard.report.fits import calibration_text
+from tests.harness.shared_models import use_shared_models
 
 ACTED = "crema-d"
 CLIPS = {"crema-d": 70, "fer2013": 70, "goemotions": 100}

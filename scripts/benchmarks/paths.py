@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from measured import measured, write_rows
-from shared_models import use_shared_models
 
 import cueboard
 from cueboard.formats.manifest import read_manifest
+from tests.harness.measured import measured, write_rows
+from tests.harness.shared_models import use_shared_models
 
-EXAMPLE = Path(__file__).parent.parent / "examples/synthetic.mp4"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/synthetic.mp4"
 BothWays = tuple[list[object], Callable[[], object]]
 
 

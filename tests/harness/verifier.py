@@ -1,8 +1,6 @@
-"""Makes the tables of docs/verifier-figures.md, from the runs of `figures.py`."""
+"""The verifier, tried on real runs with faults planted in them."""
 
-import argparse
 import json
-import logging
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,10 +8,6 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from faults import DETERMINISTIC, UNSUPPORTED, Fault, changed, some_of, stored_as_run
-from figures import CHECKS, Figures
-from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Audit, Blame, Options, Prediction
@@ -31,8 +25,10 @@ from cueboard.scoring.lexicon import FAMILIES
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.verify.entailment import Entailment, Trial, trials_of
 from cueboard.verify.replay import Replay
+from tests.harness.corpora import CHECKS, Figures
+from tests.harness.faults import Fault, changed, some_of, stored_as_run
 
-LABELLED = Path(__file__).parent.parent / "tests" / "labelled_claims.jsonl"
+LABELLED = Path(__file__).parent.parent / "labelled_claims.jsonl"
 PLANTED_IN = "videos-full"
 EACH = 40
 SCORERS = {
@@ -80,14 +76,6 @@ def _is_caught(fault: Fault, audit: Audit, unaltered: Audit) -> bool:
     charged = {one.component for one in new if one.defect != "unsupported_claim"}
     found = (fault.component, fault.defect) in {(one.component, one.defect) for one in new}
     return found and charged <= {fault.component}
-
-
-def claims_to_test(figures: Figures) -> dict[str, list[Trial]]:
-    answers = figures.run(PLANTED_IN).predictions
-    return labelled_claims() | {
-        name: [trials_of(one, one.transcript)[-1] for one in some_of(fault, answers, EACH)]
-        for name, fault in UNSUPPORTED.items()
-    }
 
 
 def labelled_claims() -> dict[str, list[Trial]]:
@@ -167,39 +155,3 @@ def _urging(label: str, vote: Vote) -> Vote:
 
 def errors(figures: Figures, check: str) -> Blame:
     return cueboard.verify(figures.run(check), figures.manifests(CHECKS[check]), everything=True)
-
-
-def _errors_row(check: str, blame: Blame) -> str:
-    classes = ", ".join(f"{cause} {own.errors}" for cause, own in blame.errors.items())
-    clusters = ", ".join(f"{one.component}/{one.defect} {one.clips}" for one in blame.clusters)
-    return f"{check}: {blame.total}; {classes}\n  all audited: {clusters}"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="of planted scorers replay errors")
-    parser.add_argument("--scorers", nargs="*", choices=SCORERS, default=list(SCORERS))
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
-    arguments = parser.parse_args()
-    use_shared_models(arguments.shared)
-    logging.basicConfig(format="%(message)s")
-    figures = Figures(arguments.shared, arguments.work)
-
-    def show(title: str, rates: Mapping[str, Rate]) -> None:
-        print(f"\n{title}", *(f"  {name}: {rate}" for name, rate in rates.items()), sep="\n")
-
-    parts = arguments.parts or ["planted", "scorers", "replay", "errors"]
-    if "planted" in parts:
-        show("Found and charged rightly", planted(figures, DETERMINISTIC | UNSUPPORTED))
-    for name in arguments.scorers if "scorers" in parts else ():
-        show(f"Rejected by {name}", rejected(claims_to_test(figures), SCORERS[name]))
-    for check in ("videos-full", "240-full") if "replay" in parts else ():
-        show(f"Named by replay in {check}", named_by_replay(figures, check))
-    if "errors" in parts:
-        for check in ("videos-paper", "videos-full", "240-full", "240-quick"):
-            print(_errors_row(check, errors(figures, check)), flush=True)
-
-
-if __name__ == "__main__":
-    main()

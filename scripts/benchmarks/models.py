@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 FROZEN = Path(__file__).parent / "frozen_prompts"
 ONE_CALL = "The person says: {}\nWhat emotion do they show? Give the reasons."
 
@@ -20,7 +20,6 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     """Setting up is loading, and reading the example once, which also measures the option bias."""
     began = time.perf_counter()
     import torch
-    from baselines import PlainBackbone
 
     from cueboard.backbone import served
     from cueboard.backbone.defaults import defaults_for
@@ -38,6 +37,7 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     from cueboard.pipeline.models import Models
     from cueboard.runs.store import writing_run
     from cueboard.scoring.vocabulary import Vocabulary
+    from tests.harness.plain_backbone import PlainBackbone
 
     clips, name, meter = gather_clips([manifest], None), defaults_for(0).backbone, Meter()
     dtype = torch.bfloat16 if system == "plain bfloat16" else torch.float32

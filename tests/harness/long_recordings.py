@@ -1,7 +1,5 @@
-"""Figures for long recordings, put together from CREMA-D's dev clips and read by `quick`."""
+"""Long recordings, put together from CREMA-D's dev clips and read by `quick`."""
 
-import argparse
-import tempfile
 import wave
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,16 +8,15 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
-from figures import CREMA, Figures
-from measured import Measured, measured
 from numpy.random import Generator
-from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Prediction
 from cueboard.formats.manifest import Row, read_manifest
 from cueboard.media.container import probe
 from cueboard.media.sound import RATE, read_sound
+from tests.harness.corpora import CREMA, Figures
+from tests.harness.measured import Measured, measured
 
 GAPS = (0.2, 1.2)  # seconds of silence between clips
 _SLACK = 0.2
@@ -117,29 +114,3 @@ def pairs(figures: Figures, speakers: int | None, folder: Path, count: int = 10)
 
 def _dev(figures: Figures) -> list[Row]:
     return read_manifest(figures.shared / "data/crema-d/dev.csv")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", nargs="*", type=int, default=[6, 60])
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
-    arguments = parser.parse_args()
-    use_shared_models(arguments.shared)
-    figures = Figures(arguments.shared, arguments.work)
-    with tempfile.TemporaryDirectory() as folder:
-        for speakers in (2, None):
-            shares = pairs(figures, speakers, Path(folder))
-            print(f"speakers={speakers}: {np.mean(shares):.1%} right, at worst {min(shares):.1%}")
-        print("| minutes | clips | found | accuracy | singly | time | peak memory |")
-        for minutes in arguments.minutes:
-            one = length(figures, minutes, Path(folder))
-            print(
-                f"| {minutes} | {one.clips} | {one.found:.1%} | {one.accuracy:.1%} "
-                f"| {one.singly:.1%} | {one.cost.seconds:.0f} s | {one.cost.megabytes:.0f} MB |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main()

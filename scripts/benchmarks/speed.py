@@ -3,50 +3,33 @@
 import argparse
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-import httpx
-from bench_scale import finished_run, search
-from measured import measured, write_rows
-from shared_models import use_shared_models
-
 import cueboard
 from cueboard.formats.manifest import Row, read_manifest
+from scripts.benchmarks.scale import finished_run, search
+from tests.harness.llama import llama_server
+from tests.harness.measured import measured, write_rows
+from tests.harness.shared_models import use_shared_models
 
-HERE = Path(__file__).parent
 PARTS = ("models", "memory", "quick", "search", "stored")
 
 
-@contextmanager
-def llama_server(*options: str) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        url = f"http://127.0.0.1:{(port := free.getsockname()[1])}"
-    command = [sys.executable, str(HERE / "serve_llama.py"), "--port", str(port), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with suppress(httpx.TransportError):
-                    if httpx.get(f"{url}/health", trust_env=False).is_success:
-                        break
-                time.sleep(1)
-            else:
-                sys.exit("llama-server did not start; run scripts/serve_llama.py to see why")
-            yield url
-        finally:
-            process.terminate()
-
-
 def _apart(system: str, manifest: Path, repeats: int, *server: str) -> Any:
-    command = [sys.executable, str(HERE / "bench_models.py"), system, str(manifest), str(repeats)]
+    command = [
+        sys.executable,
+        "-m",
+        "scripts.benchmarks.models",
+        system,
+        str(manifest),
+        str(repeats),
+    ]
     spare = {"OMP_NUM_THREADS": "1"} if server else {}  # more would fight the server's threads
     done = subprocess.run(
         [*command, *server], check=True, stdout=subprocess.PIPE, env=os.environ | spare

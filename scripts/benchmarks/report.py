@@ -1,6 +1,6 @@
 """Time and memory of `report`, and the speed of its list, as a verified run is repeated.
 
-`python scripts/bench_report.py RUN [--clips 2000 20000] [--no-media]`
+`python -m scripts.benchmarks.report RUN [--clips 2000 20000] [--no-media]`
 """
 
 import argparse
@@ -11,12 +11,11 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from browser import chromium
-from faults import changed, stored_as_run
-from measured import measured
-
 import cueboard
 from cueboard.runs.store import writing_run
+from tests.harness.browser import chromium
+from tests.harness.faults import changed, stored_as_run
+from tests.harness.measured import measured
 
 # Until the browser has drawn the result.
 _FILTER = """async words => {

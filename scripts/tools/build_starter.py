@@ -11,8 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from alterations import cleaned, copies, roughened
-from shared_models import use_shared_models
 from sklearn.cluster import KMeans
 
 from cueboard.core.records import Floats, digest
@@ -29,6 +27,8 @@ from cueboard.runs import indexing as build
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.probabilities import scaled_to_one
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR
+from scripts.tools.alterations import cleaned, copies, roughened
+from tests.harness.shared_models import use_shared_models
 
 # Nobody labelled the audiobooks neutral. At full certainty, any clean recording would sound so.
 READING_CERTAINTY = 0.3

@@ -1,13 +1,9 @@
-"""Makes the tables of docs/accuracy.md: fit on train, scored on dev, with the default models."""
+"""Indexes of the corpora's train splits, and scored runs of their dev splits."""
 
-import argparse
 import json
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from shared_models import use_shared_models
 
 import cueboard
 from cueboard import Evaluation, Options, Run
@@ -114,19 +110,6 @@ class Figures:
         gold, wheels = self.manifests(check), self._wheels(check)
         return cueboard.evaluate(self.run(name), gold, against=other, wheels=wheels)
 
-    def table(self, names: Sequence[str]) -> Iterator[str]:
-        yield "| check | clips | score | 95% interval | constant | confidence | calibration error |"
-        yield "| --- | ---: | ---: | ---: | ---: | ---: | ---: |"
-        for name in names:
-            check, result = CHECKS[name], self.scores(name)
-            low, high = result.intervals[check.score]
-            yield (
-                f"| {check.title} | {result.n} | {100 * result.score(check.score):.1f} "
-                f"| {100 * low:.1f} to {100 * high:.1f} "
-                f"| {100 * result.constant[check.score].score:.1f} "
-                f"| {100 * result.score('mean_confidence'):.1f} | {result.score('ece'):.3f} |"
-            )
-
     def _described_videos(self) -> Path:
         """The paper retrieves by descriptions, which no corpus here has, so `full` writes them."""
         described = {one.name: one.description for one in self.run("videos-full").predictions}
@@ -151,21 +134,3 @@ class Figures:
 
     def _wheels(self, check: Check) -> Path | None:
         return self.shared / "wheels/mer2026" if check.on_wheels else None
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"of {', '.join(CHECKS)}")
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
-    arguments = parser.parse_args()
-    use_shared_models(arguments.shared)
-    if unknown := set(arguments.checks) - CHECKS.keys():
-        parser.error(f"no such check: {min(unknown)}")
-    logging.basicConfig(format="%(message)s")
-    for line in Figures(arguments.shared, arguments.work).table(arguments.checks or list(CHECKS)):
-        print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""What the tests share with the scripts, which may import it. No test imports a script."""
