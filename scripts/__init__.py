@@ -1,0 +1,1 @@
+"""Run one from the repository's root: `python -m scripts.FOLDER.NAME`."""
