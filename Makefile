@@ -2,6 +2,9 @@ PYTHON ?= python3
 INPUT ?= examples/synthetic.mp4
 BIN := .venv/bin
 READY := .venv/.installed
+# Most tests wait on one thread, so a process for each core uses the cores best.
+PROCESSES ?= 2
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile
 
 # Users get YuNet from its hub, so figures are measured with it even where that cannot be reached.
 ifneq ($(wildcard ../shared/models),)
@@ -9,7 +12,7 @@ MEASURED := bench bench-paths figures verifier-figures repair-figures long-figur
 $(MEASURED): export CUEBOARD_MODELS ?= $(abspath ../shared/models)
 endif
 
-.PHONY: demo test test-slow test-wheel lint lock bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
+.PHONY: demo test-unit test test-slow test-wheel lint lock bench bench-paths figures verifier-figures repair-figures long-figures dialogue-figures starter
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -28,8 +31,11 @@ demo: $(READY)
 	mkdir -p out
 	$(BIN)/cueboard run "$(INPUT)" --out "$$(mktemp -d out/demo-XXXX)"
 
-test: $(READY)
-	$(BIN)/pytest $(ARGS)
+test-unit: $(READY)
+	$(PYTEST) -m unit $(ARGS)
+
+test: test-unit
+	$(PYTEST) -m 'integration and not slow' $(ARGS)
 
 # As a user installs it: the wheel, with the newest versions that pyproject.toml allows.
 test-wheel: $(READY)
@@ -37,7 +43,7 @@ test-wheel: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/python -m pip install --quiet --editable '.[openai-whisper]'
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow --durations 20 $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -18,7 +18,6 @@ from cueboard.media.frames import sample_frames
 from cueboard.media.sound import RATE, read_sound
 
 ROOT = Path(__file__).parent.parent
-SHARED = ROOT.parent / "shared"
 EXAMPLE = ROOT / "examples" / "synthetic.mp4"
 PROGRAM = [sys.executable, "-m", "cueboard"]
 

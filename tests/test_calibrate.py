@@ -45,6 +45,7 @@ def chance_index(tmp_path_factory):
     return folder / "index"
 
 
+@pytest.mark.integration
 def test_a_strong_model_is_heard_and_then_calibrated(server, chance_index, tmp_path, caplog):
     server.script = scripted(17)
     train, dev = (
@@ -73,6 +74,7 @@ def test_a_strong_model_is_heard_and_then_calibrated(server, chance_index, tmp_p
         cueboard.calibrate(first, train, tmp_path / "prompts")
 
 
+@pytest.mark.integration
 def test_a_model_at_chance_loses_its_weight(server, chance_index, tmp_path):
     server.script = scripted(3)
     train = tickets(tmp_path / "t.csv", range(80))
@@ -84,6 +86,7 @@ def test_a_model_at_chance_loses_its_weight(server, chance_index, tmp_path):
     assert result.after.ece < 0.2 < result.before.ece
 
 
+@pytest.mark.integration
 def test_a_models_weight_depends_on_what_precedent_made_of_its_signal(chance_index):
     beside = [
         precedent_statuses(one and read_index(one).summary) for one in (None, STARTER, chance_index)

@@ -90,6 +90,7 @@ def answer(description, citations=("A1", "L1", "P1"), said="你给我出去！")
     )
 
 
+@pytest.mark.integration
 def test_only_claims_that_follow_from_what_they_cite_pass():
     follows = [
         "The voice is loud.",

@@ -57,6 +57,7 @@ def test_a_claim_on_an_earlier_turn_cites_it_and_the_verifier_checks_it(server, 
         assert finding.defect == "not_verbatim"
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("options", [["--no-context"], ["--method", "direct"]])
 def test_without_context_each_turn_is_alone(server, tmp_path, options):
     out = tmp_path / "run"
@@ -94,6 +95,7 @@ def test_two_manifests_share_no_dialogue(tmp_path):
     assert [(c.dialogue, c.earlier) for c in gather_clips(files, None)] == [("0", ()), ("b:0", ())]
 
 
+@pytest.mark.integration
 def test_recordings_lend_their_heard_words_and_a_broken_one_costs_only_its_own(tmp_path):
     shutil.copyfile(EXAMPLE, tmp_path / "first.mp4")
     (tmp_path / "broken.mp4").write_bytes(b"no video")
@@ -109,6 +111,7 @@ def test_recordings_lend_their_heard_words_and_a_broken_one_costs_only_its_own(t
         heard.append((segment.turn, segment.transcript))
 
 
+@pytest.mark.integration
 def test_an_index_learns_what_carries_over_and_cites_the_turn(tmp_path):
     moods = {"happy": "I love this, how wonderful", "angry": "I hate you, how dare you"}
 

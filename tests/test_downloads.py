@@ -49,6 +49,7 @@ def test_a_model_is_downloaded_once(hub):
     assert hub.requests == []
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("place", ["/", "/tree/", "/revision/", "tokenizer.json"])
 def test_a_stalled_hub_is_announced_and_given_up_in_seconds(hub, place, monkeypatch, caplog):
     hub.files, hub.stalls_at = MODEL, place
@@ -154,6 +155,7 @@ cueboard.verify(sys.argv[2])
 """
 
 
+@pytest.mark.integration
 def test_with_its_models_cached_nothing_is_asked_of_the_network(tmp_path):
     def watched(name, **variables):
         command = [sys.executable, "-c", WATCHED, EXAMPLE, tmp_path / name]

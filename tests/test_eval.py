@@ -117,6 +117,7 @@ def test_intervals_resample_speakers_and_comparisons_are_paired():
     )
 
 
+@pytest.mark.integration
 def test_names_that_do_not_match_are_counted_and_named(tmp_path):
     gold = table(tmp_path / "g.csv", a="Very  Sad", b="happy", c="sad", d="sad", e="")
     said = table(tmp_path / "p.csv", a=" very sad", b="JOYFUL", c="", x="sad")
@@ -130,6 +131,7 @@ def test_names_that_do_not_match_are_counted_and_named(tmp_path):
     assert "own small lexicon" in cli("eval", said, "--gold", gold).stdout
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("second", "matching", "accuracy"),
     [

@@ -81,6 +81,7 @@ def test_a_model_is_blamed_only_for_its_own_faults(tmp_path, monkeypatch, error,
         VoiceEncoder(ModelFiles("some/model", "", tmp_path), find_hardware())
 
 
+@pytest.mark.integration
 def test_a_model_of_another_kind_is_named():
     with pytest.raises(SetupError, match="dinov2-small as a Whisper model"):
         VoiceEncoder(fetch("facebook/dinov2-small"), find_hardware())
@@ -93,6 +94,7 @@ def test_an_unforeseen_exception_is_called_a_fault_and_has_its_own_status(monkey
     assert "a fault in cueboard" in capsys.readouterr().err.splitlines()[-1]
 
 
+@pytest.mark.integration
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 @pytest.mark.parametrize("megabytes", [60, 100, 400, 900])
 def test_too_little_memory_to_start_gives_one_line(tmp_path, megabytes):

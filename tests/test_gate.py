@@ -38,6 +38,7 @@ def normal(size):
     return np.random.default_rng(0).normal(0.2, 1, size)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("doubt", [0.5, 1, 2])
 def test_useless_patches_rarely_pass_as_gains_and_real_ones_mostly_do(doubt):
     def gains(effect, tried):
@@ -49,6 +50,7 @@ def test_useless_patches_rarely_pass_as_gains_and_real_ones_mostly_do(doubt):
     assert gains(0.08, 5) >= 0.6
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("clips", [60, 240])
 def test_small_patches_gain_at_least_what_they_do_under_the_papers_gate(clips):
     ours, papers = (

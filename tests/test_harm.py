@@ -30,6 +30,7 @@ def treacherous_probe(path):
     return true_probe(path)
 
 
+@pytest.mark.integration
 def test_a_decoder_that_crashes_or_hangs_costs_one_clip(tmp_path, monkeypatch):
     for name in ("a", "crash", "d", "hang", "z"):
         shutil.copy(EXAMPLE, tmp_path / f"{name}.mp4")
@@ -98,6 +99,7 @@ def with_room(kilobytes):
     }
 
 
+@pytest.mark.integration
 def test_a_full_disk_stops_the_run_and_what_was_stored_is_intact(tmp_path):
     rows, out = text_rows(tmp_path, *(f"line {n}" for n in range(200))), tmp_path / "run"
     options = ["--out", out, "--method", "quick", "--index", "none"]
@@ -111,6 +113,7 @@ def test_a_full_disk_stops_the_run_and_what_was_stored_is_intact(tmp_path):
     assert [line["status"] for line in exported(out)] == ["ok"] * 200
 
 
+@pytest.mark.integration
 def test_no_room_for_a_long_recordings_sound_is_not_its_fault(tmp_path):
     path = talk(tmp_path / "a.wav", [1], 200)
     stopped = cli("run", path, "--out", tmp_path / "run", "--method", "quick", **with_room(4000))

@@ -39,6 +39,7 @@ def manifest(tmp_path_factory):
     return write_manifest(folder / "m.csv", rows)
 
 
+@pytest.mark.integration
 def test_each_channel_is_used_where_the_manifest_has_it_and_no_clip_finds_itself(
     manifest, server, tmp_path
 ):
@@ -61,6 +62,7 @@ def test_each_channel_is_used_where_the_manifest_has_it_and_no_clip_finds_itself
         cueboard.run(EXAMPLE, tmp_path / "full", **options)
 
 
+@pytest.mark.integration
 def test_an_interrupted_build_resumes_to_the_same_index(manifest, tmp_path, monkeypatch):
     whole = cueboard.build_index(manifest, tmp_path / "whole")
     encode, calls = Encoders.encode, []
@@ -90,6 +92,7 @@ def test_a_re_encoded_copy_is_not_retrieved(shared, server, tmp_path):
     assert result.in_index
 
 
+@pytest.mark.integration
 def test_other_encoders_and_later_formats_are_refused(tmp_path):
     rows = [{"text": "Oh no.", "labels": "sad"}, {"text": "Yes!", "labels": "happy"}]
     manifest, index = write_manifest(tmp_path / "m.csv", rows), tmp_path / "index"
@@ -105,6 +108,7 @@ def test_other_encoders_and_later_formats_are_refused(tmp_path):
         cueboard.run(manifest, tmp_path / "run", method="quick", index=index)
 
 
+@pytest.mark.integration
 def test_a_turn_is_the_same_clip_only_in_the_same_context(tmp_path):
     def dialogue(name, opening):
         turns = [(1, "What?", "surprised"), (0, opening, "sad")]
@@ -138,6 +142,7 @@ def test_the_starter_is_small_and_holds_no_text_and_no_single_face():
         assert stored.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
 
 
+@pytest.mark.integration
 def test_nothing_of_a_removed_row_is_left_and_a_limit_loses_no_work(tmp_path, monkeypatch):
     def build(rows, **options):
         cueboard.build_index(write_manifest(tmp_path / "m.csv", rows), index, **options)
@@ -163,6 +168,7 @@ def test_nothing_of_a_removed_row_is_left_and_a_limit_loses_no_work(tmp_path, mo
     assert [trace for trace in traces if trace in left] == []
 
 
+@pytest.mark.integration
 def test_a_rebuild_drops_a_long_recording_that_was_stored_by_segment(tmp_path):
     rows = [
         {"path": voices(tmp_path / "long.wav", [1, 35], 40), "labels": "sad"},

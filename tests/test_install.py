@@ -51,11 +51,13 @@ def test_every_imported_library_is_declared():
     assert [one for one in libraries if not declared & {*map(canonicalize_name, owners[one])}] == []
 
 
+@pytest.mark.integration
 def test_the_program_tells_its_version():
     done = cli("--version")
     assert (done.returncode, done.stdout) == (0, f"cueboard {cueboard.__version__}\n")
 
 
+@pytest.mark.integration
 def test_a_subpackage_does_not_hide_the_function_of_its_name():
     program = (
         "import cueboard.verify.blame, cueboard.repair.gate; from cueboard import *; "

@@ -79,6 +79,7 @@ def test_any_text_means_words_of_the_lexicon_or_nothing(label):
     assert meaning is None or set(meaning.spelled_out()) <= EMOTION_WORDS | {"other"}
 
 
+@pytest.mark.integration
 def test_the_encoder_places_what_no_rule_knows_and_leaves_other_words():
     placed = {"mânie": "angry", "tristețe": "sad", "boldogság": "happy", "פחד": "fearful"}
     others = ["table", "class b", "sarcastic", "桌子"]
@@ -149,6 +150,7 @@ def test_other_spellings_and_polarity_give_the_english_labels_answers(voices, tm
     assert of_negatives.count(1) >= 0.7 * len(of_negatives)
 
 
+@pytest.mark.integration
 def test_a_defined_label_is_answered_stored_replayed_and_held_to(tmp_path):
     rows, out = text_rows(tmp_path, *SAID), tmp_path / "run"
     command = ["run", rows, "--out", out, "--method", "quick", "--labels"]
@@ -176,6 +178,7 @@ def test_models_weigh_the_english_words_behind_the_labels(server, tmp_path):
     assert server.prompts("upset (angry or sad), 高兴 (happy)")
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("labels", "method", "cause"),
     [
@@ -197,6 +200,7 @@ def test_a_scheme_that_is_not_understood_stops_the_run_before_any_work(
     assert not (tmp_path / "predictions.jsonl").exists()
 
 
+@pytest.mark.integration
 def test_one_obscure_label_among_many_is_named_and_never_wins(tmp_path, caplog):
     rows = text_rows(tmp_path, "The bus leaves at six.", "That is revolting.", "I am terrified.")
     run = cueboard.run(rows, tmp_path, labels="happy,sad,angry,engaged", **QUICK)
@@ -234,6 +238,7 @@ def test_an_index_of_its_own_classes_answers_only_with_those(voices, server, tmp
     assert run.summary.provenance.vocabulary().candidates_for("not angry") == ["calm"]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("gold", "said", "accuracy"),
     [
@@ -252,6 +257,7 @@ def test_eval_matches_other_words_and_never_merges_the_golds_own(tmp_path, gold,
     assert cueboard.evaluate(*tables).accuracy == pytest.approx(accuracy)
 
 
+@pytest.mark.integration
 def test_an_open_run_does_not_merge_the_golds_own_labels_either(tmp_path):
     run = cueboard.run(text_rows(tmp_path, SAID[1], "What a happy day!"), tmp_path, **QUICK)
     assert [one.labels[0] for one in run] == ["happy", "happy"]
@@ -259,6 +265,7 @@ def test_an_open_run_does_not_merge_the_golds_own_labels_either(tmp_path):
     assert cueboard.evaluate(run, gold).accuracy == 0.5
 
 
+@pytest.mark.integration
 def test_eval_says_when_gold_and_answers_share_no_label(tmp_path):
     said = table(tmp_path / "said.csv", a="happy", b="sad")
     done = cli("eval", said, "--gold", table(tmp_path / "codes.csv", a="1", b="0"))

@@ -36,6 +36,7 @@ def test_a_transcript_is_shared_out_by_its_characters():
     assert share_text(TEXTS["mandarin"], heard) == ["你怎么能这样对我！", "我再也不想见到你了。"]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("method", ["quick", pytest.param("full", marks=pytest.mark.slow)])
 def test_labels_stay_english_and_true_claims_pass(tmp_path, method):
     translated = {"english": "How could you treat me like this! I never want to see you again."}

@@ -84,6 +84,7 @@ def test_copies_of_a_clip_under_other_speakers_do_not_vouch_for_it(rng):
     assert index.summary.channels["voice"].weight == 0
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("count", [332, 1500])
 def test_free_text_labels_teach_nearly_as_much_as_their_families(rng, count):
     families = list(FAMILIES)[1:]
@@ -138,6 +139,7 @@ def test_a_tiny_index_builds_and_answers(rng, count, kinds):
     assert count < 20 or np.mean(found == classes[count:].astype(str)) > 0.9
 
 
+@pytest.mark.integration
 def test_rare_labels_are_favoured_only_where_one_label_swamps_them(rng):
     def boost(shares):
         classes = rng.choice(4, 3000, p=shares)

@@ -199,6 +199,7 @@ def test_one_bad_request_does_not_fail_its_batch(backbone):
     assert isinstance(bad, ClipError)
 
 
+@pytest.mark.integration
 def test_a_clip_goes_through_qwen(tiny_qwen, tmp_path, monkeypatch):
     # Its tokens are single bytes, so an answer takes several times as many.
     monkeypatch.setattr("cueboard.backbone.asker.Json", lambda schema, n: Json(schema, 8 * n))

@@ -38,6 +38,7 @@ def meeting(tmp_path):
     return talk(tmp_path / "meeting.wav", [1, 3, 40, 62], 65)
 
 
+@pytest.mark.integration
 def test_subtitles_give_words_and_speakers_and_other_speech_is_not_lost(meeting, server, tmp_path):
     run = cueboard.run(meeting, tmp_path / "run", server=server.url, index="none")
     result = run["meeting"]
@@ -64,6 +65,7 @@ def test_subtitles_give_words_and_speakers_and_other_speech_is_not_lost(meeting,
     assert first.startswith(f"00:00:{result.timeline[0].start:06.3f} --> 00:00:04.")
 
 
+@pytest.mark.integration
 def test_changed_subtitles_are_read_again_and_our_own_export_is_none(meeting, tmp_path):
     def first_words():
         return cueboard.run(meeting, tmp_path / "run", **QUICK)["meeting"].timeline[0].transcript
@@ -73,6 +75,7 @@ def test_changed_subtitles_are_read_again_and_our_own_export_is_none(meeting, tm
     assert first_words() == "What wonderful news!"
 
 
+@pytest.mark.integration
 def test_a_short_clip_takes_its_subtitles_too_and_bad_ones_cost_one_clip(tmp_path):
     for name, text in {"a": "1\n00:00:00,200 --> 00:00:03,000\nANN: Hello.", "b": "?"}.items():
         shutil.copy(EXAMPLE, tmp_path / f"{name}.mp4")
@@ -82,6 +85,7 @@ def test_a_short_clip_takes_its_subtitles_too_and_bad_ones_cost_one_clip(tmp_pat
     assert bad.error == "b.mp4: its subtitles cannot be used: b.srt is neither SRT nor WebVTT"
 
 
+@pytest.mark.integration
 def test_any_name_gets_its_own_file_and_only_ours_are_removed(meeting, tmp_path):
     names, out = ["../up", "Talk", "talk", "nul"], tmp_path / "run"
     rows = [{"name": name, "path": meeting} for name in names]
@@ -93,6 +97,7 @@ def test_any_name_gets_its_own_file_and_only_ours_are_removed(meeting, tmp_path)
     assert not (out / "timeline.csv").exists()
 
 
+@pytest.mark.integration
 def test_a_killed_recording_goes_on_from_the_middle(server, tmp_path):
     path, out = talk(tmp_path / "a.wav", range(1, 40, 8), 40), tmp_path / "run"
     cues = (f"0:{8 * n + 1},2 --> 0:{8 * n + 2},7\nA: Line{n}.\n\n" for n in range(5))
@@ -138,6 +143,7 @@ def test_a_long_job_is_announced_and_a_short_one_is_not(tmp_path, caplog):
     assert "min. `--method quick` takes about" in caplog.text
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("status", [400, 503])
 def test_a_failed_segment_is_named_and_tried_again_alone(meeting, server, tmp_path, status):
     server.script = lambda body: (status, "no") if 'Words: "+I miss' in prompt_of(body) else None

@@ -19,6 +19,8 @@ from cueboard.pipeline.forms import Verdict
 from cueboard.sources.reference_faces import reference_faces
 from tests.harness.plain_backbone import PlainBackbone
 
+pytestmark = pytest.mark.integration
+
 OPTIONS = ["sad", "happy", "angry"]
 NOTES = "Notes on a recording that was made in a large and quiet room on a Tuesday. " * 2
 PROMPTS = [

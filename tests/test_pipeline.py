@@ -34,6 +34,7 @@ def prose(text):
     return completion(json.dumps({"text": text}))
 
 
+@pytest.mark.integration
 def test_full_cites_every_signal_and_counts_its_cost(run, server, example_saying):
     (result,) = run(example_saying("I am furious."))
     assert_cited(result)
@@ -71,6 +72,7 @@ def test_the_models_own_word_refines_an_open_answer(run, server, tmp_path):
     assert result.labels == ("angry", "frustrated")
 
 
+@pytest.mark.integration
 def test_a_conflict_brings_one_question_to_one_agent(run, server, example_saying):
     def script(body):
         asked = prompt_of(body)
@@ -144,6 +146,7 @@ def test_only_whole_words_of_the_transcript_excuse_a_word(said, text, faulty):
     assert bool(find_fault(text, Grounds(["happy"], "lexical", True, [], [], said))) == faulty
 
 
+@pytest.mark.integration
 def test_one_malformed_claim_is_recorded_and_the_rest_stand(run, server, example_saying):
     cut = completion('{"text": "The sp', "length")
     server.script = lambda body: cut if "facial expression" in prompt_of(body) else None
@@ -154,6 +157,7 @@ def test_one_malformed_claim_is_recorded_and_the_rest_stand(run, server, example
     assert {claim.agent for claim in result.board} == {"acoustic", "lexical"}
 
 
+@pytest.mark.integration
 def test_paper_keeps_the_models_own_citations_question_and_revision(run, server, example_saying):
     def script(body):
         revising = "asks for a revision" in prompt_of(body)
@@ -177,6 +181,7 @@ def test_paper_keeps_the_models_own_citations_question_and_revision(run, server,
     assert (result.review.verdict, len(server.requests)) == ("revised", 8)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("method", ["direct", "cot"])
 def test_a_baseline_is_one_call_with_eight_frames(run, server, example_saying, method):
     (result,) = run(example_saying("We won!"), method=method)
@@ -188,6 +193,7 @@ def test_a_baseline_is_one_call_with_eight_frames(run, server, example_saying, m
     assert (result.board, bool(result.reasoning)) == ((), method == "cot")
 
 
+@pytest.mark.integration
 def test_a_long_recording_gets_a_timeline_with_its_text_shared_out(run, server, tmp_path):
     sound = np.zeros(70 * RATE, np.float32)
     said = example_sound()
@@ -215,6 +221,7 @@ def test_a_long_recording_gets_a_timeline_with_its_text_shared_out(run, server, 
         assert_cited(entry)
 
 
+@pytest.mark.integration
 def test_bad_clips_fail_alone(run, tmp_path):
     (tmp_path / "empty.mp4").touch()
     rows = [

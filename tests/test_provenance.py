@@ -1,11 +1,13 @@
 import json
 
+import pytest
 from recordings import talk
 from support import EXAMPLE, cli
 
 import cueboard
 
 
+@pytest.mark.integration
 def test_a_run_names_its_version_and_every_model(tmp_path):
     cueboard.run(
         [EXAMPLE, talk(tmp_path / "long.wav", [1, 20], 35)],

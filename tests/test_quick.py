@@ -22,6 +22,7 @@ from cueboard.scoring.lexicon import family_of
 QUICK = {"method": "quick", "progress": False}
 
 
+@pytest.mark.integration
 def test_the_starter_reads_a_first_clip_with_no_language_model(tmp_path):
     rows = [{"path": EXAMPLE, "text": "I'm so happy today!"}, {"text": "This is disgusting."}]
     run = cueboard.run(write_manifest(tmp_path / "m.csv", rows), tmp_path / "run", **QUICK)
@@ -37,6 +38,7 @@ def test_index_none_turns_the_starter_off(tmp_path):
     assert (result.labels[0], result.precedents, result.weak_evidence) == ("neutral", (), True)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("without", "source"), [("sound", "voice"), ("picture", "face"), ("words", "words")]
 )

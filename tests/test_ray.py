@@ -76,6 +76,7 @@ def shell(tmp_path):
                     os.kill(pid, signal.SIGKILL)
 
 
+@pytest.mark.integration
 def test_the_documented_commands_work_and_a_bad_token_is_named(shell, tmp_path):
     try:
         socket.create_server(("127.0.0.1", 6379)).close()

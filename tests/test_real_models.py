@@ -9,6 +9,8 @@ import cueboard
 from cueboard.backbone.defaults import defaults_for
 from cueboard.core.hub import fetch
 
+pytestmark = pytest.mark.integration
+
 SMALL = {"model": defaults_for(0).backbone, "transcriber": defaults_for(0).transcriber}
 TEXT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

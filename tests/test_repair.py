@@ -87,6 +87,7 @@ def changed_files(folder, original):
     return {name for name in after if before.get(name) != after[name]}
 
 
+@pytest.mark.integration
 def test_a_planted_defect_is_blamed_patched_there_alone_and_gone(server, splits, paper, tmp_path):
     train, dev, test = splits
     out = tmp_path / "out"
@@ -130,6 +131,7 @@ def test_a_planted_defect_is_blamed_patched_there_alone_and_gone(server, splits,
     assert cueboard.open_repair(out).candidates[0].verdict == "undone"
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("routing", ["uniform", "global"])
 def test_other_routings_give_the_rule_to_every_agent(splits, paper, tmp_path, routing):
     ledger = cueboard.repair(*splits[:2], tmp_path / "out", routing=routing, rounds=1, **paper)
@@ -139,6 +141,7 @@ def test_other_routings_give_the_rule_to_every_agent(splits, paper, tmp_path, ro
     }
 
 
+@pytest.mark.integration
 def test_refused_and_rejected_rules_are_fed_back(server, splits, paper, tmp_path):
     copies, useless = "Always mind that Ticket 7 came today.", "Always be brief and polite."
     server.script = PaperModel(copies, useless, CURE)
@@ -153,6 +156,7 @@ def test_refused_and_rejected_rules_are_fed_back(server, splits, paper, tmp_path
     assert not server.prompts(f"Rule: {copies}")
 
 
+@pytest.mark.integration
 def test_with_no_large_cluster_the_output_is_usable_and_unchanged(splits, paper, tmp_path):
     out, (train, dev, _) = tmp_path / "out", splits
     common = ["--method", "paper", "--server", paper["server"], "--labels", ",".join(LABELS)]
@@ -164,6 +168,7 @@ def test_with_no_large_cluster_the_output_is_usable_and_unchanged(splits, paper,
     assert cli("run", dev, *again, *common).returncode == 0
 
 
+@pytest.mark.integration
 def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
     server, splits, paper, tmp_path
 ):
@@ -198,6 +203,7 @@ def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
         assert resumed[key] == whole.model_dump(mode="json")[key]
 
 
+@pytest.mark.integration
 def test_under_full_descriptions_and_votes_are_patched_apart_and_cheaply(server, splits, tmp_path):
     cure = "Always keep to the notes."
 
@@ -225,6 +231,7 @@ def test_under_full_descriptions_and_votes_are_patched_apart_and_cheaply(server,
     assert len(asked) == len(set(asked))
 
 
+@pytest.mark.integration
 def test_under_full_replay_leads_to_a_rule_for_the_agent_and_to_new_weights(
     server, splits, tmp_path
 ):
@@ -253,6 +260,7 @@ def test_under_full_replay_leads_to_a_rule_for_the_agent_and_to_new_weights(
     assert changed_files(tmp_path / "out", None) == {"weights.json"}
 
 
+@pytest.mark.integration
 def test_blame_on_retrieval_adds_precedent_to_a_users_index(tmp_path):
     def parcels(name, numbers, colours):
         rows = [
@@ -311,6 +319,7 @@ def test_an_index_too_small_for_speaker_baselines_is_not_tried(shared, tmp_path)
     assert (tmp_path / "out/index/CREDITS.md").exists()
 
 
+@pytest.mark.integration
 def test_the_same_clip_in_two_splits_is_refused(splits, paper, tmp_path, caplog):
     train, dev, _ = splits
     wave = write_wave(tmp_path / "a.wav", sound := example_sound())
@@ -337,6 +346,7 @@ def test_the_same_clip_in_two_splits_is_refused(splits, paper, tmp_path, caplog)
     assert "1 texts are in both train and dev" in caplog.text
 
 
+@pytest.mark.integration
 def test_what_cannot_be_repaired_is_refused(splits, paper, tmp_path):
     train, dev, _ = splits
     gone = write_manifest(
@@ -357,6 +367,7 @@ def test_what_cannot_be_repaired_is_refused(splits, paper, tmp_path):
         PromptSet(tmp_path / "long")
 
 
+@pytest.mark.integration
 def test_a_prompt_that_is_full_of_rules_gets_no_more(server, splits, paper, tmp_path):
     write_prompts({"paper/lexical.rules.txt": "Be good.\n" * MOST_RULES_A_PROMPT}, paper["prompts"])
     (patch,) = cueboard.repair(*splits[:2], tmp_path / "out", rounds=1, **paper).candidates

@@ -199,6 +199,7 @@ def test_under_paper_a_count_of_the_evidence_stands_in(readings, precedents, exp
     assert explained(answer) == expected
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("liar", ["lexical", "integrator"])
 def test_a_scripted_role_that_misleads_is_named(server, tmp_path, liar):
     def script(body):

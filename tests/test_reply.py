@@ -47,6 +47,7 @@ def council(choices, drafts=None):
 FOR_FEAR = dict.fromkeys(MEMBERS, "fear") | {"fear": "joy"}
 
 
+@pytest.mark.integration
 def test_four_rounds_and_a_vote_lead_to_the_winners_synthesis(server, tmp_path):
     server.script, server.delay = council(FOR_FEAR), 0.05
     done = cli(
@@ -74,6 +75,7 @@ def test_a_tie_is_blended(server):
     assert re.findall(r"(\w+)-view", synthesis) == ["Joy", "Fear"]
 
 
+@pytest.mark.integration
 def test_a_chat_shows_its_rounds_remembers_and_outlives_a_bad_message(server):
     server.script = council(FOR_FEAR)
     typed = "My dog is Biscuit.\n\nmissing.wav\nHe is old.\nHis name?\n/quit\nUnread.\n"
@@ -109,6 +111,7 @@ def test_a_long_chat_keeps_a_summary(server):
     assert max(map(len, server.prompts())) < 4000
 
 
+@pytest.mark.integration
 def test_a_recording_and_a_picture_reach_the_council_as_words(server, tmp_path):
     Image.new("RGB", (64, 64)).save(picture := tmp_path / "a.png")
     cueboard.reply(EXAMPLE, pictures=[picture], server=server.url, debate_rounds=1)
@@ -118,6 +121,7 @@ def test_a_recording_and_a_picture_reach_the_council_as_words(server, tmp_path):
     assert sum(map(has_pictures, server.requests)) == 1
 
 
+@pytest.mark.integration
 def test_documents_reach_only_the_synthesis_and_nothing_unsupported_is_shown(server, tmp_path):
     (config := tmp_path / "c.toml").write_text("passages = 10")
     drafts = {
@@ -153,6 +157,7 @@ def test_documents_reach_only_the_synthesis_and_nothing_unsupported_is_shown(ser
     assert "Fear-view-1" in server.prompts("serves that concern")[0]
 
 
+@pytest.mark.integration
 def test_a_follow_up_is_retrieved_against_the_conversation(server):
     server.script = council(FOR_FEAR, {"roof": "Go to the Drill Hall."})
     with cueboard.Chat(NOTICES, server=server.url, passages=1, debate_rounds=1) as chat:
@@ -161,6 +166,7 @@ def test_a_follow_up_is_retrieved_against_the_conversation(server):
     assert '- "If your roof' in server.prompts('Question: "And where is that?"')[-1]
 
 
+@pytest.mark.integration
 def test_a_draft_points_only_at_a_passage_that_supports_it():
     scorer = NliScorer(fetch("cross-encoder/nli-deberta-v3-small"), find_hardware())
     text = "Updates are on 98.4 FM.\nResidents below the bridge must leave by 18:00."
@@ -174,6 +180,7 @@ def test_a_draft_points_only_at_a_passage_that_supports_it():
         assert source(wrong) is None
 
 
+@pytest.mark.integration
 def test_the_documents_own_words_are_shown_under_their_heading(server, tmp_path):
     zones = (
         "## Zone A\nGo to North Street.\n## Zone B\nStay indoors.\n## Zone C\nGo to North Street."

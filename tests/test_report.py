@@ -85,6 +85,7 @@ def player_time(page):
     raise AssertionError("the player never became ready")
 
 
+@pytest.mark.integration
 def test_filter_open_a_clip_and_follow_its_citations(page, run):
     for heading in ("Scores", "Confusion", "Calibration", "Blame", "Cost"):
         expect(page.get_by_role("heading", name=heading)).to_be_visible()
@@ -110,6 +111,7 @@ def test_filter_open_a_clip_and_follow_its_citations(page, run):
     expect(rows).to_have_count(1)
 
 
+@pytest.mark.integration
 def test_the_overview_links_to_the_clips_that_it_counts(page):
     links = page.locator(".confusion td a")
     counts = [(link.get_attribute("href"), int(link.inner_text())) for link in links.all()]
@@ -119,6 +121,7 @@ def test_the_overview_links_to_the_clips_that_it_counts(page):
         expect(page.locator("#rows tr")).to_have_count(count)
 
 
+@pytest.mark.integration
 def test_it_works_by_keyboard_alone(page, run):
     def press_on(text):
         for _ in range(60):
@@ -134,6 +137,7 @@ def test_it_works_by_keyboard_alone(page, run):
     assert player_time(page) == pytest.approx(run["video"].evidence["V3"].citation.time, abs=0.01)
 
 
+@pytest.mark.integration
 def test_a_format_that_browsers_cannot_play_shows_frames_and_plays_sound(page, site):
     page.goto((site / "clips/0/2.html").as_uri())
     expect(page.locator(".frame img")).to_have_count(8)
@@ -144,6 +148,7 @@ def test_a_format_that_browsers_cannot_play_shows_frames_and_plays_sound(page, s
     assert player_time(page) > started
 
 
+@pytest.mark.integration
 def test_markup_stays_text_and_every_page_fits_a_narrow_screen(page, site):
     page.set_viewport_size({"width": 360, "height": 640})
     pages = sorted(site.rglob("*.html"))
@@ -157,6 +162,7 @@ def test_markup_stays_text_and_every_page_fits_a_narrow_screen(page, site):
     assert all(text in shown for text in (MARKUP, "<b>odd & old", "<i>cross</i>", "<u>gone"))
 
 
+@pytest.mark.integration
 def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
     answer = run["video"]
     stored_as_run(
@@ -172,6 +178,7 @@ def test_a_long_list_is_shown_a_page_at_a_time(page, run, tmp_path):
     expect(page.locator("#rows a").last).to_have_text("0")
 
 
+@pytest.mark.integration
 def test_a_timeline_has_a_lane_for_each_speaker_and_moves_the_player(page, server, tmp_path):
     (tmp_path / "a.vtt").write_text(
         "WEBVTT\n\n00:01.200 --> 00:02.700\n<v &lt;b&gt;Ann>We won.\n\n"
@@ -190,6 +197,7 @@ def test_a_timeline_has_a_lane_for_each_speaker_and_moves_the_player(page, serve
     )
 
 
+@pytest.mark.integration
 def test_a_stretchs_player_holds_only_it_and_seeks_on_the_recordings_clock(page, server, tmp_path):
     rows = [{"name": "late", "path": EXAMPLE, "start": 1.9, "end": 3.9, "text": "We won."}]
     gold = write_manifest(tmp_path / "m.csv", rows)
@@ -210,6 +218,7 @@ def test_a_stretchs_player_holds_only_it_and_seeks_on_the_recordings_clock(page,
     assert player_time(page) == pytest.approx(evidence["A1"].citation.end - 1.9, abs=0.3)
 
 
+@pytest.mark.integration
 def test_unread_clips_are_counted_and_listed_apart_from_failed_ones(page, run, tmp_path):
     shutil.copytree(run.folder, tmp_path / "run")
     forget(tmp_path / "run", "video")
@@ -224,6 +233,7 @@ def test_unread_clips_are_counted_and_listed_apart_from_failed_ones(page, run, t
     expect(page.locator("main")).not_to_contain_text(re.compile("failed", re.IGNORECASE))
 
 
+@pytest.mark.integration
 def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):
     example = Example(name=MARKUP, detail=MARKUP)
     failures = Failures(component="lexical", defect="not_verbatim", clips=5, examples=[example])
@@ -247,6 +257,7 @@ def test_a_repairs_page_keeps_markup_as_text(page, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.integration
 def test_a_report_names_no_local_path_and_replaces_only_a_report(run, site, tmp_path):
     for path in site.rglob("*.*"):
         assert path.is_dir() or str(run.folder.parent).encode() not in path.read_bytes()
@@ -299,6 +310,7 @@ def test_marking_keeps_the_transcript_and_marks_each_quotation(transcript, place
         assert "".join(text for text, ids in pieces if key in ids).split() == quote.split()
 
 
+@pytest.mark.integration
 def test_a_change_in_the_plot_leads_to_its_trigger(browser, server, tmp_path):
     server.script = appraiser
     rows = transcript(tmp_path, (MARKUP, f"{INSULT} {MARKUP}"), ("Bo", "Well."), ("Bo", "Right."))

@@ -21,6 +21,8 @@ from cueboard.report.strip import strip
 from cueboard.runs.store import writing_run
 from tests.harness.faults import changed, stored_as_run
 
+pytestmark = pytest.mark.integration
+
 SECRET = "My password is swordfish."
 
 

@@ -29,6 +29,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_stopped_run_resumes_and_repeats_nothing(server, tmp_path, stop, status):
     rows, out = text_rows(tmp_path, *(f"line{n}" for n in range(6))), tmp_path / "run"
@@ -125,6 +126,7 @@ def test_the_api_works_inside_a_running_event_loop(server, tmp_path):
     assert [run["rows:1"].labels for run in asyncio.run(notebook())] == [("happy",)] * 2
 
 
+@pytest.mark.integration
 def test_exit_codes_and_the_card(server, tmp_path):
     rows = write_manifest(tmp_path / "m.csv", [{"text": "We won!"}, {"name": "blank"}])
     command = ["run", rows, "--out", tmp_path / "run", "--server", server.url]
@@ -136,6 +138,7 @@ def test_exit_codes_and_the_card(server, tmp_path):
     assert "0:00:00 left" in two.stderr
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
@@ -166,6 +169,7 @@ def test_what_cannot_start_says_so_in_one_line(tmp_path, arguments, advice):
     assert not (tmp_path / "run" / "predictions.jsonl").exists()
 
 
+@pytest.mark.integration
 def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "cueboard", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -94,6 +94,7 @@ def test_a_label_outside_the_closed_set_is_malformed(server, tmp_path):
     ]
 
 
+@pytest.mark.integration
 def test_full_records_prose_that_ignores_the_schema(server, tmp_path):
     server.script = lambda body: completion("As an AI...") if schema_of(body) else None
     (result,) = run(server, tmp_path)
@@ -103,6 +104,7 @@ def test_full_records_prose_that_ignores_the_schema(server, tmp_path):
     )
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("refuses", [False, True])
 def test_without_logprobs_options_are_sampled(server, tmp_path, refuses):
     server.script = lambda body: (
@@ -159,6 +161,7 @@ def test_a_server_that_refuses_everything_stops_the_run_and_binds_no_one(server,
     assert run(server, tmp_path, method="cot").summary.ok == 1
 
 
+@pytest.mark.integration
 def test_an_answer_is_started_only_for_llama_cpp_and_only_while_it_accepts(server, tmp_path):
     def started():
         return [body["messages"][1]["content"] for body in server.requests if body["messages"][1:]]
@@ -172,6 +175,7 @@ def test_an_answer_is_started_only_for_llama_cpp_and_only_while_it_accepts(serve
     assert "The speaker sounds" in started()
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("echoes", [False, True])
 def test_llama_cpp_continues_prose_that_may_hold_a_quotation(server, tmp_path, echoes):
     def script(body):
@@ -193,6 +197,7 @@ def test_a_refused_request_fails_its_clip_without_retries(server, tmp_path):
     assert (result.summary.ok, len(server.requests)) == (1, 2)
 
 
+@pytest.mark.integration
 def test_requests_overlap_up_to_the_limit(server, tmp_path):
     server.delay = 0.02
     run(server, tmp_path, *"abcdef", concurrency=3)
@@ -207,6 +212,7 @@ def test_the_key_is_sent_and_never_stored(server, tmp_path, monkeypatch):
     assert not [f for f in (tmp_path / "run").iterdir() if b"sk-secret" in f.read_bytes()]
 
 
+@pytest.mark.integration
 def test_each_role_has_its_model_and_a_key_stays_with_its_server(server, tmp_path, monkeypatch):
     monkeypatch.setenv("CUEBOARD_API_KEY", "sk-secret")
     server.models = ["eyes", "words"]
@@ -234,6 +240,7 @@ def test_nothing_goes_to_a_proxy_or_follows_a_redirect(server, tmp_path, monkeyp
     assert (len(server.requests), other.requests) == (1, [])
 
 
+@pytest.mark.integration
 def test_a_wrong_key_or_model_stops_the_run(server, tmp_path):
     server.script = lambda body: (404, "no such model")
     with pytest.raises(cueboard.SetupError, match="lists scripted"):

@@ -59,6 +59,7 @@ def test_it_opens_whole(stored):
     assert len(run["long"].timeline) == 2
 
 
+@pytest.mark.integration
 def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
     rows = write_inputs(tmp_path)
     assert cueboard.evaluate(stored / "run", rows).n == 4

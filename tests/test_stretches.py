@@ -74,6 +74,7 @@ def findings(run):
     return found - {"unsupported_claim"}
 
 
+@pytest.mark.integration
 def test_a_stretch_is_read_alone_and_cited_on_the_files_clock(meeting, tmp_path):
     rows = [(11, 15), (39, ""), (12.9, 15), (10, 44), (44, 50)]
     run = cueboard.run(stretches(tmp_path, meeting, *rows), tmp_path / "run", **QUICK)
@@ -97,6 +98,7 @@ def test_a_stretch_is_read_alone_and_cited_on_the_files_clock(meeting, tmp_path)
     assert findings(run) == {"failed"}
 
 
+@pytest.mark.integration
 def test_a_stretch_of_a_short_video_has_its_own_frames_and_words(tmp_path):
     run = cueboard.run(
         stretches(tmp_path, EXAMPLE, ("", 1.8), (1.8, "")), tmp_path / "run", **QUICK
@@ -107,6 +109,7 @@ def test_a_stretch_of_a_short_video_has_its_own_frames_and_words(tmp_path):
     assert findings(run) == set()
 
 
+@pytest.mark.integration
 def test_each_file_is_decoded_once_in_any_order(meeting, decodings, tmp_path, monkeypatch):
     monkeypatch.setattr(decoded, "_MOST_KEPT", 1)
     files = [meeting, shutil.copy(meeting, tmp_path / "other.wav")]
@@ -123,6 +126,7 @@ def test_each_file_is_decoded_once_in_any_order(meeting, decodings, tmp_path, mo
     assert decodings == ["meeting.wav", "other.wav"] * 3
 
 
+@pytest.mark.integration
 def test_an_earlier_turn_is_its_stretch(meeting, decodings, tmp_path):
     rows = [{"path": meeting, "start": at, "end": at + 2, "dialogue": 1} for at in (12, 24)]
     _, second = cueboard.run(write_manifest(tmp_path / "m.csv", rows), tmp_path / "run", **QUICK)
@@ -130,6 +134,7 @@ def test_an_earlier_turn_is_its_stretch(meeting, decodings, tmp_path):
     assert len(decodings) == 1
 
 
+@pytest.mark.integration
 def test_text_keeps_its_times_a_still_refuses_them_and_track_takes_any(tmp_path):
     Image.fromarray(np.zeros((48, 48), np.uint8)).save(tmp_path / "face.png")
     rows = [row | {"start": 1, "end": 2} for row in ({"text": "We won!"}, {"path": "face.png"})]
@@ -149,6 +154,7 @@ def test_the_forecast_counts_only_the_stretch(tmp_path, caplog):
         assert bool(caplog.messages) == announced
 
 
+@pytest.mark.integration
 def test_a_stretch_is_one_entry_and_never_finds_itself(meeting, tmp_path):
     rows = [(0, 4, "happy"), (11.5, 16, "sad"), (23, 27, "angry")]
     manifest, index = stretches(tmp_path, meeting, *rows), tmp_path / "index"
@@ -185,6 +191,7 @@ def test_repair_refuses_the_same_moments_on_both_sides_but_not_the_same_file(
         split((12, 17, "sad"))
 
 
+@pytest.mark.integration
 def test_an_edited_timeline_is_a_manifest_from_any_folder(finished, tmp_path, monkeypatch):
     rows = table(finished.folder / "timeline.csv")
     rows[1] |= {"labels": "bored", "transcript": "I kiss her.", "description": "A yawn."}
@@ -208,6 +215,7 @@ def test_an_edited_timeline_is_a_manifest_from_any_folder(finished, tmp_path, mo
     assert cueboard.verify(run, edited).verification.scores.n == 3
 
 
+@pytest.mark.integration
 def test_each_recordings_guessed_speakers_and_turns_are_its_own(finished, tmp_path):
     row = table(finished.folder / "timeline.csv")[0] | {"speaker": "Speaker 1"}
     both = write_manifest(tmp_path / "t.csv", [row, row | {"name": "b", "path": "b.wav"}])
@@ -218,6 +226,7 @@ def test_each_recordings_guessed_speakers_and_turns_are_its_own(finished, tmp_pa
     ]
 
 
+@pytest.mark.integration
 def test_a_timeline_is_gold_for_the_run_that_wrote_it(finished, tmp_path):
     written = finished.folder / "timeline.csv"
     scores = cueboard.evaluate(finished, written, against=written)
@@ -238,12 +247,14 @@ def test_a_timeline_is_gold_for_the_run_that_wrote_it(finished, tmp_path):
         cueboard.calibrate(finished, gold, tmp_path / "prompts")
 
 
+@pytest.mark.integration
 def test_any_stretches_are_gold_for_a_run_of_the_whole(finished, meeting, tmp_path):
     rows = [(10, 20, "sad"), (0, 13, "happy"), ("0:20", "0:30", "angry"), (30, 35, "sad")]
     scores = cueboard.evaluate(finished, stretches(tmp_path, meeting, *rows))
     assert (scores.accuracy, scores.missing) == (0.75, ("meeting@30-35",))
 
 
+@pytest.mark.integration
 def test_an_edited_timeline_is_never_overwritten(whole, meeting, caplog):
     written = whole.folder / "timeline.csv"
     fresh = written.read_bytes()
@@ -257,6 +268,7 @@ def test_an_edited_timeline_is_never_overwritten(whole, meeting, caplog):
     assert list(whole.folder.glob("*timeline*.csv*")) == [written]
 
 
+@pytest.mark.integration
 def test_a_timeline_outlasts_being_its_own_runs_input(whole, meeting):
     written = whole.folder / "timeline.csv"
     fresh = written.read_bytes()
@@ -266,6 +278,7 @@ def test_a_timeline_outlasts_being_its_own_runs_input(whole, meeting):
     assert cueboard.run(meeting, whole.folder, **QUICK).summary.timeline == "timeline.csv"
 
 
+@pytest.mark.integration
 def test_a_long_row_is_left_out_of_an_index_and_named(meeting, tmp_path):
     rows = [("", "", "sad"), (2, 44, "sad"), (0, 4, "happy")]
     done = cli("index", "build", stretches(tmp_path, meeting, *rows), "--out", tmp_path / "index")
@@ -276,6 +289,7 @@ def test_a_long_row_is_left_out_of_an_index_and_named(meeting, tmp_path):
     assert [one.name for one in read_index(tmp_path / "index").catalogue] == ["meeting@0-4"]
 
 
+@pytest.mark.integration
 def test_a_repair_leaves_a_long_row_out_of_its_indexes_and_names_it_once(meeting, tmp_path, caplog):
     rows = gather_rows(
         [stretches(tmp_path, meeting, ("", "", "sad"), (0, 4, "happy"))], None, "gold"

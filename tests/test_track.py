@@ -61,6 +61,7 @@ def lines_of(out):
 QUARREL = (("Ann", INSULT), ("Cy", PLAIN), ("Bo", "Well."), ("Ann", PLAIN), ("Bo", "Right."))
 
 
+@pytest.mark.integration
 def test_each_speaker_is_followed_and_a_trigger_quotes_its_turn(scripted, tmp_path):
     turns = (("Ann", PLAIN), ("Bo", "Yes."), ("Ann", INSULT), ("Bo", "Well."), *QUARREL[3:])
     done = cli(
@@ -133,6 +134,7 @@ def test_an_account_that_invents_a_quotation_is_written_again_or_dropped(server,
     assert state.trigger.event == ("Ann has plain." if mends else None)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("stage", ["trigger", "relevance", "coping", "integration", "critic"])
 def test_a_stage_can_be_switched_off(scripted, tmp_path, stage):
     rows = transcript(tmp_path, ("Ann", INSULT), ("Bo", "Well."))
@@ -184,6 +186,7 @@ def test_it_resumes_after_an_outage_and_refuses_other_terms(server, tmp_path):
         cueboard.track(rows, out, server=server.url, model="another")
 
 
+@pytest.mark.integration
 def test_a_runs_board_informs_the_appraisal(scripted, tmp_path):
     row = {"path": EXAMPLE, "text": PLAIN, "speaker": "Ann", "dialogue": "d", "turn": 5}
     run = cueboard.run(
@@ -202,6 +205,7 @@ def test_a_runs_board_informs_the_appraisal(scripted, tmp_path):
         assert claim in scripted.prompts("Is Ann in danger")[0]
 
 
+@pytest.mark.integration
 def test_a_personas_reply_follows_its_state(scripted, tmp_path):
     (persona := tmp_path / "p.txt").write_text("Name: Mara\nA proud baker.")
     rows = transcript(tmp_path, ("Ann", PLAIN), ("Ann", INSULT))

@@ -43,6 +43,7 @@ def kinds(audit):
     return {(one.component, one.defect) for one in found}
 
 
+@pytest.mark.integration
 def test_each_planted_fault_is_charged_to_its_component(example, tmp_path):
     planted = [
         (name, fault, variant)
@@ -60,6 +61,7 @@ def test_each_planted_fault_is_charged_to_its_component(example, tmp_path):
             assert {component for component, _ in own} == {fault.component}, name
 
 
+@pytest.mark.integration
 def test_a_poisoned_record_does_not_vouch_for_its_claims(example, tmp_path):
     answer = example["a"]
     voice, words = (by_agent(answer.board, agent)[0] for agent in ("acoustic", "lexical"))
@@ -86,6 +88,7 @@ def test_a_poisoned_record_does_not_vouch_for_its_claims(example, tmp_path):
     ]
 
 
+@pytest.mark.integration
 def test_heard_words_are_heard_again_and_labels_follow_from_the_votes(tmp_path):
     run = cueboard.run(EXAMPLE, tmp_path / "run", method="quick")
     (answer,) = run
@@ -130,6 +133,7 @@ def test_the_tolerance_is_fifteen_percent_of_the_measurement(measured, error):
     assert not is_within_tolerance(measured, None)
 
 
+@pytest.mark.integration
 def test_another_decoder_is_not_an_agents_fault(example, tmp_path, caplog):
     answer = example["a"]
     board = tuple(c if c.agent == "lexical" else changed(c, hash="other") for c in answer.board)
@@ -138,6 +142,7 @@ def test_another_decoder_is_not_an_agents_fault(example, tmp_path, caplog):
     assert "decode otherwise" in caplog.text
 
 
+@pytest.mark.integration
 def test_media_that_moved_or_changed_is_reported_as_that(tmp_path):
     sound = example_sound()
     (tmp_path / "in").mkdir()
@@ -158,6 +163,7 @@ def test_media_that_moved_or_changed_is_reported_as_that(tmp_path):
     assert cueboard.write_report(run, tmp_path / "site", moved_to=tmp_path / "new").lost == 1
 
 
+@pytest.mark.integration
 def test_a_long_recording_is_checked_segment_by_segment(tmp_path):
     sound, pause = example_sound(), np.zeros(30 * RATE)
     path = write_wave(tmp_path / "long.wav", np.concatenate([sound, pause, sound]))
@@ -185,6 +191,7 @@ def labelled(server, tmp_path):
     return cueboard.run(gold, tmp_path / "run", server=server.url, index="none"), gold
 
 
+@pytest.mark.integration
 def test_gold_decides_what_is_audited(labelled):
     run, gold = labelled
     assert "has not been verified" in cli("inspect", run.folder).stdout
@@ -213,6 +220,7 @@ def test_gold_decides_what_is_audited(labelled):
     assert [audit.correct for audit in run.audits()] == [None] * 4
 
 
+@pytest.mark.integration
 def test_what_cannot_be_verified_is_refused_and_costs_nothing(labelled, tmp_path):
     run, gold = labelled
     before = cueboard.verify(run, gold)
@@ -232,6 +240,7 @@ def test_what_cannot_be_verified_is_refused_and_costs_nothing(labelled, tmp_path
     assert not (tmp_path / "run.sqlite").exists()
 
 
+@pytest.mark.integration
 def test_findings_are_marked_stale_once_the_run_goes_on(server, tmp_path):
     options = {"server": server.url, "index": "none"}
     run = cueboard.run(text_rows(tmp_path, "One.", "Two."), tmp_path / "run", **options)
@@ -241,6 +250,7 @@ def test_findings_are_marked_stale_once_the_run_goes_on(server, tmp_path):
     assert [audit.name for audit in run.audits()] == ["rows:1"]
 
 
+@pytest.mark.integration
 def test_a_backbone_can_score_and_its_outage_is_no_verdict(server, tmp_path):
     texts = [f"Line {n}." for n in range(40)]
     run = cueboard.run(
@@ -269,6 +279,7 @@ def test_a_backbone_can_score_and_its_outage_is_no_verdict(server, tmp_path):
     assert all(audit.claims for audit in run.audits())
 
 
+@pytest.mark.integration
 def test_the_papers_own_citations_and_the_baselines_are_audited(server, tmp_path):
     gold = write_manifest(tmp_path / "m.csv", [{"path": EXAMPLE, "text": SAID, "labels": "sad"}])
     paper, direct = (
