@@ -1,4 +1,4 @@
-"""Stops a unit test that reaches for a model, the network, the corpora or another program."""
+"""Stops a unit test that reaches for a model, the network, the corpora or another Python."""
 
 import os
 import sys
@@ -13,6 +13,8 @@ from huggingface_hub import constants
 
 _FILE_EVENTS = {"open", "os.listdir", "os.scandir"}
 _LOOPBACK = {None, "127.0.0.1", "::1", "localhost"}
+# These could use anything unseen. Libraries start others, such as ldconfig, as they load.
+_UNWATCHED = ("python", "cueboard", "sh", "bash")
 _DECODER = "cueboard.media.isolation"  # it runs only what its parent sends
 
 
@@ -53,7 +55,8 @@ class UnitGuard:
             if given[1][0] not in _LOOPBACK:
                 self._refuse(f"the host {given[1][0]}")
         elif event == "subprocess.Popen" and _DECODER not in str(given[1]):
-            self._refuse(f"the program {given[1]}")  # what that goes on to use cannot be seen
+            if Path(given[0]).name.startswith(_UNWATCHED):
+                self._refuse(f"the program {given[1]}")
 
     def _refuse(self, what: str) -> NoReturn:
         self._reached.append(f"A unit test reached for {what}. Mark it `integration`.")
