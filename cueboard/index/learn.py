@@ -105,8 +105,9 @@ def _to_fit(
     labelled = np.diff(catalogue.label_ends) > 0
     chosen: dict[SpaceName, tuple[Integers, Reader]] = {
         channel: (numbers[labelled[numbers]], read)
-        for channel, (numbers, read) in encoded.items()
-        if channel in VOTING_CHANNELS and labelled[numbers].any()
+        for channel in VOTING_CHANNELS  # in this order, on which an index's hash depends
+        for numbers, read in ([encoded[channel]] if channel in encoded else [])
+        if labelled[numbers].any()
     }
     if "voice" in chosen and (centred := _less_speakers_means(*chosen["voice"], speakers)):
         chosen["speaker_voice"] = centred
