@@ -103,8 +103,8 @@ def test_other_encoders_and_later_formats_are_refused(tmp_path):
     with pytest.raises(cueboard.SetupError, match="another words encoder"):
         cueboard.build_index(manifest, index, **other)
     with closing(sqlite3.connect(FORMAT.file(index))) as stored:
-        stored.execute("PRAGMA user_version = 2")
-    with pytest.raises(cueboard.SetupError, match=r"format 2.*upgrade"):
+        stored.execute("PRAGMA user_version = 99")
+    with pytest.raises(cueboard.SetupError, match=r"format 99.*upgrade"):
         cueboard.run(manifest, tmp_path / "run", method="quick", index=index)
 
 

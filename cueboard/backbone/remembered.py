@@ -10,7 +10,7 @@ from cueboard.backbone.protocol import CUT_OFF, Backbone, Json, Prompt, Prose, W
 from cueboard.core.records import ModelUsed, digest
 from cueboard.formats import database
 
-FORMAT = database.Format("answers", 1, "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
+FORMAT = database.Format("answers", "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
 T = TypeVar("T", Writing, Weighing)
 _WRITING, _WEIGHING = TypeAdapter(Writing), TypeAdapter(Weighing)

@@ -1,26 +1,25 @@
 """An index on disk: clips as they are encoded, and the searchable form made from them."""
 
-import io
 import sqlite3
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any
 
 import numpy as np
 
 from cueboard.core.errors import SetupError, first_line
 from cueboard.core.records import Floats, Integers
 from cueboard.formats import database
-from cueboard.index.contents import Carryover, Catalogue, Contents, FittedSpace, Space
-from cueboard.index.entry import PAPER_CHANNELS, Channel, EncoderUsed, Entry, Vectors
+from cueboard.index import arrays
+from cueboard.index.contents import Catalogue, Contents
+from cueboard.index.entry import EncoderUsed, Entry, Vectors
+from cueboard.index.migrations import MIGRATIONS
 from cueboard.index.summary import IndexSummary
 from cueboard.media.segments import LONGEST_SEGMENT
 
 FORMAT = database.Format(
     "index",
-    1,
     """
     CREATE TABLE encoded (clip TEXT, part INTEGER, entry TEXT NOT NULL, PRIMARY KEY (clip, part));
     CREATE TABLE vectors (
@@ -29,19 +28,19 @@ FORMAT = database.Format(
     );
     CREATE TABLE arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
     """,
+    MIGRATIONS,
 )
 _EMPTY = "empty"
 STARTER = Path(__file__).parent / "starter"
 
 Part = tuple[str, int]  # a clip's key, and which of its segments
-Arrays = TypeVar("Arrays")
 
 
 class IndexWriter:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def encoders(self) -> dict[Channel, EncoderUsed]:
+    def encoders(self) -> dict[Any, EncoderUsed]:
         stored = database.get_fact(self._db, "encoders") or {}
         return {channel: EncoderUsed.model_validate(used) for channel, used in stored.items()}
 
@@ -51,7 +50,7 @@ class IndexWriter:
     def add(
         self,
         clips: Mapping[str, tuple[Entry, Sequence[Vectors]]],
-        encoders: Mapping[Channel, EncoderUsed],
+        encoders: Mapping[Any, EncoderUsed],
     ) -> None:
         with self._db:
             database.set_fact(
@@ -77,16 +76,16 @@ class IndexWriter:
         found.sort(key=lambda one: (one[1].identity.content, one[0][1], one[1].labels, one[1].name))
         return dict(found)
 
-    def channels(self, parts: Sequence[Part]) -> dict[Channel, Integers]:
+    def channels(self, parts: Sequence[Part]) -> dict[Any, Integers]:
         """Which of the parts have each channel."""
         stored = set(self._db.execute("SELECT clip, part, channel FROM vectors"))
         having = {
             channel: np.flatnonzero([(*part, channel) in stored for part in parts])
-            for channel in get_args(Channel)
+            for channel in sorted({channel for *_, channel in stored})
         }
         return {channel: numbers for channel, numbers in having.items() if numbers.size}
 
-    def vectors(self, channel: Channel, parts: Sequence[Part], numbers: Integers) -> Floats:
+    def vectors(self, channel: str, parts: Sequence[Part], numbers: Integers) -> Floats:
         query = "SELECT vector FROM vectors WHERE clip = ? AND part = ? AND channel = ?"
         rows = (self._db.execute(query, (*parts[n], channel)).fetchone()[0] for n in numbers)
         return np.stack([np.frombuffer(row, "<f2") for row in rows], dtype=np.float32)
@@ -118,14 +117,8 @@ class IndexWriter:
         """Replaces the searchable form in one transaction, so readers see the old or the new."""
         with self._db:
             self._db.execute("DELETE FROM arrays")
-            named: list[tuple[str, object]] = []
-            if contents:
-                named = [("catalogue", contents.catalogue), *contents.spaces.items()]
-                named += [("carryover", contents.carryover)] * bool(contents.carryover)
-            for name, arrays in named:
-                buffer = io.BytesIO()
-                np.savez(buffer, allow_pickle=False, **_flattened(arrays))
-                self._db.execute("INSERT INTO arrays VALUES (?, ?)", (name, buffer.getvalue()))
+            rows = arrays.packed(contents) if contents else ()
+            self._db.executemany("INSERT INTO arrays VALUES (?, ?)", rows)
             summary = contents.summary.model_dump() if contents else _EMPTY
             database.set_fact(self._db, "summary", summary)
 
@@ -138,47 +131,19 @@ def read_index(folder: Path) -> Contents:
 
 def read_index_if_any(folder: Path) -> Contents | None:
     """None for an empty one, which a repair without precedent leaves."""
-    with database.reading(folder, FORMAT) as db:
-        db.execute("BEGIN")  # one consistent view, even while it is rebuilt
+    with database.reading(folder, FORMAT, frozen=True) as db:  # it may be being rebuilt
         if (stored := database.get_fact(db, "summary")) is None:
             raise SetupError(f"{folder} is unfinished; run `cueboard index build` again to resume")
         if stored == _EMPTY:
             return None
 
-        def load(name: str, kind: type[Arrays]) -> Arrays:
+        def read(name: str) -> bytes:
             (row,) = db.execute("SELECT rowid FROM arrays WHERE name = ?", (name,)).fetchone()
-            with db.blobopen("arrays", "npz", row, readonly=True) as blob:  # saves a copy
-                return _rebuilt(kind, np.load(io.BytesIO(blob.read()), allow_pickle=False))
+            return database.read_blob(db, "arrays", "npz", row)
 
         try:
-            summary = IndexSummary.model_validate(stored)
-            spaces = {
-                name: load(name, Space if name in PAPER_CHANNELS else FittedSpace)
-                for name in summary.channels
-            }
-            carryover = load("carryover", Carryover) if summary.context else None
-            return Contents(summary, load("catalogue", Catalogue), spaces, carryover)
+            return arrays.unpacked(IndexSummary.model_validate(stored), read)
         except (KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise SetupError(
                 f"{folder} is damaged ({first_line(error)}); build it again in a new folder"
             ) from error
-
-
-def _flattened(holder: Any, prefix: str = "") -> dict[str, Any]:
-    """The arrays of nested dataclasses, under dotted names."""
-    flat: dict[str, Any] = {}
-    for field in fields(holder):
-        name, value = prefix + field.name, getattr(holder, field.name)
-        flat |= _flattened(value, f"{name}.") if is_dataclass(value) else {name: value}
-    return flat
-
-
-def _rebuilt(kind: type[Arrays], flat: Mapping[str, Any], prefix: str = "") -> Arrays:
-    return kind(
-        **{
-            name: _rebuilt(hint, flat, f"{prefix}{name}.")
-            if isinstance(hint, type) and is_dataclass(hint)
-            else flat[prefix + name]
-            for name, hint in get_type_hints(kind).items()
-        }
-    )

@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
 from cueboard.core.errors import SetupError, first_line
 from cueboard.core.records import ModelUsed, Record
 from cueboard.core.settings import Routing
 from cueboard.core.textfile import read_text, replacing
+from cueboard.formats.migrations import DocumentStep, Migrations, upgraded
 from cueboard.repair.gate import KEPT, Kind, Ruling
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.verify.findings import Component, Defect
 
-FORMAT = 1
+MIGRATIONS = Migrations[DocumentStep]()
 FILE = "repair.json"
 
 
@@ -78,7 +77,7 @@ class Tested(Record):
 
 
 class Ledger(Record):
-    format: int = FORMAT
+    format: int = MIGRATIONS.version
     terms: str
     """A hash of the settings and inputs."""
     method: str
@@ -115,20 +114,14 @@ def read_ledger(folder: Path) -> Ledger:
         raise SetupError(f"{folder} is not a cueboard repair: it has no {FILE}")
     text = read_text(path)
     try:
-        if (found := _Version.model_validate_json(text).format) > FORMAT:
-            raise SetupError(f"{path} has format {found}, and this cueboard reads up to {FORMAT}")
-        return Ledger.model_validate_json(text)
-    except ValidationError as error:
+        return Ledger.model_validate(upgraded(text, MIGRATIONS, path))
+    except ValueError as error:
         raise SetupError(f"{path} is damaged ({first_line(error)})") from error
 
 
 def write_ledger(folder: Path, ledger: Ledger) -> None:
     with replacing(folder / FILE) as stream:
         stream.write(ledger.model_dump_json(indent=2, ensure_ascii=True) + "\n")
-
-
-class _Version(Record, extra="ignore"):
-    format: int
 
 
 def candidate_line(candidate: Candidate) -> str:

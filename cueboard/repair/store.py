@@ -2,30 +2,28 @@
 
 import logging
 import shutil
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock, Timeout
-
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
-from cueboard.core.errors import SetupError, first_line
+from cueboard.core.errors import SetupError
+from cueboard.core.output_folder import OutputFolder, writing_to
 from cueboard.core.settings import Settings
 from cueboard.formats import database
 from cueboard.formats.manifest import Row
 from cueboard.index.contents import Contents
 from cueboard.index.entry import VOTING_CHANNELS
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index_if_any
-from cueboard.repair.ledger import is_repair
+from cueboard.repair.ledger import FILE
 from cueboard.repair.state import START, State
 from cueboard.runs import indexing as build
 
 log = logging.getLogger(__name__)
 
 _CREDITS = "CREDITS.md"
-_LOCK = ".repair-lock"
+_FOLDER = OutputFolder("repair", marks=(FILE, ".repair-lock"), lock=".repair-lock/lock")
 
 
 class RepairStore:
@@ -49,8 +47,7 @@ class RepairStore:
         self._publish(index, self.index(START))
         with database.writing(self._encoded, FORMAT) as own:
             if isinstance(source, Path):  # its clips' vectors let it be fitted again with more
-                with database.reading(source, FORMAT) as theirs:
-                    theirs.backup(own)
+                database.copy(source, FORMAT, own)
                 writer = IndexWriter(own)
                 writer.keep_only(writer.clips_of(index.catalogue) if index else [])
         if index:
@@ -84,11 +81,8 @@ class RepairStore:
             (prompts / dropped).unlink()
         contents = read_index_if_any(self.index(state.index))
         with TemporaryDirectory(dir=self.work) as draft:
-            with (
-                database.reading(self._encoded, FORMAT) as encoded,
-                database.writing(Path(draft), FORMAT) as connection,
-            ):
-                encoded.backup(connection)
+            with database.writing(Path(draft), FORMAT) as connection:
+                database.copy(self._encoded, FORMAT, connection)
                 (writer := IndexWriter(connection)).publish(contents)
                 writer.keep_only(writer.clips_of(contents.catalogue) if contents else [])
             index.mkdir(exist_ok=True)
@@ -135,16 +129,5 @@ def _copy_credits(source: Path, target: Path) -> None:
 
 @contextmanager
 def writing_repair(folder: Path) -> Iterator[RepairStore]:
-    try:
-        ours = is_repair(folder) or (folder / _LOCK).exists()
-        if folder.exists() and not ours and (not folder.is_dir() or any(folder.iterdir())):
-            raise SetupError(
-                f"{folder} is neither empty nor an earlier repair; choose another --out"
-            )
-        (folder / _LOCK).mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / _LOCK / "lock", timeout=0):
-            yield RepairStore(folder)
-    except Timeout as error:
-        raise SetupError(f"{folder} is in use by another process; wait for it") from error
-    except (OSError, sqlite3.Error) as error:
-        raise SetupError(f"{folder}: cannot be written ({first_line(error)})") from error
+    with _FOLDER.claimed(folder), writing_to(folder), database.stopping(str(folder)):
+        yield RepairStore(folder)

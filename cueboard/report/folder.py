@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from cueboard.core.errors import SetupError, first_line
+from cueboard.core.output_folder import OutputFolder, writing_to
 from cueboard.core.records import Record
 from cueboard.core.user_files import REPORT_MARK
 
+_FOLDER = OutputFolder("report", marks=[REPORT_MARK], lock=f"{REPORT_MARK}/lock")
 _OF_CLIPS = ("clips", "clips.html", "clips.js")
 
 
@@ -25,27 +24,19 @@ class Report(Record):
 @contextmanager
 def building(out: Path) -> Iterator[Path]:
     """Gives an empty folder, whose contents then take their places in `out`."""
-    own, draft = out / REPORT_MARK, out / REPORT_MARK / "draft"
-    try:
-        if out.exists() and not own.is_dir() and (not out.is_dir() or any(out.iterdir())):
-            raise SetupError(f"{out} is neither empty nor an earlier report; choose another --out")
-        own.mkdir(parents=True, exist_ok=True)
-        with FileLock(own / "lock", timeout=0):
-            try:
-                _remove(draft)
-                draft.mkdir()
-                yield draft
-                for name in _OF_CLIPS:  # a repair's page would leave a run's in place
-                    _remove(out / name)
-                for made in draft.iterdir():
-                    _remove(out / made.name)
-                    made.rename(out / made.name)
-            finally:
-                _remove(draft)
-    except Timeout as error:
-        raise SetupError(f"{out} is being written by another process; wait for it") from error
-    except OSError as error:
-        raise SetupError(f"{out}: cannot be written ({first_line(error)})") from error
+    draft = out / REPORT_MARK / "draft"
+    with _FOLDER.claimed(out), writing_to(out):
+        try:
+            _remove(draft)
+            draft.mkdir()
+            yield draft
+            for name in _OF_CLIPS:  # a repair's page would leave a run's in place
+                _remove(out / name)
+            for made in draft.iterdir():
+                _remove(out / made.name)
+                made.rename(out / made.name)
+        finally:
+            _remove(draft)
 
 
 def _remove(path: Path) -> None:

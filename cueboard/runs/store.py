@@ -15,33 +15,34 @@ from cueboard.core.records import ModelUsed
 from cueboard.formats import database
 from cueboard.pipeline.prediction import RESULT, Failure, Prediction
 from cueboard.runs.audits import Audits
+from cueboard.runs.migrations import MIGRATIONS
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.timeline_table import TABLE, OwnTable
 from cueboard.runs.timelines import FOLDER
 from cueboard.runs.unfinished import Unfinished
 
+EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
 FORMAT = database.Format(
     "run",
-    1,
     """
     CREATE TABLE inputs (
         position INTEGER PRIMARY KEY, key TEXT NOT NULL, name TEXT UNIQUE, path BLOB, text TEXT
     );
+    CREATE TABLE stretches (key TEXT PRIMARY KEY, start REAL, end REAL);
     CREATE TABLE results (key TEXT PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL);
     CREATE TABLE plans (key TEXT PRIMARY KEY, plan TEXT NOT NULL);
     CREATE TABLE segments (key TEXT, number INTEGER, record TEXT, PRIMARY KEY (key, number));
     CREATE TABLE audits (key TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE unfinished_audits (key TEXT PRIMARY KEY, basis TEXT NOT NULL, record TEXT NOT NULL)
     """,
+    MIGRATIONS,
+    (*EXPORTS, TABLE, FOLDER),
 )
-EXPORTS = ("predictions.jsonl", "predictions.csv", "run.json")
 UNREAD = "not read yet; run the same command again"
 _NOT_EXPORTED = "DELETE FROM facts WHERE key = 'exported'"
-_TIMES = "times of "  # and an input's key: the fact that holds a stretch's start and end
 _STORED = (
-    "SELECT position, inputs.key, name, path, text, value, record "
-    "FROM inputs LEFT JOIN results USING (key) "
-    f"LEFT JOIN facts ON facts.key = '{_TIMES}' || inputs.key"
+    "SELECT position, key, name, path, text, start, end, record "
+    "FROM inputs LEFT JOIN results USING (key) LEFT JOIN stretches USING (key)"
 )
 _PAGE = 256
 
@@ -90,6 +91,7 @@ class RunStore:
             (key, clip.name, os.fsencode(clip.whereabouts() or ""), clip.text)
             for key, clip in inputs.items()
         )
+        times = ((key, clip.start, clip.end) for key, clip in inputs.items() if clip.is_stretch)
         with self._db:
             if not self.binding_provenance():  # they may rest on other settings
                 self._db.execute("DELETE FROM plans")
@@ -98,10 +100,8 @@ class RunStore:
             self._db.execute(_NOT_EXPORTED)
             self._db.execute("DELETE FROM inputs")
             self._db.executemany("INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?)", rows)
-            self._db.execute("DELETE FROM facts WHERE key LIKE ?", (f"{_TIMES}%",))
-            for key, clip in inputs.items():
-                if clip.is_stretch:
-                    database.set_fact(self._db, _TIMES + key, [clip.start, clip.end])
+            self._db.execute("DELETE FROM stretches")
+            self._db.executemany("INSERT INTO stretches VALUES (?, ?, ?)", times)
 
     def note_models(self, models: Mapping[str, ModelUsed]) -> None:
         if models and (stored := self.provenance()):
@@ -193,9 +193,14 @@ class RunStore:
 
 
 def _stored(
-    key: str, name: str, path: bytes, text: str | None, times: str | None, record: str | None
+    key: str,
+    name: str,
+    path: bytes,
+    text: str | None,
+    start: float | None,
+    end: float | None,
+    record: str | None,
 ) -> Stored:
-    start, end = json.loads(times) if times else (None, None)
     clip = Clip(name, Path(os.fsdecode(path)) if path else None, text, start=start, end=end)
     unread = f"{name}: {UNREAD}"
     result = RESULT.validate_json(record) if record else Failure.of(clip, unread, retry=True)
@@ -204,7 +209,6 @@ def _stored(
 
 @contextmanager
 def writing_run(folder: Path) -> Iterator[RunStore]:
-    database.refuse_if_taken(folder, FORMAT, (*EXPORTS, TABLE, FOLDER))
     with database.writing(folder, FORMAT) as connection:
         yield RunStore(folder, connection)
 

@@ -17,12 +17,12 @@ from cueboard.dialogue.track.records import TurnState
 from cueboard.formats import database
 from cueboard.runs.export import json_line
 
+STATES, SUMMARY = "states.jsonl", "track.json"
 FORMAT = database.Format(
     "track",
-    1,
     f"CREATE TABLE dialogues (key TEXT PRIMARY KEY, record TEXT); {remembered.FORMAT.tables}",
+    exports=(STATES, SUMMARY),
 )
-STATES, SUMMARY = "states.jsonl", "track.json"
 
 
 class Terms(Record):
@@ -144,7 +144,6 @@ def is_track(folder: Path) -> bool:
 
 @contextmanager
 def writing_track(folder: Path) -> Iterator[TrackStore]:
-    database.refuse_if_taken(folder, FORMAT, (STATES, SUMMARY))
     with database.writing(folder, FORMAT) as connection:
         yield TrackStore(folder, connection)
 
