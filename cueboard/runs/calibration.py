@@ -12,6 +12,7 @@ from cueboard.backbone.prompt_set import WEIGHTS, PromptSet, write_prompts
 from cueboard.backbone.weights import ModelWeights, Voter, Weights
 from cueboard.core.errors import SetupError
 from cueboard.core.labels import parse_labels
+from cueboard.core.output_folder import OutputFolder
 from cueboard.core.records import Floats, Record
 from cueboard.pipeline.pooling import OTHER, with_other
 from cueboard.pipeline.prediction import Failure, Prediction
@@ -63,8 +64,7 @@ def calibrate_run(
             f"could give; calibrating needs {FEWEST_CLIPS}, and a few hundred are better"
         )
     prompts = _prompts_of(provenance, prompts_folder)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise SetupError(f"{out} is not an empty folder; choose another --out")
+    OutputFolder("prompt set").refuse_if_taken(out)
     if seen := sum(answer.in_index for answer in answers):
         log.warning("%d of these clips are in the run's index, which may flatter it.", seen)
 
