@@ -116,6 +116,7 @@ def test_exports_and_the_card_keep_text_as_text(server, tmp_path):
     assert json.loads((run.folder / "run.json").read_text())["cost"]["baseline"]["calls"] == 1
 
 
+@pytest.mark.integration
 def test_the_api_works_inside_a_running_event_loop(server, tmp_path):
     rows = text_rows(tmp_path, "We won!")
 
