@@ -1,4 +1,4 @@
-"""Floors under the figures of docs/accuracy.md, and indexes at the extremes of size."""
+"""Floors under the figures of docs/results.md, and indexes at the extremes of size."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Floors under docs/verifier-figures.md: the verifier on real runs of the default models."""
+"""Floors under docs/results.md: the verifier on real runs of the default models."""
 
 from typing import get_args
 

@@ -1,6 +1,7 @@
 """A vector of whose voice it is, whatever is said and however it is felt.
 
-Whisper's first layer still holds the speaker. `scripts/fit_voiceprints.py` fits the projection.
+Whisper's first layer still holds the speaker.
+`scripts/tools/fit_voiceprints.py` fits the projection.
 """
 
 from collections.abc import Iterable

@@ -19,7 +19,7 @@ _SECONDS_AN_UTTERANCE = 4.0
 
 
 class _Pace(NamedTuple):
-    """Rough seconds for an utterance; see docs/speed.md."""
+    """Rough seconds for an utterance; see docs/results.md."""
 
     text: float
     sound: float

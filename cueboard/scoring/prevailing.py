@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# In log-odds, for very many segments. scripts/long_confidence.py fits them.
+# In log-odds, for very many segments. scripts/tools/fit_long_confidence.py fits them.
 _TIED, _UNANIMOUS = -1.3, 2.1
 _INSTANT = 1e-3
 

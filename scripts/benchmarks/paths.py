@@ -10,6 +10,7 @@ import numpy as np
 
 import cueboard
 from cueboard.formats.manifest import read_manifest
+from scripts.figures.results_page import record
 from tests.harness.measured import measured, write_rows
 from tests.harness.shared_models import use_shared_models
 
@@ -41,11 +42,11 @@ def paths(manifest: Path, cli: Path, api: Path) -> dict[str, BothWays]:
     }
 
 
-def timed(command: list[object], call: Callable[[], object]) -> str:
+def timed(command: list[object], call: Callable[[], object]) -> list[str]:
     cost, began = measured(*command), time.perf_counter()
     assert cost.status == 0, command
     call()
-    return f"{cost.seconds:.1f} | {time.perf_counter() - began:.1f}"
+    return [f"{cost.seconds:.1f}", f"{time.perf_counter() - began:.1f}"]
 
 
 def main() -> None:
@@ -64,7 +65,7 @@ def main() -> None:
         one = timed(
             ["run", EXAMPLE, "--out", folder / "a"], lambda: cueboard.run(EXAMPLE, folder / "b")
         )
-        print(f"one video under `full`, command | API: {one}")
+        print(f"one video under `full`, by command and by API: {' and '.join(one)} s")
         columns = []
         for size in (arguments.rows, 10 * arguments.rows):
             rows = [pool[n] for pool in pools for n in rng.choice(len(pool), size // 3, False)]
@@ -72,9 +73,8 @@ def main() -> None:
                 write_rows(folder / f"{size}.csv", rows), folder / f"c{size}", folder / f"a{size}"
             )
             columns.append({title: timed(*path) for title, path in each.items()})
-    print(f"| seconds | {arguments.rows}, command | API | {10 * arguments.rows}, command | API |")
-    for title in columns[0]:
-        print(f"| {title} | {columns[0][title]} | {columns[1][title]} |")
+    timings = ([title, *small, *columns[1][title]] for title, small in columns[0].items())
+    record("paths", timings, keep=arguments.rows == parser.get_default("rows"))
 
 
 if __name__ == "__main__":

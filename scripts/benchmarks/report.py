@@ -13,6 +13,7 @@ from pathlib import Path
 
 import cueboard
 from cueboard.runs.store import writing_run
+from scripts.figures.results_page import Cells, record
 from tests.harness.browser import chromium
 from tests.harness.faults import changed, stored_as_run
 from tests.harness.measured import measured
@@ -42,7 +43,7 @@ def repeated(source: cueboard.Run, out: Path, clips: int) -> None:
         store.audits.finish(changed(blame.verification, inputs=clips))
 
 
-def measure(source: cueboard.Run, clips: int, options: list[str]) -> str:
+def measure(source: cueboard.Run, clips: int, options: list[str]) -> Cells:
     with tempfile.TemporaryDirectory() as folder:
         run, site = Path(folder) / "run", Path(folder) / "site"
         repeated(source, run, clips)
@@ -60,10 +61,8 @@ def measure(source: cueboard.Run, clips: int, options: list[str]) -> str:
             opening = time.perf_counter() - began
             page.select_option("[name=order]", "unsure")
             slowest = max(page.evaluate(_FILTER, words) for words in ("e", "19", "sad the", ""))
-    return (
-        f"| {clips} | {seconds:.0f} s | {peak:.0f} MB | {size / 1e6:.0f} MB "
-        f"| {opening:.2f} s | {slowest:.0f} ms |"
-    )
+    costs = f"{seconds:.0f} s", f"{peak:.0f} MB", f"{size / 1e6:.0f} MB"
+    return [clips, *costs, f"{opening:.2f} s", f"{slowest:.0f} ms"]
 
 
 def main() -> None:
@@ -72,10 +71,9 @@ def main() -> None:
     parser.add_argument("--clips", nargs="+", type=int, default=[2000, 20_000])
     parser.add_argument("--no-media", action="append_const", const="--no-media", default=[])
     arguments = parser.parse_args()
-    print("| clips | processor time | peak memory | on disk | opening the list | slowest search |")
-    print("| ---: | ---: | ---: | ---: | ---: | ---: |")
-    for clips in arguments.clips:
-        print(measure(cueboard.open_run(arguments.run), clips, arguments.no_media), flush=True)
+    run = cueboard.open_run(arguments.run)
+    rows = (measure(run, clips, arguments.no_media) for clips in arguments.clips)
+    record("report", rows, keep=not arguments.no_media)
 
 
 if __name__ == "__main__":

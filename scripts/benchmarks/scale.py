@@ -22,6 +22,7 @@ from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
 from cueboard.index.voting import family_codes, label_codes
 from cueboard.media.identity import Identity
 from cueboard.runs.store import writing_run
+from scripts.figures.results_page import Cells
 from tests.harness.measured import measured, write_rows
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/synthetic.mp4"
@@ -61,7 +62,7 @@ def _large_index(labels: int, rng: np.random.Generator) -> Contents:
     return Contents(summary, Catalogue.of(entries, names, np.arange(PRECEDENTS) % FOLDS), spaces)
 
 
-def search(folder: Path) -> Iterator[str]:
+def search(folder: Path) -> Iterator[Cells]:
     rng = np.random.default_rng(0)
     for labels in (7, 800):
         with database.writing(out := folder / f"index-{labels}", FORMAT) as connection:
@@ -99,12 +100,12 @@ def search(folder: Path) -> Iterator[str]:
                 & {*np.argsort(far)[:5]}
             )
         yield (
-            f"search, {PRECEDENTS} precedents, {len(spaces)} channels, {labels} labels: "
-            f"{1000 * each:.1f} ms a clip, recall {hits / 5 / BATCH:.2f}; opens in {opening:.1f} s"
+            f"search of {PRECEDENTS:,} precedents, {labels} labels",
+            f"{1000 * each:.1f} ms a clip; recall {hits / 5 / BATCH:.2f}; opens in {opening:.1f} s",
         )
 
 
-def finished_run(folder: Path) -> Iterator[str]:
+def finished_run(folder: Path) -> Iterator[Cells]:
     """One video's real answer under `full`, stored for each of many rows."""
     rows = [Row(Clip("", EXAMPLE, f"Take {n}!"), ("happy", "sad")[n % 2]) for n in range(CLIPS)]
     manifest, out = write_rows(folder / "many.csv", rows), folder / "many"
@@ -116,4 +117,4 @@ def finished_run(folder: Path) -> Iterator[str]:
     for command in (["eval", out, "--gold", manifest], ["run", manifest, "--out", out]):
         cost = measured(*command)
         assert cost.status == 0
-        yield f"`{command[0]}` on {CLIPS} stored: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+        yield f"`{command[0]}` on {CLIPS:,} stored clips", f"{cost.seconds:.1f} s"

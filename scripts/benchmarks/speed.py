@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md, in one run on a CPU. Nothing else should be running."""
+"""Records the speed figures, in one run on a CPU. Nothing else should be running."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import cueboard
 from cueboard.formats.manifest import Row, read_manifest
 from scripts.benchmarks.scale import finished_run, search
+from scripts.figures.results_page import Cells, record
 from tests.harness.llama import llama_server
 from tests.harness.measured import measured, write_rows
 from tests.harness.shared_models import use_shared_models
@@ -43,22 +45,20 @@ def _served(manifest: Path) -> Any:
         return _apart("text", manifest, 1, url)
 
 
-def models(videos: Sequence[Row], folder: Path, repeats: int) -> Iterator[str]:
+def models(videos: Sequence[Row], folder: Path, repeats: int) -> None:
     """The baselines keep no cache, so one process serves their repeats."""
     every, few = write_rows(folder / "all.csv", videos), write_rows(folder / "few.csv", videos[::4])
     two = write_rows(folder / "two.csv", videos[::12])  # its cost hardly depends on the clip
     runs: dict[tuple[str, int], Callable[[], list[Any]]] = {
         ("`full`", 24): lambda: [_apart("full", every, 1) for _ in range(repeats)],
-        ("`full`", 6): lambda: [_apart("full", few, 1) for _ in range(repeats)],
+        ("`full`, fewer clips", 6): lambda: [_apart("full", few, 1) for _ in range(repeats)],
         ("plain loop, float32", 6): lambda: [_apart("plain", few, repeats)],
         ("plain loop, bfloat16", 6): lambda: [_apart("plain bfloat16", few, repeats)],
         ("one call, float32", 2): lambda: [_apart("one call", two, repeats)],
         ("`full`, no pictures", 24): lambda: [_apart("text", every, 1) for _ in range(repeats)],
         ("`llama-server`, no pictures", 24): lambda: [_served(every) for _ in range(repeats)],
     }
-    yield "| system | clips | set-up | a clip | repeats | `full` is | claims | answer tokens |"
-    yield "| --- | ---: | ---: | ---: | --- | ---: | ---: | ---: |"
-    found, ours = {}, 0.0
+    found, rows, ours = {}, [], 0.0
     for (title, clips), run in runs.items():
         found[title, clips] = results = run()
         seconds = [one for result in results for one in result["seconds"]]
@@ -70,33 +70,31 @@ def models(videos: Sequence[Row], folder: Path, repeats: int) -> Iterator[str]:
             f"{mean(one['setup'] for one in results):.0f} s",
             f"{mean(seconds):.2f} s",
             f"{min(seconds):.2f} to {max(seconds):.2f}",
-            f"{mean(seconds) / ours:.1f} times as fast" * (not is_ours),
-            results[0]["claims"] or "",
-            sum(cost["answer_tokens"] for cost in results[0]["stages"].values()) or "",
+            f"{mean(seconds) / ours:.1f}×" * (not is_ours),
         ]
-        yield f"| {' | '.join(map(str, cells))} |"
-    yield "\n| stage | seconds a clip | calls | prompt tokens | answer tokens |"
-    yield "| --- | ---: | ---: | ---: | ---: |"
-    stages = found["`full`", 24][0]["stages"]
-    for stage, cost in sorted(stages.items(), key=lambda item: -item[1]["seconds"]):
-        yield f"| {stage} | " + " | ".join(f"{one / 24:.3g}" for one in cost.values()) + " |"
+        rows.append(cells)
+        tokens = sum(cost["answer_tokens"] for cost in results[0]["stages"].values())
+        print(f"{title}: {results[0]['claims']} claims, {tokens} answer tokens", flush=True)
+    record("speed", rows)
+    stages = found["`full`", 24][0]["stages"].items()
+    record("stages", ([name, *(f"{n / 24:.3g}" for n in cost.values())] for name, cost in stages))
 
 
-def memory(videos: Sequence[Row], voices: Sequence[Row], folder: Path) -> Iterator[str]:
+def memory(videos: Sequence[Row], voices: Sequence[Row], folder: Path) -> Iterator[Cells]:
     for rows in (videos, [*videos, *voices[: 8 * len(videos)], *videos]):
         manifest = write_rows(folder / f"{len(rows)}.csv", rows)
         cost = measured("run", manifest, "--out", folder / f"full-{len(rows)}")
         assert cost.status == 0
-        yield f"`full`, {len(rows)} clips: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB"
+        yield f"peak memory of `full`, {len(rows)} clips", f"{cost.megabytes / 1000:.1f} GB"
 
 
-def quick(voices: Sequence[Row], folder: Path) -> Iterator[str]:
+def quick(voices: Sequence[Row], folder: Path) -> Iterator[Cells]:
     cost = measured(
         "run", write_rows(folder / "q.csv", voices), "--out", folder / "q", "--method=quick"
     )
     assert cost.status == 0
     sound = sum(one.end or 0.0 for one in cueboard.open_run(folder / "q").predictions)
-    yield f"`quick`, {sound:.0f} s of sound: {sound / cost.seconds:.0f} times real time"
+    yield "`quick` on sound, with loading", f"{sound / cost.seconds:.0f} times real time"
 
 
 def main() -> None:
@@ -109,16 +107,16 @@ def main() -> None:
     videos = read_manifest(arguments.shared / "data/video/clips.csv")
     voices = read_manifest(arguments.shared / "data/crema-d/dev.csv")[::2]
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder, chosen = Path(name), arguments.parts or PARTS
+        if "models" in chosen:
+            models(videos, folder, arguments.repeats)
         parts = {
-            "models": models(videos, folder, arguments.repeats),
             "memory": memory(videos, voices, folder),
             "quick": quick(voices, folder),
             "search": search(folder),
             "stored": finished_run(folder),
         }
-        for line in (line for part in arguments.parts or PARTS for line in parts[part]):
-            print(line, flush=True)
+        record("scale", chain.from_iterable(parts[one] for one in chosen if one != "models"))
 
 
 if __name__ == "__main__":

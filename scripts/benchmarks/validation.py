@@ -22,6 +22,7 @@ from cueboard.repair.state import State
 from cueboard.repair.store import writing_repair
 from cueboard.repair.trials import TrialRunner
 from cueboard.runs.runner import open_index
+from scripts.figures.results_page import Cells, record
 from tests.harness.shared_models import use_shared_models
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "synthetic.mp4"
@@ -29,7 +30,7 @@ VIDEOS = Path("../shared/data/video/clips.csv")
 RULE = "Always weigh what is meant, and not only what is said.\n"
 
 
-async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> None:
+async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> list[Cells]:
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_repair(folder))
         store.stock(PromptSet(), open_index(settings), settings.index)
@@ -44,12 +45,12 @@ async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> None
             return time.perf_counter() - began
 
         whole = await seconds(start)
-        print("| | seconds | times faster |\n| --- | ---: | ---: |")
-        print(f"| {len(rows)} clips from nothing | {whole:.0f} | |")
+        table: list[Cells] = [["from nothing", f"{whole:.0f}", ""]]
         for agent in ("lexical", "acoustic", "integrator"):
             rule = {f"{settings.method}/{agent}{RULES}": RULE}
             took = await seconds(State({**start.texts, **rule}, start.index))
-            print(f"| a rule for `{agent}` | {took:.0f} | {whole / took:.1f} |", flush=True)
+            table.append([f"a rule for `{agent}`", f"{took:.0f}", f"{whole / took:.1f}"])
+    return table
 
 
 def main() -> None:
@@ -62,7 +63,9 @@ def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     rows = gather_rows([given.manifest], given.limit, "run")
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(rows, Settings(method=given.method), Path(folder)))
+        table = asyncio.run(measure(rows, Settings(method=given.method), Path(folder)))
+    usual = (given.manifest, given.method, given.limit) == (VIDEOS, "full", None)
+    record("trial cost", table, keep=usual)
 
 
 if __name__ == "__main__":

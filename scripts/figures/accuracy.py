@@ -1,26 +1,32 @@
-"""Makes the tables of docs/accuracy.md: fit on train, scored on dev, with the default models."""
+"""Records the accuracy tables: fit on train, scored on dev, with the default models."""
 
 import argparse
 import logging
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cueboard.report.scores import span
+from scripts.figures.results_page import Cells, percent, record
 from tests.harness.corpora import CHECKS, Figures
 from tests.harness.shared_models import use_shared_models
 
 
-def table(figures: Figures, names: Sequence[str]) -> Iterator[str]:
-    yield "| check | clips | score | 95% interval | constant | confidence | calibration error |"
-    yield "| --- | ---: | ---: | ---: | ---: | ---: | ---: |"
-    for name in names:
-        check, result = CHECKS[name], figures.scores(name)
-        low, high = result.intervals[check.score]
-        yield (
-            f"| {check.title} | {result.n} | {100 * result.score(check.score):.1f} "
-            f"| {100 * low:.1f} to {100 * high:.1f} "
-            f"| {100 * result.constant[check.score].score:.1f} "
-            f"| {100 * result.score('mean_confidence'):.1f} | {result.score('ece'):.3f} |"
-        )
+def table_of(name: str) -> str:
+    if name.startswith("240-"):
+        return "methods"
+    return "starter index" if name.startswith(("starter-", "videos-")) else "own index"
+
+
+def row(figures: Figures, name: str) -> Cells:
+    check, result = CHECKS[name], figures.scores(name)
+    return [
+        check.title,
+        result.n,
+        percent(result.score(check.score)),
+        span(result.intervals[check.score]),
+        percent(result.constant[check.score].score),
+        percent(result.score("mean_confidence")),
+        f"{result.score('ece'):.3f}",
+    ]
 
 
 def main() -> None:
@@ -33,8 +39,12 @@ def main() -> None:
     if unknown := set(arguments.checks) - CHECKS.keys():
         parser.error(f"no such check: {min(unknown)}")
     logging.basicConfig(format="%(message)s")
-    for line in table(Figures(arguments.shared, arguments.work), arguments.checks or list(CHECKS)):
-        print(line, flush=True)
+    figures, chosen = Figures(arguments.shared, arguments.work), arguments.checks or list(CHECKS)
+    for table in dict.fromkeys(map(table_of, chosen)):
+        names = [name for name in chosen if table_of(name) == table]
+        record(table, (row(figures, name) for name in names if name != "videos-paper"))
+    if "videos-paper" in chosen:  # only printed, as its index is not the starter
+        record("starter index", [row(figures, "videos-paper")], keep=False)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""Makes the figures of docs/dialogue-figures.md for `track` and `reply`, on the default models."""
+"""Records the figures of `track` and `reply`, on the default models."""
 
 import argparse
 import asyncio
 import logging
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
@@ -20,6 +19,7 @@ from cueboard.dialogue.track.scene import ROLE, Scene
 from cueboard.dialogue.track.transcript import Dialogue
 from cueboard.formats.manifest import read_manifest
 from cueboard.scoring.probabilities import likeliest
+from scripts.figures.results_page import percent, record
 from tests.harness.dialogues import (
     CHAT,
     DialogueFigures,
@@ -48,6 +48,7 @@ async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], fl
 
 
 def meld_lines(figures: DialogueFigures) -> Iterator[str]:
+    """Records the scores, and gives the details behind them."""
     dialogues, states = figures.meld()
     labels = {
         (row.clip.dialogue, row.clip.turn): row.labels[0]
@@ -61,13 +62,17 @@ def meld_lines(figures: DialogueFigures) -> Iterator[str]:
     summary = cueboard.open_track(figures.work / "meld").summary
     yield f"{len(states)} turns, {len(felt)} not neutral"
     yield f"faults: {faults_in(dialogues, states)}"
-    for title, answers, pace in (
-        ("track", rises, summary.seconds_a_turn),
-        ("one call", named, seconds),
-    ):
-        share = sum(answers[n] == gold[n] for n in felt) / len(felt)
-        yield f"{title}: {share:.1%} at {pace:.2f} s a turn"
-    yield f"always {commonest}: {count / len(felt):.1%}; chance: {1 / len(EMOTIONS):.1%}"
+
+    def right(answers: Sequence[str | None]) -> str:
+        return percent(sum(answers[n] == gold[n] for n in felt) / len(felt))
+
+    rows = [
+        ["`track`", right(rises), f"{summary.seconds_a_turn:.1f}"],
+        ["one call", right(named), f"{seconds:.1f}"],
+        ["always the commonest label", percent(count / len(felt)), ""],
+    ]
+    record("track", rows)
+    yield f"the commonest label: {commonest}"
     calm = [rises[n] is None for n, label in enumerate(gold) if label == "neutral"]
     yield f"nothing rises on {sum(calm)} of {len(calm)} neutral turns"
     for kind in ("neutral", "felt"):
@@ -80,6 +85,21 @@ def meld_lines(figures: DialogueFigures) -> Iterator[str]:
     yield f"critic: {dict(Counter(one.critique.verdict for one in states))}"
     yield f"malformed: {summary.malformed}"
     yield ", ".join(f"{name} {cost.seconds:.0f} s" for name, cost in summary.cost.items())
+
+
+def notices(figures: DialogueFigures, cases: Path) -> list[str]:
+    """How many questions were answered rightly, and how many were declined rightly."""
+    outcomes = figures.notices(cases / "notices", cases / "questions.csv")
+    for _, right, told in outcomes:
+        print("right" if right else "WRONG", told, flush=True)
+    return [
+        _count([right for answerable, right, _ in outcomes if answerable == kind])
+        for kind in (True, False)
+    ]
+
+
+def _count(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes)} of {len(outcomes)}"
 
 
 def main() -> None:
@@ -95,25 +115,14 @@ def main() -> None:
         arguments.shared / "dialogue",
     )
     chosen = arguments.parts or parts
-    for file in (cases / "triggers.csv", CASES / "triggers.csv") * ("triggers" in chosen):
-        passed = figures.triggers(file)
-        print(f"{file}: {sum(passed)} of {len(passed)}", flush=True)
+    sets = {"shared": cases, "in the tests": CASES}
+    if "triggers" in chosen:
+        passed = {name: figures.triggers(one / "triggers.csv") for name, one in sets.items()}
+        record("triggers", ([name, _count(own)] for name, own in passed.items()))
     if "meld" in chosen:
         print(*meld_lines(figures), sep="\n", flush=True)
-    sets = [
-        (cases / "notices", cases / "questions.csv"),
-        (CASES / "notices", CASES / "questions.csv"),
-    ]
-    for folder, questions in sets * ("notices" in chosen):
-        tally, began = Counter[tuple[bool, bool]](), time.perf_counter()
-        for answerable, right, told in figures.notices(folder, questions):
-            tally[answerable, right] += 1
-            print("right" if right else "WRONG", told, flush=True)
-        for kind, title in ((True, "answered"), (False, "declined")):
-            print(
-                f"{title} rightly: {tally[kind, True]} of {tally[kind, True] + tally[kind, False]}"
-            )
-        print(f"{time.perf_counter() - began:.0f} s", flush=True)
+    if "notices" in chosen:
+        record("documents", ([name, *notices(figures, one)] for name, one in sets.items()))
     if "chat" in chosen:
         for message, reply in zip(CHAT, figures.chat(), strict=True):
             print(f"{message}\n  {' and '.join(reply.winners)}: {reply.answer}")

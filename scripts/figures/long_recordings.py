@@ -6,12 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.figures.results_page import Cells, percent, record
 from tests.harness.corpora import Figures
 from tests.harness.long_recordings import (
     length,
     pairs,
 )
 from tests.harness.shared_models import use_shared_models
+
+
+def row(figures: Figures, minutes: int, folder: Path) -> Cells:
+    one = length(figures, minutes, folder)
+    scores = map(percent, (one.found, one.accuracy, one.singly))
+    cost = f"{one.cost.seconds:.0f} s", f"{one.cost.megabytes / 1000:.2f} GB"
+    return [minutes, one.clips, *scores, *cost]
 
 
 def main() -> None:
@@ -23,17 +31,10 @@ def main() -> None:
     use_shared_models(arguments.shared)
     figures = Figures(arguments.shared, arguments.work)
     with tempfile.TemporaryDirectory() as folder:
-        for speakers in (2, None):
-            shares = pairs(figures, speakers, Path(folder))
-            print(f"speakers={speakers}: {np.mean(shares):.1%} right, at worst {min(shares):.1%}")
-        print("| minutes | clips | found | accuracy | singly | time | peak memory |")
-        for minutes in arguments.minutes:
-            one = length(figures, minutes, Path(folder))
-            print(
-                f"| {minutes} | {one.clips} | {one.found:.1%} | {one.accuracy:.1%} "
-                f"| {one.singly:.1%} | {one.cost.seconds:.0f} s | {one.cost.megabytes:.0f} MB |",
-                flush=True,
-            )
+        work, counts = Path(folder), {"given": 2, "guessed": None}
+        shares = {name: float(np.mean(pairs(figures, n, work))) for name, n in counts.items()}
+        record("speakers", ([name, percent(share)] for name, share in shares.items()))
+        record("long recordings", (row(figures, one, work) for one in arguments.minutes))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Makes the figures of docs/repair-figures.md that need real models."""
+"""Records the figures of `repair` that need real models."""
 
 import argparse
 import csv
@@ -14,7 +14,8 @@ from cueboard import Ledger, Options
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.core.settings import Routing
 from cueboard.formats.manifest import Row, read_manifest
-from cueboard.report.ledger import ledger_text
+from cueboard.report.ledger import ledger_text, test_rows
+from scripts.figures.results_page import record
 from tests.harness.shared_models import use_shared_models
 
 MELD_LABELS = "anger,disgust,fear,joy,neutral,sadness,surprise"
@@ -79,7 +80,12 @@ def main() -> None:
     for part in arguments.parts or parts:
         ledger = parts[part](arguments.data, arguments.work)
         print(f"# {part}\n\n{ledger_text(ledger)}\n", flush=True)
-        if part == "planted" and ledger.test_start and ledger.test_end:
+        _, start, repaired, *plain = test_rows(ledger)
+        if part == "ravdess":
+            record("repair", [start, repaired, *plain])
+        elif part != "planted":
+            record("rules", [start, [part, *repaired[1:]]])
+        elif ledger.test_start and ledger.test_end:
             for tested in (ledger.test_start, ledger.test_end):
                 blame = cueboard.verify(arguments.work / part / "runs" / tested.run)
                 print(tested.run, {f"{c.component}/{c.defect}": c.clips for c in blame.clusters})

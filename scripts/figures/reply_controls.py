@@ -25,6 +25,7 @@ from cueboard.dialogue.reply.personas import MEMBERS, Member
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.metric import unit
 from cueboard.index.paper_features import DescriptionEncoder
+from scripts.figures.results_page import record
 
 MESSAGES = (
     "I lost my job today and I have not told my family.",
@@ -90,8 +91,7 @@ async def compare(own: Options, judging: Options) -> None:
         print(
             f"{len(MESSAGES)} messages, judged by {backbones[ROLE].name}; ± is the standard error"
         )
-        print("| system | distance | preferred to the single agent | s a message |")
-        print("| --- | ---: | ---: | ---: |")
+        rows = []
         for name, each in replies.items():
             pairs = zip(MESSAGES, each, replies["single agent"], strict=True)
             wins = await together(
@@ -100,9 +100,10 @@ async def compare(own: Options, judging: Options) -> None:
             distance = f"{spread(each, COUNCILS[name], encoder):.2f}" if COUNCILS[name] else ""
             seconds = sum(cost.seconds for one in each for cost in one.cost.values()) / len(each)
             liking = f"{np.nanmean(wins):.2f} ± {np.nanstd(wins) / len(wins) ** 0.5:.2f}"
-            print(f"| {name} | {distance} | {liking} | {seconds:.0f} |")
+            rows.append([name, distance, liking, f"{seconds:.0f}"])
         alike = spread(unprompted, _UNPROMPTED, encoder)
-        print(f"| five emotions, all opening alike | {alike:.2f} | | |")
+        rows.append(["five emotions, all opening alike", f"{alike:.2f}", "", ""])
+        record("council", rows, keep=not any([*own.values(), *judging.values()]))
         for number, message in enumerate(MESSAGES):
             print(f"\n{message}")
             for name, each in replies.items():

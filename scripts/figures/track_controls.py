@@ -34,6 +34,7 @@ from cueboard.dialogue.track.scene import ROLE
 from cueboard.dialogue.track.theory import GROUPS
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
 from cueboard.report.talk import change_text
+from scripts.figures.results_page import record
 
 DIMENSIONS = {
     "update": "Is the change of emotion the right one?",
@@ -142,18 +143,17 @@ async def compare(
         backbones, _ = await open_backbones(
             [ROLE], settings, models.hardware, {}, cleanup, models.opened
         )
-        print(f"{len(tracked)} turns, judged by {backbones[ROLE].name}; ± is the standard error")
-        print(
-            f"| system | {' | '.join(DIMENSIONS)} | s a turn |\n|{' --- |' * (len(DIMENSIONS) + 2)}"
-        )
+        print(f"{len(tracked)} turns, judged by {backbones[ROLE].name}")
         seconds = {name: cost.seconds for name, cost in meter.stages.items()}
         seconds["track"] = sum(one.seconds for one in states)
+        rows = []
         for name, entries in systems.items():
             table = np.array([await marks(entry, backbones[ROLE]) for entry in entries])
             error = np.nanstd(table[:, -1]) / len(table) ** 0.5
-            cells = " | ".join(f"{mark:.2f}" for mark in np.nanmean(table, axis=0))
+            print(f"{name}: the overall mark's standard error is {error:.2f}", flush=True)
             pace = f"{seconds[name] / len(entries):.1f}" if name in seconds else ""
-            print(f"| {name} | {cells} ± {error:.2f} | {pace} |", flush=True)
+            rows.append([name, *(f"{mark:.2f}" for mark in np.nanmean(table, axis=0)), pace])
+        record("track's judge", rows, keep=not any([*own.values(), *judging.values()]))
         for name in BASELINES:
             failed = sum(not entry.account for entry in systems[name])
             print(f"{name}: {failed} answers were malformed, and count as no change.")

@@ -1,12 +1,14 @@
-"""Makes the tables of docs/verifier-figures.md, from the runs of `accuracy.py`."""
+"""Records the verifier's tables, from the runs of `accuracy.py`."""
 
 import argparse
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cueboard import Blame
 from cueboard.verify.entailment import Trial, trials_of
+from cueboard.verify.findings import Cause
+from scripts.figures.results_page import Cells, record
 from tests.harness.corpora import Figures
 from tests.harness.faults import DETERMINISTIC, UNSUPPORTED, some_of
 from tests.harness.shared_models import use_shared_models
@@ -22,6 +24,14 @@ from tests.harness.verifier import (
     rejected,
 )
 
+ERRORS_IN = {
+    "videos-paper": "videos, `paper`",
+    "videos-full": "videos, `full`",
+    "240-full": "CREMA-D, `full`",
+    "240-quick": "CREMA-D, `quick`",
+}
+CAUSES: tuple[Cause, ...] = ("misled", "overruled_a_source", "no_source_had_it")
+
 
 def claims_to_test(figures: Figures) -> dict[str, list[Trial]]:
     answers = figures.run(PLANTED_IN).predictions
@@ -31,10 +41,35 @@ def claims_to_test(figures: Figures) -> dict[str, list[Trial]]:
     }
 
 
-def _errors_row(check: str, blame: Blame) -> str:
-    classes = ", ".join(f"{cause} {own.errors}" for cause, own in blame.errors.items())
-    clusters = ", ".join(f"{one.component}/{one.defect} {one.clips}" for one in blame.clusters)
-    return f"{check}: {blame.total}; {classes}\n  all audited: {clusters}"
+def record_planted(figures: Figures) -> None:
+    rates = planted(figures, DETERMINISTIC | UNSUPPORTED)
+    record("planted faults", rates.items())
+
+    def total(names: Iterable[str]) -> Rate:
+        own = [rates[name] for name in names]
+        return Rate(sum(one.hits for one in own), sum(one.tries for one in own))
+
+    cited = total(name for name, fault in DETERMINISTIC.items() if fault.defect)
+    rows = [("citations and precedents", cited), ("descriptions' claims", total(UNSUPPORTED))]
+    record("planted faults, in all", rows)
+
+
+def scorer_row(figures: Figures, scorer: str) -> Cells:
+    rates = rejected(claims_to_test(figures), SCORERS[scorer])
+    kinds = ["labelled supported", "labelled unsupported", *UNSUPPORTED]
+    return [scorer, *(f"{rates[kind].hits}/{rates[kind].tries}" for kind in kinds)]
+
+
+def replay_rows(figures: Figures) -> Iterator[Cells]:
+    for check in ("videos-full", "240-full"):
+        for source, rate in named_by_replay(figures, check).items():
+            yield f"{check}, `{source}`", rate
+
+
+def errors_row(title: str, blame: Blame) -> Cells:
+    by_cause = [blame.errors[cause].errors if cause in blame.errors else 0 for cause in CAUSES]
+    counts = [blame.total.by_checks, blame.total.by_either, *by_cause]
+    return [title, blame.wrong, *(f"{100 * count / blame.wrong:.0f}" for count in counts)]
 
 
 def main() -> None:
@@ -47,20 +82,16 @@ def main() -> None:
     use_shared_models(arguments.shared)
     logging.basicConfig(format="%(message)s")
     figures = Figures(arguments.shared, arguments.work)
-
-    def show(title: str, rates: Mapping[str, Rate]) -> None:
-        print(f"\n{title}", *(f"  {name}: {rate}" for name, rate in rates.items()), sep="\n")
-
     parts = arguments.parts or ["planted", "scorers", "replay", "errors"]
     if "planted" in parts:
-        show("Found and charged rightly", planted(figures, DETERMINISTIC | UNSUPPORTED))
-    for name in arguments.scorers if "scorers" in parts else ():
-        show(f"Rejected by {name}", rejected(claims_to_test(figures), SCORERS[name]))
-    for check in ("videos-full", "240-full") if "replay" in parts else ():
-        show(f"Named by replay in {check}", named_by_replay(figures, check))
+        record_planted(figures)
+    if "scorers" in parts:
+        record("scorers", (scorer_row(figures, name) for name in arguments.scorers))
+    if "replay" in parts:
+        record("replay", replay_rows(figures))
     if "errors" in parts:
-        for check in ("videos-paper", "videos-full", "240-full", "240-quick"):
-            print(_errors_row(check, errors(figures, check)), flush=True)
+        rows = (errors_row(title, errors(figures, check)) for check, title in ERRORS_IN.items())
+        record("culprits", rows)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from scipy.optimize import minimize
 import cueboard
 from cueboard.formats.manifest import Row, read_manifest
 from cueboard.scoring.prevailing import TimedLabel, prevailing
+from scripts.figures.results_page import Cells, percent, record
 
 LABELS = ["angry", "disgusted", "fearful", "happy", "neutral", "sad"]
 _INDEXED_ACTORS, _FITTED_ACTORS, _CLIPS_AN_EMOTION = 14, 16, 6
@@ -75,19 +76,13 @@ def fitted(strings: Sequence[Recording]) -> list[float]:
     return list(minimize(loss, [-1.0, 1.0], method="Nelder-Mead").x.round(2).tolist())
 
 
-def table_row(name: str, strings: Sequence[Recording]) -> str:
-    right, stated, by_time = [], [], []
-    for readings, truth in strings:
-        whole = prevailing(readings, str)
-        right.append(whole.labels[0] == truth)
-        stated.append(whole.confidence)
-        sure = sum(one.confidence * one.seconds for one in readings if one.label == whole.labels[0])
-        by_time.append(sure / sum(whole.seconds.values()))
-    cells = [f"{np.mean(right):.1%}"]
-    for chances in map(np.array, (stated, by_time)):
-        gaps = np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)
-        cells += [f"{chances.mean():.1%}", f"{np.abs(gaps).sum() / len(right):.3f}"]
-    return f"| {name} | {' | '.join(cells)} |"
+def table_row(name: str, strings: Sequence[Recording]) -> Cells:
+    found = [(prevailing(readings, str), truth) for readings, truth in strings]
+    right = np.array([whole.labels[0] == truth for whole, truth in found])
+    chances = np.array([whole.confidence for whole, _ in found])
+    gaps = np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)
+    error = np.abs(gaps).sum() / len(right)
+    return [name, percent(right.mean()), percent(chances.mean()), f"{error:.3f}"]
 
 
 def main() -> None:
@@ -110,14 +105,9 @@ def main() -> None:
     kinds = {"one emotion": 0.0, "half of one": 0.6, "any emotions": 1.0}
     shifts = fitted([one for mixed in kinds.values() for one in recordings(fitting, mixed)])
     print("Fitted on train, for a tie and for a unanimous answer:", shifts)
-    print("| dev | right | confidence | ECE | confidence x share of time | ECE |")
     strings = {name: list(recordings(testing, mixed)) for name, mixed in kinds.items()}
     strings["all"] = [one for own in strings.values() for one in own]
-    strings["single clips"] = [
-        ([one], label) for actor in testing for label, own in actor.items() for one in own
-    ]
-    for name, own in strings.items():
-        print(table_row(name, own))
+    record("long confidence", (table_row(name, own) for name, own in strings.items()))
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ CHECKS = {
         "MELD text, weighted F1", ["meld/dev_sent_emo.csv"], "meld", _quick(_MELD), "weighted_f1"
     ),
     "meld-alone": Check(
-        "- `--no-context`",
+        "MELD text, `--no-context`",
         ["meld/dev_sent_emo.csv"],
         "meld",
         _quick(_MELD) | Options(context=False),
@@ -65,21 +65,23 @@ CHECKS = {
         "level1_f",
         on_wheels=True,
     ),
-    "starter-librispeech": Check("Starter, LibriSpeech, `full`", ["librispeech/dev.csv"], None),
-    "starter-ravdess": Check("Starter, RAVDESS", _RAVDESS, None, _quick(_EIGHT)),
-    "240-quick": Check("CREMA-D 240, `quick`", _DEV_240, "crema-d", _quick(CREMA)),
-    "240-full": Check("CREMA-D 240, `full`", _DEV_240, "crema-d", Options(labels=CREMA)),
-    "240-direct": Check(
-        "CREMA-D 240, `direct`", _DEV_240, None, Options(method="direct", labels=CREMA)
+    "starter-librispeech": Check("LibriSpeech as neutral, `full`", ["librispeech/dev.csv"], None),
+    "starter-ravdess": Check("RAVDESS", _RAVDESS, None, _quick(_EIGHT)),
+    "240-quick": Check("`quick`", _DEV_240, "crema-d", _quick(CREMA)),
+    "240-full": Check("`full`", _DEV_240, "crema-d", Options(labels=CREMA)),
+    "240-direct": Check("`direct`", _DEV_240, None, Options(method="direct", labels=CREMA)),
+    "videos-full": Check("videos, `full`", _VIDEOS, None),
+    "videos-quick": Check("videos, `quick`", _VIDEOS, None, _quick()),
+    "videos-paper": Check("videos, `paper`", _VIDEOS, "videos", Options(method="paper")),
+    "videos-no-sound": Check(
+        "`quick`, no sound", _VIDEOS, None, _quick() | Options(without=["sound"])
     ),
-    "videos-full": Check("Starter, 24 videos, `full`", _VIDEOS, None),
-    "videos-quick": Check("Starter, 24 videos, `quick`", _VIDEOS, None, _quick()),
-    "videos-paper": Check("24 videos, `paper`", _VIDEOS, "videos", Options(method="paper")),
-    "videos-no-sound": Check("- no sound", _VIDEOS, None, _quick() | Options(without=["sound"])),
     "videos-no-picture": Check(
-        "- no picture", _VIDEOS, None, _quick() | Options(without=["picture"])
+        "`quick`, no picture", _VIDEOS, None, _quick() | Options(without=["picture"])
     ),
-    "videos-no-words": Check("- no words", _VIDEOS, None, _quick() | Options(without=["words"])),
+    "videos-no-words": Check(
+        "`quick`, no words", _VIDEOS, None, _quick() | Options(without=["words"])
+    ),
 }
 
 
