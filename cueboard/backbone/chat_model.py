@@ -28,6 +28,7 @@ class ChatModel:
         images = getattr(self._processor, "image_processor", None)
         if images is not None and getattr(images, "do_image_splitting", False):
             images.do_image_splitting = False  # SmolVLM would make 17 tiles of each frame
+            # Smaller is faster but worse: on 63 FER2013 faces, 43% at 512 pixels and 32% at 256.
             images.size = images.max_image_size
         family: Any = (
             transformers.AutoModelForImageTextToText

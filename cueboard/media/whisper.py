@@ -53,6 +53,7 @@ class Whisper:
     @torch.inference_mode()
     def transcribe(self, speech: Floats) -> str:
         limit = 16 + round(len(speech) / RATE * _TOKENS_A_SECOND)
+        # Padded to Whisper's whole 30 s window, as it makes more errors in a shorter one.
         heard = self._processor.feature_extractor(speech, sampling_rate=RATE, return_tensors="pt")
         # Given features, generate() would encode them twice: first to detect the language.
         features = heard.input_features.to(self._model.device, self._model.dtype)

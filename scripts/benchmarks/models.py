@@ -1,4 +1,10 @@
-"""`full` beside its baselines. `bench.py` gives each a fresh process, with no warm cache."""
+"""`full` beside its baselines. `speed.py` gives each a fresh process, with no warm cache.
+
+The plain loop has a frozen copy of the prompts; its pictures, answer lengths and media code are
+today's. Set-up is loading and one reading of the example. `llama-server` is compiled for the
+processor, and keeps bfloat16 weights, as 8-bit ones were slower. Only the local backbone recalls a
+question that it has answered, and 6 of the 24 clips share a line.
+"""
 
 import asyncio
 import json

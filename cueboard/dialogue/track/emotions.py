@@ -25,6 +25,7 @@ STEP = 0.25  # exact in binary, so a state is its changes' sum to the last bit
 AT_REST: Mapping[str, float] = dict.fromkeys(EMOTIONS, LOWEST)
 
 _OF_FAMILY = {family_of(one): one for one in EMOTIONS} | {"neutral": NOTHING}
+# With whole steps, several emotions would tie for the largest rise.
 _RISES = ((0.88, 1.0), (0.7, 0.75), (0.5, 0.5))  # of the first emotion, by the chance of any
 _CLOSE_SECOND, _LEAST_SHARE = 0.25, 0.025
 _DEGREES = ((4.0, "extremely "), (3.0, "very "), (2.0, ""), (1.5, "a little "))
