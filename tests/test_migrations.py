@@ -152,6 +152,7 @@ def test_an_empty_or_unfinished_or_damaged_index_is_told_as_before(old):
     assert ask(file, "PRAGMA user_version") == [(1,)]
 
 
+@pytest.mark.integration
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_kill_in_the_middle_loses_nothing(old):
     summary = read_index(index := old / "index").summary
@@ -164,6 +165,7 @@ def test_a_kill_in_the_middle_loses_nothing(old):
     assert ask(INDEX.file(index), "PRAGMA user_version") == [(INDEX.version,)]
 
 
+@pytest.mark.integration
 @pytest.mark.skipif(os.name != "posix", reason="needs file modes")
 def test_a_read_only_folder_opens_whole_even_after_a_kill(old, tmp_path):
     command = [sys.executable, "-c", READS_ALL, old, tmp_path]

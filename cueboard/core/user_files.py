@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cueboard.core.errors import SetupError, first_line
 
-REPORT_MARK = ".cueboard-report"
+REPORT_MARK, PROMPTS_MARK = ".cueboard-report", ".cueboard-prompts"
 
-# cueboard fills these only when they are empty: a report, and a folder of prompts.
-_WHOLLY_OURS = ((REPORT_MARK,), ("weights.json", "full"))
+# cueboard fills these only when they are empty: a report, and a prompt set, which once had no mark.
+_WHOLLY_OURS = ((REPORT_MARK,), (PROMPTS_MARK,), ("weights.json", "full"))
 # A job may share its folder with recordings and documents.
 _JOB_MARKS = ("run.sqlite", "index.sqlite", "track.sqlite", "answers.sqlite", "repair.json")
 _JOB_SUFFIXES = (".sqlite", ".sqlite-wal", ".sqlite-shm", ".json", ".jsonl", ".csv")

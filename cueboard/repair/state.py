@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from cueboard.backbone.prompt_set import RULES, WEIGHTS
+from cueboard.backbone.prompt_set import RULES, WEIGHTS, in_full
 from cueboard.core.records import digest
 from cueboard.repair.ledger import Candidate
 
@@ -38,11 +38,12 @@ class State:
         return self.texts.get(prompt + RULES, "").splitlines()
 
     def diff(self, patch: Candidate) -> str:
+        before, after = in_full(self.texts), in_full(self.patched([patch]).texts)
         return "".join(
             line
-            for name, text in self.patched([patch]).texts.items()
+            for name, text in after.items()
             for line in unified_diff(
-                self.texts.get(name, "").splitlines(keepends=True),
+                before.get(name, "").splitlines(keepends=True),
                 text.splitlines(keepends=True),
                 f"a/{name}",
                 f"b/{name}",

@@ -34,7 +34,7 @@ class RepairStore:
         self._too_long: set[str] = set()
 
     def prompts(self, state: State) -> Path:
-        """An isolated copy, so that a trial never touches the prompts that are in use."""
+        """An isolated set, so that a trial never touches the prompts that are in use."""
         write_prompts(state.texts, folder := self.work / "prompts" / state.id)
         return folder
 

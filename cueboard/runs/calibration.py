@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 
-from cueboard.backbone.prompt_set import WEIGHTS, PromptSet, write_prompts
+from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.backbone.weights import ModelWeights, Voter, Weights
 from cueboard.core.errors import SetupError
 from cueboard.core.labels import parse_labels
@@ -73,7 +73,7 @@ def calibrate_run(
     folds = assign_folds(speakers, [answer.name for answer in answers], _FOLDS)
     fitted = votes.named(votes.fit())
     weights = _updated(prompts.weights, provenance, votes, fitted)
-    write_prompts(prompts.texts | {WEIGHTS: weights.model_dump_json(indent=2) + "\n"}, out)
+    write_prompts(prompts.with_weights(weights), out)
     before = np.exp(votes.evidence.log_odds(votes.weights))
     return Calibration(
         n=len(answers),
