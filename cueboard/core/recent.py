@@ -1,19 +1,25 @@
 """The latest results of work that is worth not doing twice."""
 
-from collections import OrderedDict
+import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from cachetools import LRUCache
 
 T = TypeVar("T")
 
 
 class Recent:
+    """An `LRUCache` that threads can share. The work is done outside its lock."""
+
     def __init__(self, most: int) -> None:
-        self._most, self._known = most, OrderedDict[Hashable, Any]()
+        self._known, self._lock = LRUCache[Hashable, Any](most), threading.Lock()
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        value: T = self._known.pop(key) if key in self._known else work()
-        self._known[key] = value
-        if len(self._known) > self._most:
-            self._known.popitem(last=False)
+        with self._lock, suppress(KeyError):
+            return cast(T, self._known[key])
+        value = work()
+        with self._lock:
+            self._known[key] = value
         return value

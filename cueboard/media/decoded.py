@@ -1,8 +1,9 @@
 """A recording decoded as a whole, and kept while its stretches are read."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from cueboard.core.clip import MAX_HOURS, Clip, file_state
 from cueboard.core.cost import Meter
@@ -44,7 +45,7 @@ class Decodings:
     """Together, those that it keeps take no more disk than the longest recording allowed."""
 
     def __init__(self) -> None:
-        self._kept = OrderedDict[str, Decoded | str]()
+        self._kept = LRUCache[str, Decoded | str](MAX_HOURS * 3600, getsizeof=_seconds)
 
     def of(self, clip: Clip, find_speech: FindSpeech, meter: Meter) -> Decoded | Frame:
         """A frame for a still. Why a file cannot be decoded is kept like its sound."""
@@ -58,19 +59,18 @@ class Decodings:
             if clip.is_stretch and isinstance(decoded, Decoded):
                 self._keep(state, decoded)
             return decoded
-        self._kept.move_to_end(state)
         if isinstance(kept := self._kept[state], str):
             raise ClipError(kept)
         return kept
 
     def _keep(self, state: str, decoded: Decoded | str) -> None:
         self._kept[state] = decoded
-        while len(self._kept) > _MOST_KEPT or self._seconds() > MAX_HOURS * 3600:
-            self._kept.popitem(last=False)
+        if len(self._kept) > _MOST_KEPT:
+            self._kept.popitem()
 
-    def _seconds(self) -> float:
-        kept = (one for one in self._kept.values() if isinstance(one, Decoded))
-        return sum(one.recording.duration for one in kept)
+
+def _seconds(kept: Decoded | str) -> int:
+    return int(min(kept.recording.duration, MAX_HOURS * 3600)) if isinstance(kept, Decoded) else 0
 
 
 def _decode(clip: Clip, find_speech: FindSpeech, meter: Meter) -> Decoded | Frame:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from cueboard.backbone.entailment import Pair, Scorer, Support
 from cueboard.core.quotations import QUOTATION, is_from
 from cueboard.pipeline.prediction import Prediction
@@ -84,15 +86,15 @@ class Entailment:
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self._known: dict[Pair, Support] = {}
+        self._known = LRUCache[Pair, Support](self._MOST_KEPT)
 
     async def score(self, drafts: Sequence[Sequence[Trial]]) -> list[list[ClaimScore]]:
-        if len(self._known) > self._MOST_KEPT:
-            self._known.clear()
-        pairs = (pair for draft in drafts for trial in draft for pair in trial.pairs)
-        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._known]
-        self._known.update(zip(new, await self._scorer.score(new), strict=True))
-        return [[trial.scored(self._known) for trial in draft] for draft in drafts]
+        pairs = dict.fromkeys(pair for draft in drafts for trial in draft for pair in trial.pairs)
+        known = {pair: self._known[pair] for pair in pairs if pair in self._known}
+        new = [pair for pair in pairs if pair not in known]
+        known.update(zip(new, await self._scorer.score(new), strict=True))
+        self._known.update(known)
+        return [[trial.scored(known) for trial in draft] for draft in drafts]
 
 
 def _without_quotations(claim: str, transcript: str) -> str | None:
