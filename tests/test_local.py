@@ -208,3 +208,15 @@ def test_a_clip_goes_through_qwen(tiny_qwen, tmp_path, monkeypatch):
     (result,) = run
     assert run.summary.cost["baseline"].calls == 1
     assert result.labels[0] in ("yes", "no")
+
+
+def test_pictures_are_read_alike_once_their_features_cannot_be_handed_over(tiny_qwen, monkeypatch):
+    def scores():
+        backbone = LocalBackbone(fetch(str(tiny_qwen)), find_hardware("cpu", "float32"), 64 * 64)
+        prompt = Prompt("Well?", pictures=(np.full((56, 56, 3), 200, np.uint8),))
+        return bool(backbone._model.pictures), asyncio.run(backbone.weigh(prompt, OPTIONS)).scores
+
+    remembers, expected = scores()
+    monkeypatch.setattr("cueboard.backbone.picture_memory._ARCHITECTURES", ())
+    assert remembers
+    assert scores() == (False, pytest.approx(expected, abs=1e-4))

@@ -1,7 +1,7 @@
 """Removing a model's standing preference among options."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from scipy.special import softmax
 from cueboard.backbone.protocol import Backbone, Prompt
 from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
-from cueboard.core.records import digest
 
 Shares = NDArray[np.float64]
 
@@ -26,16 +25,14 @@ class Biases:
     """
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Backbone, str], Shares] = {}
-        self._locks: dict[tuple[Backbone, str], asyncio.Lock] = {}
+        self._known: dict[Hashable, Shares] = {}
+        self._locks: dict[Hashable, asyncio.Lock] = {}
 
     async def of(
         self, backbone: Backbone, references: Sequence[Prompt], options: Sequence[str], meter: Meter
     ) -> Shares | None:
         """None if any reference got a malformed answer, as the rest would be lopsided."""
-        texts = (one.text + one.start for one in references)
-        pictures = (picture for one in references for picture in one.pictures)
-        key = (backbone, digest(*options, *texts, *pictures))
+        key = (backbone, *(one.key(list(options)) for one in references))
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._known:
                 weighings = await together(backbone.weigh(one, options) for one in references)

@@ -5,7 +5,7 @@ from typing import Any
 
 import transformers
 
-from cueboard.backbone.picture_memory import ARCHITECTURES, PictureMemory
+from cueboard.backbone.picture_memory import PictureMemory
 from cueboard.backbone.protocol import Prompt, capped, defuse
 from cueboard.core.errors import ClipError, SetupError
 from cueboard.core.hardware import Hardware
@@ -41,8 +41,8 @@ class ChatModel:
             device_map="auto" if hardware.device == "cuda" else hardware.device,
             **SAFE_LOADING,
         )
-        remembers = config.model_type in ARCHITECTURES
-        self._pictures = PictureMemory(self.network, images) if remembers else None
+        remembers = PictureMemory.suits(self.network)
+        self.pictures = PictureMemory(self.network, images) if remembers else None
         ends = self.network.generation_config.eos_token_id or self.tokenizer.eos_token_id
         self.end_tokens: list[int] = ends if isinstance(ends, list) else [ends]
         # A checkpoint's own repetition penalty counts padding, so batches would change answers.
@@ -72,8 +72,8 @@ class ChatModel:
         context = getattr(self.config, "max_position_embeddings", 1 << 20)
         if inputs["input_ids"].shape[1] + answer_tokens > context:
             raise ClipError(f"its prompt is too long for the {context} tokens of {self.name}")
-        if self._pictures and any(images):
-            self._pictures.swap_pixels_for_features(inputs, list(chain(*images)))
+        if self.pictures and any(images):
+            self.pictures.swap_pixels_for_features(inputs, list(chain(*images)))
         return inputs
 
     def _chat(self, prompt: Prompt) -> str:

@@ -8,11 +8,12 @@ from functools import cached_property, partial
 from typing import Any
 
 import llguidance.hf
+from cachetools import LRUCache
 from llguidance import LLMatcher, LLTokenizer
 
 from cueboard.backbone.chat_model import ChatModel
 from cueboard.backbone.packed import Packed
-from cueboard.backbone.packed_pass import PackedPass
+from cueboard.backbone.packed_pass import packed_pass_for
 from cueboard.backbone.padded import Padded
 from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose, Weighing, Writing, defuse
 from cueboard.backbone.steering import Completion, Decoding, Engine, EngineRequest
@@ -35,11 +36,11 @@ class LocalBackbone:
         # Batches change the tokenizer's padding as they run, so the event loop uses a copy.
         self._tokenizer: Any = copy.deepcopy(model.tokenizer)
         self._engine: Engine = (
-            Packed(model, batch_size)
-            if PackedPass.suits(model)
+            Packed(model, one_pass, batch_size)
+            if (one_pass := packed_pass_for(model))
             else Padded(model, hardware, batch_size)
         )
-        self._replies: dict[tuple[str, str, str], Completion] = {}
+        self._replies = LRUCache[str, Completion](_REMEMBERED)
 
     async def write(self, prompt: Prompt, shape: Prose | Json) -> Writing:
         # Decoded with the answer, because some tokenizers drop the space before a first token.
@@ -86,14 +87,9 @@ class LocalBackbone:
         prompt = request.prompt
         if prompt.pictures:
             return await self._engine.submit(request)
-        key = (prompt.text, prompt.start, repr(form))
-        if known := self._replies.pop(key, None):
-            reply = replace(known, cost=known.cost.model_copy(update={"seconds": 0.0}))
-        else:
-            reply = await self._engine.submit(request)
-        self._replies[key] = reply
-        if len(self._replies) > _REMEMBERED:
-            del self._replies[next(iter(self._replies))]
+        if known := self._replies.get(key := prompt.key(form)):
+            return replace(known, cost=known.cost.model_copy(update={"seconds": 0.0}))
+        self._replies[key] = reply = await self._engine.submit(request)
         return reply
 
     @cached_property

@@ -15,9 +15,10 @@ from torch import Tensor
 from cueboard.backbone.batcher import as_told
 from cueboard.backbone.chat_model import ChatModel
 from cueboard.backbone.packed_pass import PackedPass, Part
+from cueboard.backbone.protocol import picture_key
 from cueboard.backbone.steering import Completion, Decoding, EngineRequest
 from cueboard.core.hardware import compute
-from cueboard.core.records import Integers, digest
+from cueboard.core.records import Integers
 
 _ROWS = 64
 _TOKENS_A_PASS = 384  # more no longer fit the processor's cache
@@ -46,8 +47,8 @@ class _Job:
 
 
 class Packed:
-    def __init__(self, model: ChatModel, batch_size: int | None) -> None:
-        self._model, self._pass, self._rows = model, PackedPass(model), batch_size or _ROWS
+    def __init__(self, model: ChatModel, one_pass: PackedPass, batch_size: int | None) -> None:
+        self._model, self._pass, self._rows = model, one_pass, batch_size or _ROWS
         self._embed = model.network.get_input_embeddings()
         a_token = math.prod(model.cache_shape) * self._embed.weight.element_size()
         self._active_room = max(_ACTIVE_BYTES, _LEAST_ACTIVE_TOKENS * a_token)
@@ -151,7 +152,7 @@ class Packed:
             features = inputs["mm_encoder_outputs"]["image"].pooler_output
             places = tokens == self._model.network.config.image_token_id
             job.embeddings[places] = torch.cat(features)
-            hashes = [digest(str(one.shape), one)[:15] for one in request.prompt.pictures]
+            hashes = [picture_key(one)[:15] for one in request.prompt.pictures]
             marks = [-1 - int(one, 16) for one in hashes]
             job.marks[places.numpy()] = np.repeat(marks, list(map(len, features)))
 

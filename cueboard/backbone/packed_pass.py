@@ -1,5 +1,6 @@
 """One pass of a Llama over the next tokens of many requests, laid end to end with no padding."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,8 +11,13 @@ from transformers import AttentionInterface
 
 from cueboard.backbone.chat_model import ChatModel
 from cueboard.core.cpu_kernels import speed_up
+from cueboard.core.errors import first_line
+
+log = logging.getLogger(__name__)
 
 _ATTENTION = "cueboard_packed"
+_TRIAL = "I am so glad that you came"
+_TOLERANCE = 0.1  # of the logits' spread: far over bfloat16's rounding, and under a lost cache's
 
 
 class Part(NamedTuple):
@@ -36,15 +42,7 @@ class _Place(NamedTuple):
 class PackedPass:
     def __init__(self, model: ChatModel) -> None:
         self._decoder = model.network.get_decoder()
-        self._decoder.set_attn_implementation(_ATTENTION)
-        speed_up(model.network, getattr(model.network.base_model, "vision_model", None))
         self._head = model.network.get_output_embeddings()
-
-    @staticmethod
-    def suits(model: ChatModel) -> bool:
-        """Others place their tokens or limit their attention in ways of their own."""
-        known = model.network.config.model_type in ("llama", "smolvlm")
-        return known and model.config.model_type == "llama" and model.network.device.type == "cpu"
 
     def logits(self, parts: Sequence[Part], wanted: Sequence[int]) -> Tensor:
         """For the token after each of the `wanted` parts. It adds all of them to their caches."""
@@ -59,6 +57,51 @@ class PackedPass:
         last = states[counts.cumsum(0)[list(wanted)] - 1]
         logits: Tensor = self._head(last).float() if wanted else last
         return logits
+
+
+def packed_pass_for(model: ChatModel) -> PackedPass | None:
+    """None, with the model as it was, unless a trial gives what the plain pass does.
+
+    It reaches into transformers' layers, which a new version may change without notice.
+    """
+    if not _suits(model):
+        return None
+    network = model.network
+    decoder = network.get_decoder()
+    usual = getattr(decoder.config, "_attn_implementation", "sdpa")
+    try:
+        one_pass = _tried(model)
+    except Exception as error:
+        log.warning("The fast CPU engine is off (%s); answers take longer.", first_line(error))
+        decoder.set_attn_implementation(usual)
+        return None
+    speed_up(network, getattr(network.base_model, "vision_model", None))
+    return one_pass
+
+
+def _suits(model: ChatModel) -> bool:
+    """Others place their tokens or limit their attention in ways of their own."""
+    known = model.network.config.model_type in ("llama", "smolvlm")
+    usable = model.network.device.type == "cpu" and (model.pictures is not None or not model.sees)
+    return known and model.config.model_type == "llama" and usable
+
+
+@torch.inference_mode()
+def _tried(model: ChatModel) -> PackedPass:
+    """On a prompt, and then on one more token from its cache."""
+    network = model.network
+    tokens = torch.tensor(model.tokenizer.encode(_TRIAL))
+    expected = network(input_ids=tokens[None], use_cache=False).logits[0, -2:].float()
+    AttentionInterface.register(_ATTENTION, _attend)
+    network.get_decoder().set_attn_implementation(_ATTENTION)
+    one_pass, embeddings = PackedPass(model), network.get_input_embeddings()(tokens)
+    *outer, width = model.cache_shape
+    cache = embeddings.new_zeros(*outer, len(tokens), width)
+    parts = Part(embeddings[:-1], 0, cache), Part(embeddings[-1:], len(tokens) - 1, cache)
+    found = torch.cat([one_pass.logits([part], [0]) for part in parts])
+    if not ((found - expected).std(dim=1) <= _TOLERANCE * expected.std(dim=1)).all():
+        raise ArithmeticError("its trial came out wrong")
+    return one_pass
 
 
 def _place(part: Part) -> _Place:
@@ -94,6 +137,3 @@ def _attend(
         )
         found.append(attended.reshape(1, heads, -1, width))
     return torch.cat(found, dim=2).transpose(1, 2), None
-
-
-AttentionInterface.register(_ATTENTION, _attend)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from PIL import Image
 
 from cueboard.core.cost import Cost
-from cueboard.core.records import Picture, Record
+from cueboard.core.records import Picture, Record, digest
 
 # What chat formats use as control tokens: <image>, <|im_end|>, </s>, [INST].
 _CONTROL_TOKEN = re.compile(r"(<)(?=[^\s<>]{1,40}>)|(\[)(?=/?[A-Z_]{3,20}\])")
@@ -22,6 +22,19 @@ class Prompt:
     pictures: tuple[Picture, ...] = ()
     name: str = ""
     """For the record only; no model sees it."""
+
+    def key(self, form: object, terms: str = "") -> str:
+        """Of all that its answer depends on: `form` is what is asked for, `terms` who answers.
+
+        Answers are stored under it, so a change here empties every user's cache.
+        """
+        shapes = repr([picture.shape for picture in self.pictures])
+        return digest(terms, self.text, self.start, repr(form), shapes, *self.pictures)
+
+    @property
+    def seed(self) -> int:
+        """For a model that is sampled. A change here changes its answers."""
+        return int(digest(self.text, *self.pictures)[:7], 16)
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,10 @@ CUT_OFF = "the answer was cut off"
 def defuse(text: str) -> str:
     """Break up anything a tokenizer would take for a control token, so that text stays text."""
     return _CONTROL_TOKEN.sub(lambda match: f"{match[0]} ", text)
+
+
+def picture_key(picture: Picture) -> str:
+    return digest(str(picture.shape), picture)
 
 
 def capped(picture: Picture, max_pixels: int) -> Image.Image:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from cueboard.backbone.protocol import CUT_OFF, Backbone, Json, Prompt, Prose, Weighing, Writing
-from cueboard.core.records import ModelUsed, digest
+from cueboard.core.records import ModelUsed
 from cueboard.formats import database
 
 FORMAT = database.Format("answers", "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
@@ -43,8 +43,7 @@ class RememberedBackbone:
     async def _once(
         self, kind: TypeAdapter[T], prompt: Prompt, form: object, ask: Callable[[], Awaitable[T]]
     ) -> T:
-        shapes = repr([picture.shape for picture in prompt.pictures])
-        key = digest(self._terms, prompt.text, prompt.start, repr(form), shapes, *prompt.pictures)
+        key = prompt.key(form, self._terms)
         query = "SELECT answer FROM answers WHERE key = ?"
         if not (row := self._db.execute(query, (key,)).fetchone()):
             if (given := await ask()).fault not in (None, CUT_OFF):

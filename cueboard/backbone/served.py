@@ -25,7 +25,7 @@ from cueboard.backbone.transport import RefusedError, Transport
 from cueboard.core.concurrency import together
 from cueboard.core.cost import Cost
 from cueboard.core.errors import SetupError
-from cueboard.core.records import Picture, digest
+from cueboard.core.records import Picture
 
 _TOP_LOGPROBS = 20  # the most that OpenAI and vLLM give
 _SAMPLES = 5
@@ -148,10 +148,9 @@ class ServedBackbone:
         return None
 
     async def _sample(self, prompt: Prompt, options: Sequence[str]) -> Weighing:
-        seed = int(digest(prompt.text, *prompt.pictures)[:7], 16)
         schema = _object_of("answer", {"type": "string", "enum": list(options)})
         replies = await together(
-            self._ask(prompt, 48, temperature=1.0, seed=seed + draw, **_holding_to(schema))
+            self._ask(prompt, 48, temperature=1.0, seed=prompt.seed + draw, **_holding_to(schema))
             for draw in range(_SAMPLES)
         )
         cost = sum((reply.cost for reply in replies), Cost())

@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.activations import GELUTanh
 
 _USUAL_ROWS = 64
 _BY_HEAD = "cueboard_by_head"
@@ -18,13 +17,16 @@ def speed_up(network: Any, encoder: Any = None) -> None:
     if (network.device.type, network.dtype) != ("cpu", torch.bfloat16) or not _can_prepack():
         return
     if encoder is not None:
+        AttentionInterface.register(_BY_HEAD, _attend_by_head)
+        AttentionMaskInterface.register(_BY_HEAD, AttentionMaskInterface()["sdpa"])
         encoder.set_attn_implementation(_BY_HEAD)
     for module in list(network.modules()):
         for name, child in list(module.named_children()):
             if type(child) is nn.Linear:
                 setattr(module, name, _Prepacked(child))
         first = getattr(module, "fc1", None)
-        if isinstance(first, _Prepacked) and type(getattr(module, "activation_fn", 0)) is GELUTanh:
+        then = type(getattr(module, "activation_fn", None)).__name__  # transformers' own class
+        if isinstance(first, _Prepacked) and then == "GELUTanh":
             first.then, module.activation_fn = _THEN_GELU, nn.Identity()
 
 
@@ -41,7 +43,7 @@ def _can_prepack() -> bool:
             trial.then = _THEN_GELU
             expected = nn.functional.gelu(linear(given), approximate="tanh")
             return torch.allclose(trial(given), expected, atol=0.05, rtol=0.05)
-    except (AttributeError, RuntimeError, TypeError):
+    except Exception:
         return False
 
 
@@ -66,16 +68,13 @@ def _attend_by_head(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **given: Any
 ) -> Any:
     """One head's scores fit the processor's cache, and torch's fused kernel is 2.5 times slower."""
-    if mask is not None or module.is_causal or query.shape[2] < _LONG or query.shape != key.shape:
+    # A layer that does not say how it attends is left to transformers.
+    scale, causal = given.get("scaling"), getattr(module, "is_causal", True)
+    long = query.shape[2] >= _LONG and query.shape == key.shape
+    if mask is not None or causal or not (scale and long):
         return AttentionInterface()["sdpa"](module, query, key, value, mask, **given)
-    heads = zip(
-        *(part.flatten(0, 1) for part in (query * given["scaling"], key, value)), strict=True
-    )
+    heads = zip(*(part.flatten(0, 1) for part in (query * scale, key, value)), strict=True)
     found = torch.stack(
         [(queries @ keys.T).softmax(-1) @ values for queries, keys, values in heads]
     )
     return found.view(query.shape).transpose(1, 2), None
-
-
-AttentionInterface.register(_BY_HEAD, _attend_by_head)
-AttentionMaskInterface.register(_BY_HEAD, AttentionMaskInterface()["sdpa"])
