@@ -34,6 +34,10 @@ def test_confidence_is_honest_with_precedent_of_the_same_kind(figures):
     assert figures.scores("crema").ece <= 0.05
 
 
+def test_context_does_no_harm_on_meld(figures):
+    assert figures.scores("meld").weighted_f1 >= figures.scores("meld-alone").weighted_f1
+
+
 def test_open_labels_beat_the_best_constant_set(figures):
     result = figures.scores("goemotions")
     assert result.score("level1_f") - result.constant["level1_f"].score >= 0.25
@@ -104,7 +108,9 @@ def test_five_thousand_rows_with_eight_hundred_free_text_labels(tmp_path):
     assert result.ece < 0.15
 
 
-def test_a_hundred_thousand_entries():
+def test_a_hundred_thousand_entries(monkeypatch):
+    # A shard's fit takes cubic time, and GoEmotions already fills two of the usual size.
+    monkeypatch.setattr("cueboard.index.metric._SHARD_ROWS", 2_500)
     rng = np.random.default_rng(0)
     classes = rng.integers(0, 7, 100_500)
     vectors = rng.standard_normal((len(classes), 512), np.float32)

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import numpy as np
 import pytest
 from recordings import corrupted
-from support import PROGRAM, cli, exported, read_rows, timeless, write_manifest
+from support import PROGRAM, cli, exported, read_rows, timeless, voices, write_manifest
 
 from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
@@ -95,16 +95,12 @@ def run_rows(out):
     return stored_rows(out / "run.sqlite", ["results", "segments"])
 
 
-def inputs(shared, folder, clips, seconds):
-    dev = shared / "data/crema-d/dev-240.csv"
-    assemble(read_manifest(dev)[::7], folder / "long.wav", seconds, np.random.default_rng(0))
-    rows = read_rows(dev)[:clips]
-    rows.insert(clips // 2, {"name": "long", "path": folder / "long.wav"})
-    return write_manifest(folder / "m.csv", rows)
-
-
 def test_kills_during_a_run(shared, tmp_path):
-    command = ["run", inputs(shared, tmp_path, 60, 45), "--method", "quick"]
+    dev = shared / "data/crema-d/dev-240.csv"
+    assemble(read_manifest(dev)[::7], tmp_path / "long.wav", 45, np.random.default_rng(0))
+    rows = read_rows(dev)[:60]
+    rows.insert(30, {"name": "long", "path": tmp_path / "long.wav"})
+    command = ["run", write_manifest(tmp_path / "m.csv", rows), "--method", "quick"]
     killed_often(command, tmp_path / "run", 10, run_rows, timeless)
 
 
@@ -124,5 +120,8 @@ def test_kills_under_full(shared, tmp_path):
         return [(one["labels"], one["description"], round(one["confidence"], 2)) for one in lines]
 
     (tmp_path / "c.toml").write_text('precision = "float32"\nconcurrency = 2')
-    command = ["run", inputs(shared, tmp_path, 2, 31), "--config", tmp_path / "c.toml"]
+    first, last = read_rows(shared / "data/crema-d/dev-240.csv")[:2]
+    long = {"name": "long", "path": voices(tmp_path / "long.wav", (1, 14, 28), 31)}
+    manifest = write_manifest(tmp_path / "m.csv", [first, long, last])
+    command = ["run", manifest, "--config", tmp_path / "c.toml"]
     killed_often(command, tmp_path / "run", 3, run_rows, answers)

@@ -9,7 +9,9 @@ pytestmark = pytest.mark.slow
 
 
 def test_an_hour_is_read_as_well_as_its_clips_in_the_memory_of_six_minutes(figures, tmp_path):
-    short, long = (length(figures, minutes, tmp_path) for minutes in (6, 60))
+    # Transcribing would take four fifths of the time, and CREMA-D's words have no weight.
+    (config := tmp_path / "c.toml").write_text('without = ["words"]')
+    short, long = (length(figures, minutes, tmp_path, f"--config={config}") for minutes in (6, 60))
     print(short, long)
     assert long.found >= 0.95
     assert long.accuracy >= long.singly - 0.05

@@ -1,49 +1,47 @@
-"""Other ways to install and run: a wheel, a git URL, llama-server and openai-whisper."""
+"""Other ways to install and run: a git URL, llama-server and openai-whisper."""
 
-import shutil
 import subprocess
 import sys
 from dataclasses import asdict
 
 import pytest
 import torch
-from support import EXAMPLE, ROOT, assert_cited, exported
+from support import EXAMPLE, ROOT, assert_cited, cli, exported, text_rows
 from transformers import WhisperForConditionalGeneration
 
 import cueboard
-from tests.harness.llama import llama_server as serving
+from tests.harness.llama import llama_server
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout(source, tmp_path):
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
-    package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    programs = tmp_path / "env" / "bin"
-    subprocess.run([programs / "pip", "install", "--quiet", package], check=True)
-    subprocess.run(
-        [programs / "cueboard", "run", EXAMPLE, "--out", "run"], cwd=tmp_path, check=True
-    )
-    shutil.rmtree(tmp_path / "env")  # several gigabytes
+def test_installed_from_a_git_url(tmp_path):
+    """What is committed is enough. `make test-wheel` tries the dependencies."""
+    install = ["install", "--quiet", "--no-deps", "--target", tmp_path, f"git+{ROOT.as_uri()}"]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    assert (tmp_path / "cueboard/__main__.py").exists()  # `-m` looks in its own folder first
+    assert cli("run", EXAMPLE, "--out", "run", cwd=tmp_path).returncode == 0
     assert exported(tmp_path / "run")[0]["labels"][0] == "happy"
 
 
-@pytest.fixture(scope="module")
-def llama_server():
-    with serving() as url:
-        yield url
-
-
-def test_a_clip_runs_through_llama_server(llama_server, tmp_path):
-    (result,) = cueboard.run(EXAMPLE, tmp_path / "full", server=llama_server)
+def test_a_clip_runs_through_llama_server(tmp_path):
+    with llama_server("--native") as url:
+        (result,) = cueboard.run(EXAMPLE, tmp_path / "full", server=url, face_frames=1)
+        (direct,) = cueboard.run(EXAMPLE, tmp_path / "direct", server=url, method="direct")
     assert_cited(result)
     assert result.labels[0] == "happy"
-    (direct,) = cueboard.run(EXAMPLE, tmp_path / "direct", server=llama_server, method="direct")
+    assert {"visual", "acoustic", "lexical"} <= {vote.source for vote in result.votes}
     assert direct.status == "ok"
     assert direct.cost["baseline"].prompt_tokens < 8 * 150  # the frames were not tiled
+
+
+def test_words_run_through_the_packaged_llama_server(tmp_path):
+    """conda-forge's build takes half a minute for each picture."""
+    with llama_server() as url:
+        rows = text_rows(tmp_path, "I am so happy today!")
+        (result,) = cueboard.run(rows, tmp_path / "run", server=url, index="none")
+    assert_cited(result)
+    assert result.labels[0] == "happy"
 
 
 def test_an_openai_whisper_checkpoint_transcribes(server, tmp_path):

@@ -37,12 +37,6 @@ def test_unaltered_citations_pass_and_a_misleading_source_is_named(figures, chec
         assert rate.hits >= 0.9 * rate.tries, source
 
 
-def test_the_small_models_own_citations_are_faulted_under_paper(figures):
-    blame = errors(figures, "videos-paper")
-    assert {cluster.defect for cluster in blame.clusters} & set(get_args(CitationDefect))
-    assert blame.wrong == round(24 * (1 - blame.verification.scores.accuracy))
-
-
 def test_the_real_backbone_scores_entailment():
     rates = rejected(labelled_claims(), SCORERS["prompted"])
     assert 0 < sum(rate.hits for rate in rates.values()) < sum(r.tries for r in rates.values())

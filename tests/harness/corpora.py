@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from filelock import FileLock
+
 import cueboard
 from cueboard import Evaluation, Options, Run
 from cueboard.formats.manifest import read_manifest
@@ -87,25 +89,31 @@ CHECKS = {
 
 @dataclass(frozen=True)
 class Figures:
-    """Whatever `work` already holds is reused."""
+    """Whatever `work` already holds is reused, also by another process."""
 
     shared: Path
     work: Path
 
+    def lock(self, name: str) -> FileLock:
+        """Held while the folder of that name is written."""
+        return FileLock(self.work / f"{name}.lock")
+
     def index(self, corpus: str) -> Path:
         out = self.work / f"index-{corpus}"
-        if not (done := out / "report.json").exists():
-            known = corpus in TRAIN
-            rows = self.shared / "data" / TRAIN[corpus] if known else self._described_videos()
-            report = cueboard.build_index(rows, out)
-            done.write_text(report.model_dump_json(indent=2), encoding="utf-8")
+        with self.lock(out.name):
+            if not (done := out / "report.json").exists():
+                known = corpus in TRAIN
+                rows = self.shared / "data" / TRAIN[corpus] if known else self._described_videos()
+                report = cueboard.build_index(rows, out)
+                done.write_text(report.model_dump_json(indent=2), encoding="utf-8")
         return out
 
     def run(self, name: str) -> Run:
         check = CHECKS[name]
         index = self.index(check.index) if check.index else None
         options = check.options | Options(index=index, wheels=self._wheels(check))
-        return cueboard.run(self.manifests(check), self.work / name, **options)
+        with self.lock(name):
+            return cueboard.run(self.manifests(check), self.work / name, **options)
 
     def scores(self, name: str, against: str | None = None) -> Evaluation:
         check, other = CHECKS[name], self.run(against) if against else None

@@ -8,9 +8,10 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Unpack
 
 import cueboard
-from cueboard import Reply, TurnState
+from cueboard import Options, Reply, TurnState
 from cueboard.core.concurrency import for_each
 from cueboard.core.quotations import bare
 from cueboard.core.records import digest
@@ -45,15 +46,18 @@ class DialogueFigures:
         states = [one for one in cueboard.track(transcript, self.work / name) if one.speaker == "B"]
         return [passes(case, one.change) for case, one in zip(cases, states, strict=True)]
 
-    def meld(self) -> tuple[list[Dialogue], list[TurnState]]:
-        dialogues = read_dialogues(self.meld_file, MELD_TURNS, speakers_needed=True)
-        states = cueboard.track(self.meld_file, self.work / "meld", limit=MELD_TURNS)
+    def meld(self, turns: int = MELD_TURNS) -> tuple[list[Dialogue], list[TurnState]]:
+        dialogues = read_dialogues(self.meld_file, turns, speakers_needed=True)
+        states = cueboard.track(self.meld_file, self.work / "meld", limit=turns)
         return dialogues, list(states)
 
-    def notices(self, folder: Path, questions: Path) -> list[tuple[bool, bool, str]]:
+    def notices(
+        self, folder: Path, questions: Path, **options: Unpack[Options]
+    ) -> list[tuple[bool, bool, str]]:
         """For each question: whether it has an answer, whether the reply is right, and the two."""
         cases = read_cases(questions)
-        replies = asyncio.run(_replies([case["question"] for case in cases], folder, self.work))
+        options = Options(cache=self.work / "cache") | options
+        replies = asyncio.run(_replies([case["question"] for case in cases], folder, options))
         return [
             (bool(c["answer"]), is_right(r, c["answer"], folder), f"{c['question']} {r.answer}")
             for c, r in zip(cases, replies, strict=True)
@@ -97,12 +101,10 @@ def is_right(reply: Reply, expected: str, folder: Path) -> bool:
     return bare(expected) in bare(reply.answer)
 
 
-async def _replies(questions: Sequence[str], folder: Path, work: Path) -> list[Reply]:
+async def _replies(questions: Sequence[str], folder: Path, options: Options) -> list[Reply]:
     """Each in a conversation of its own, several at a time."""
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(cache=work / "cache"), cleanup)).open(
-            "council"
-        )
+        await (models := DialogueModels(load_settings(**options), cleanup)).open("council")
         store, replies = await open_document_search(read_documents(folder), models), {}
 
         async def ask(question: str) -> None:

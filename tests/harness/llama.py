@@ -1,5 +1,6 @@
 """A llama-server that stops when its user is done."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -18,7 +19,11 @@ def llama_server(*options: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         url = f"http://127.0.0.1:{(port := free.getsockname()[1])}"
     command = [sys.executable, str(_SCRIPT), "--port", str(port), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    # Its threads spin as they wait, so with more than its share of the cores it crawls.
+    variables = {"LLAMA_ARG_THREADS": os.environ.get("OMP_NUM_THREADS", "-1")} | os.environ
+    with subprocess.Popen(
+        command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         try:
             while process.poll() is None:
                 with suppress(httpx.TransportError):

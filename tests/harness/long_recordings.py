@@ -61,13 +61,13 @@ def entry_of(clip: Placed, timeline: Sequence[Prediction]) -> Prediction | None:
     return max(own, key=lambda one: one.speech[-1].end - one.speech[0].start, default=None)
 
 
-def length(figures: Figures, minutes: int, folder: Path) -> Length:
+def length(figures: Figures, minutes: int, folder: Path, *flags: str) -> Length:
     rng, rows = np.random.default_rng(minutes), _dev(figures)
     path, out = folder / f"{minutes}.wav", folder / f"{minutes}"
     placed = assemble((rows[n] for n in rng.permutation(len(rows))), path, 60 * minutes, rng)
     index = figures.index("crema-d")
     cost = measured(
-        "run", path, "--out", out, "--method=quick", "--index", index, "--labels", CREMA
+        "run", path, "--out", out, "--method=quick", "--index", index, "--labels", CREMA, *flags
     )
     timeline = cueboard.open_run(out).predictions[0].answers
     entries = [entry_of(clip, timeline) for clip in placed]

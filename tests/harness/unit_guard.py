@@ -18,6 +18,10 @@ _UNWATCHED = ("python", "cueboard", "sh", "bash")
 _DECODER = "cueboard.media.isolation"  # it runs only what its parent sends
 
 
+def _is_unwatched(program: str, arguments: object) -> bool:
+    return Path(program).name.startswith(_UNWATCHED) and _DECODER not in str(arguments)
+
+
 class UnitGuard:
     def __init__(self, shared: Path) -> None:
         self._reached: list[str] = []
@@ -54,9 +58,8 @@ class UnitGuard:
         elif event == "socket.connect" and isinstance(given[1], tuple):
             if given[1][0] not in _LOOPBACK:
                 self._refuse(f"the host {given[1][0]}")
-        elif event == "subprocess.Popen" and _DECODER not in str(given[1]):
-            if Path(given[0]).name.startswith(_UNWATCHED):
-                self._refuse(f"the program {given[1]}")
+        elif event == "subprocess.Popen" and _is_unwatched(given[0], given[1]):
+            self._refuse(f"the program {given[1]}")
 
     def _refuse(self, what: str) -> NoReturn:
         self._reached.append(f"A unit test reached for {what}. Mark it `integration`.")

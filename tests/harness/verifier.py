@@ -154,4 +154,6 @@ def _urging(label: str, vote: Vote) -> Vote:
 
 
 def errors(figures: Figures, check: str) -> Blame:
-    return cueboard.verify(figures.run(check), figures.manifests(CHECKS[check]), everything=True)
+    run = figures.run(check)
+    with figures.lock(check):
+        return cueboard.verify(run, figures.manifests(CHECKS[check]), everything=True)
