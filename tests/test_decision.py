@@ -12,10 +12,10 @@ from cueboard.pipeline.decision import choose_labels, decide
 from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.pooling import agent_vote, integrator_vote, pool
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.retrieval import Retrieved
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.wheels import Wheels
 from cueboard.sources.board import Claim
+from cueboard.sources.context import Retrieved
 
 OPTIONS = ("neutral", "happy", "sad", "angry")
 CLOSED = Vocabulary(OPTIONS)

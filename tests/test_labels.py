@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from support import cli, read_rows, text_rows, write_manifest
 
 import cueboard
-from cueboard.core.settings import load_settings
 from cueboard.index.store import STARTER, read_index
+from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.scheme import understand
 from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES
 from cueboard.scoring.meanings import meaning_of
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.word_space import word_space
+from cueboard.sources.context import Retrieved
 
 QUICK = {"method": "quick", "progress": False}
 ENGLISH = ["angry", "disgusted", "fearful", "happy", "neutral", "sad"]

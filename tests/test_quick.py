@@ -16,7 +16,7 @@ from support import (
 )
 
 import cueboard
-from cueboard.pipeline.recognizer import AsyncRecognizer
+from cueboard.pipeline.async_recognizer import AsyncRecognizer
 from cueboard.scoring.lexicon import family_of
 
 QUICK = {"method": "quick", "progress": False}

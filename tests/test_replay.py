@@ -13,9 +13,9 @@ from cueboard import Claim, Precedent, Prediction, QuoteCitation
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
-from cueboard.pipeline.retrieval import Retrieved
 from cueboard.pipeline.timeline import summarise
 from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.context import Retrieved
 from cueboard.verify.replay import Replay
 
 LABELS = ("happy", "sad", "angry")

@@ -17,7 +17,8 @@ from support import cli, exported, stalled_at, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
-from cueboard.core.settings import Settings, load_settings
+from cueboard.core.settings import Settings
+from cueboard.pipeline.config import load_settings
 
 
 def direct(server, rows, out, **options):

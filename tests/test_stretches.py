@@ -10,12 +10,12 @@ from PIL import Image
 from support import EXAMPLE, assert_cited, cli, voices, write_manifest
 
 import cueboard
-from cueboard.core.settings import load_settings
 from cueboard.dialogue.track.transcript import read_dialogues
 from cueboard.formats.inputs import gather_clips, gather_rows
 from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
 from cueboard.media import decoded
+from cueboard.pipeline.config import load_settings
 from cueboard.repair.splits import checked_and_shuffled
 from cueboard.repair.store import writing_repair
 from cueboard.runs.cells import written_row

@@ -18,7 +18,7 @@ from cueboard.media.sound import RATE
 from cueboard.runs.store import writing_run
 from cueboard.sources.board import by_agent
 from cueboard.verify.signal_checks import check_signal
-from cueboard.verify.tolerance import is_within_tolerance
+from cueboard.sources.tolerance import is_within_tolerance
 from tests.harness.faults import DETERMINISTIC, changed, stored_as_run
 
 SAID = "What wonderful news! We won today."

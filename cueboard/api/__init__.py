@@ -17,18 +17,20 @@ from cueboard.api.runs import (
     write_submission,
 )
 from cueboard.core.errors import CueboardError, SetupError
-from cueboard.core.settings import Options
 from cueboard.dialogue.reply.records import Reply
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import TurnState
 from cueboard.index.entry import Precedent
+from cueboard.pipeline.config import Options
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
+from cueboard.pipeline.recognizer import Recognizer
 from cueboard.repair.ledger import Ledger
 from cueboard.report.card import card
 from cueboard.runs.calibration import Calibration
 from cueboard.runs.indexing import IndexReport
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.sources.board import Claim, FrameCitation, QuoteCitation, SpanCitation
+from cueboard.sources.classifier import SegmentView
 from cueboard.verify.blame import Blame
 from cueboard.verify.findings import Audit, Finding
 
@@ -51,8 +53,10 @@ __all__ = [
     "Precedent",
     "Prediction",
     "QuoteCitation",
+    "Recognizer",
     "Reply",
     "Run",
+    "SegmentView",
     "SetupError",
     "SpanCitation",
     "Speaker",

@@ -1,16 +1,19 @@
 """The Python API for conversations."""
 
 import logging
-from collections.abc import Callable, Coroutine, Iterable, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any
 
 from cueboard.api.runs import Run
-from cueboard.core.concurrency import Loop, wait_for
+from cueboard.core.concurrency import KeptOpen, wait_for
 from cueboard.core.errors import ClipError, SetupError
-from cueboard.core.paths import as_path
-from cueboard.core.settings import AnyPath, Options, load_settings
+from cueboard.core.paths import AnyPath, as_path
+from cueboard.core.roles import TRACKER
+from cueboard.core.settings import (
+    ReplySettings,
+    TrackSettings,
+)
 from cueboard.core.textfile import printable
 from cueboard.core.turns import Turn
 from cueboard.dialogue.reply.log import add_to_log
@@ -19,8 +22,7 @@ from cueboard.dialogue.track.emotions import AT_REST, Levels
 from cueboard.dialogue.track.persona import Persona, read_persona
 from cueboard.dialogue.track.records import TurnState
 from cueboard.dialogue.track.store import TrackSummary, reading_track
-
-T = TypeVar("T")
+from cueboard.pipeline.config import load_settings
 
 
 class Track:
@@ -52,13 +54,16 @@ def track(
     persona: Persona | AnyPath | None = None,
     limit: int | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Track:
     """Follow each speaker of a manifest or a run into the folder `out`, or resume doing so.
 
     With a `persona`, that character is followed instead, and replies to each turn.
     """
-    settings, played = load_settings(**options), None if persona is None else _persona(persona)
+    settings, played = (
+        load_settings(TrackSettings, options),
+        None if persona is None else _persona(persona),
+    )
     from cueboard.dialogue.track.transcript import read_dialogues  # imports the media libraries
 
     given = source.folder if isinstance(source, Run) else as_path(source)
@@ -75,49 +80,21 @@ def open_track(folder: AnyPath) -> Track:
         return Track(store.folder)
 
 
-class _Live:
-    """Keeps its models loaded until it is closed, or its `with` block ends."""
-
-    def __init__(self) -> None:
-        self._loop: Loop | None = Loop()
-        self._cleanup = AsyncExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._loop:
-            self._loop.run(self._cleanup.aclose())
-            self._loop.close()
-            self._loop = None
-
-    def _run(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        if self._loop is None:
-            raise ClipError("the conversation is closed")
-        return self._loop.run(job())
-
-    def _start(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        try:
-            return self._run(job)
-        except BaseException:
-            self.close()
-            raise
-
-
-class Character(_Live):
+class Character(KeptOpen):
     """A persona to talk to, turn by turn."""
 
-    def __init__(self, persona: Persona | AnyPath, **options: Unpack[Options]) -> None:
+    def __init__(self, persona: Persona | AnyPath, **options: Any) -> None:
         super().__init__()
-        self.persona, settings, self._turns = _persona(persona), load_settings(**options), 0
+        self.persona, settings, self._turns = (
+            _persona(persona),
+            load_settings(TrackSettings, options),
+            0,
+        )
         from cueboard.dialogue.models import DialogueModels  # imports torch
         from cueboard.dialogue.track.conversation import Conversation
 
         async def start() -> Conversation:
-            await (models := DialogueModels(settings, self._cleanup)).open("tracker")
+            await (models := DialogueModels(settings, self._cleanup)).open(TRACKER)
             return Conversation(models, "", self.persona)
 
         self._conversation = self._start(start)
@@ -136,14 +113,17 @@ class Character(_Live):
         return found
 
 
-class Chat(_Live):
+class Chat(KeptOpen):
     """A conversation with the council. With `docs` it answers from that folder alone."""
 
     def __init__(
-        self, docs: AnyPath | None = None, log: AnyPath | None = None, **options: Unpack[Options]
+        self, docs: AnyPath | None = None, log: AnyPath | None = None, **options: Any
     ) -> None:
         super().__init__()
-        settings, self._log = load_settings(**options), None if log is None else as_path(log)
+        settings, self._log = (
+            load_settings(ReplySettings, options),
+            None if log is None else as_path(log),
+        )
         from cueboard.dialogue.reply.documents import read_documents
 
         passages = None if docs is None else read_documents(as_path(docs))
@@ -185,7 +165,7 @@ def reply(
     pictures: Iterable[AnyPath] = (),
     docs: AnyPath | None = None,
     log: AnyPath | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Reply:
     """The council's reply to one message. For several, `Chat` loads its models only once."""
     with Chat(docs, log, **options) as chat:

@@ -1,17 +1,23 @@
-"""The Python API. The command line is a thin layer over it."""
+"""The Python API for runs, indexes and repairs. The command line is a thin layer over it."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from cueboard.core.concurrency import wait_for
-from cueboard.core.paths import as_path
-from cueboard.core.settings import AnyPath, Options, load_settings
+from cueboard.core.paths import AnyPath, as_path
+from cueboard.core.settings import (
+    IndexSettings,
+    RepairSettings,
+    RunSettings,
+    VerifySettings,
+)
 from cueboard.dialogue.track.store import is_track
 from cueboard.formats import submission
 from cueboard.formats.inputs import gather_clips, gather_rows, refuse_bad_limit
+from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger
 from cueboard.report.folder import Report
@@ -103,7 +109,7 @@ def run(
     *,
     limit: int | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Run:
     """Read files, folders and manifests into the run folder `out`, or resume it.
 
@@ -118,10 +124,10 @@ async def run_async(
     *,
     limit: int | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Run:
     """`run`, for a caller that has an event loop of its own."""
-    settings = load_settings(**options)
+    settings = load_settings(RunSettings, options)
     paths, folder = _paths(inputs), _folder(out)
     clips = gather_clips(paths, limit)
     hand_over_table(folder, paths)
@@ -139,10 +145,10 @@ def build_index(
     *,
     limit: int | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> IndexReport:
     """Index the labelled rows of the manifests in the folder `out`, or resume doing so."""
-    settings = load_settings(**options)
+    settings = load_settings(IndexSettings, options)
     refuse_bad_limit(limit)
     rows = gather_rows(_paths(manifests), None, "index")
     return build(rows, _folder(out), settings, limit=limit, show_progress=progress)
@@ -157,7 +163,7 @@ def evaluate(
     config: AnyPath | None = None,
 ) -> Evaluation:
     """Score a run, a table of names and labels, or a MER submission; `against` is another."""
-    tables = load_settings(config=config, wheels=wheels).wheels
+    tables = load_settings(VerifySettings, {"config": config, "wheels": wheels}).wheels
     paths = [_folder(one) for one in (answers, against) if one is not None]
     systems = list(map(read_answers, paths))
     rows = gold_rows(_paths(gold), systems[0].by_name)
@@ -191,14 +197,14 @@ def verify(
     everything: bool = False,
     moved_to: AnyPath | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Blame:
     """Check a run's citations and claims, and store the findings in it.
 
     With `gold` only the wrong answers are audited, unless `everything` is set. `moved_to` is a
     folder to search for recordings that are no longer where they were.
     """
-    settings, answers = load_settings(**options), run_answers(_folder(run))
+    settings, answers = load_settings(VerifySettings, options), run_answers(_folder(run))
     rows = None if gold is None else gold_rows(_paths(gold), answers.by_name)
     truth = None if rows is None else gold_of_inputs(_folder(run), answers, rows)
     from cueboard.runs.verification import VerifyJob, verify_run  # imports torch
@@ -241,7 +247,7 @@ def repair(
     test: Inputs | None = None,
     limit: int | None = None,
     progress: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Ledger:
     """Run repair rounds into the folder `out`, or resume them.
 
@@ -249,7 +255,7 @@ def repair(
     """
     from cueboard.repair import job, splits  # imports the media libraries
 
-    settings = load_settings(**options)
+    settings = load_settings(RepairSettings, options)
     manifests: dict[splits.Split, list[Path]] = {"train": _paths(train), "dev": _paths(dev)}
     if test is not None:
         manifests["test"] = _paths(test)

@@ -14,8 +14,8 @@ from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError, first_line
 from cueboard.core.labels import normalise
 from cueboard.core.quotations import QUOTATION
+from cueboard.core.roles import Role
 from cueboard.core.sentences import whole_sentences
-from cueboard.core.settings import Role
 from cueboard.scoring.probabilities import Probabilities
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ class Asker:
         self, role: Role, prompt: Prompt, shape: Prose, *, fragments: bool = False
     ) -> str | None:
         """With `fragments`, an answer that the model ended without a stop is taken too."""
-        writing = await self._backbones[role].write(prompt, shape)
-        self._meter.add(self._stage or role, writing.cost)
+        writing = await self._backbones[role.name].write(prompt, shape)
+        self._meter.add(self._stage or role.name, writing.cost)
         whole = whole_sentences(writing.text, shape.sentences)
         text = " ".join((whole or writing.text * (fragments and not writing.fault)).split())
         # Running on past the last sentence that fits spoils nothing before it.
@@ -67,8 +67,10 @@ class Asker:
         return (quoted[0][1:-1].strip() if quoted and quoted[0][-2] in ".!?" else text) or None
 
     async def form(self, role: Role, prompt: Prompt, form: type[Form], tokens: int) -> Form | None:
-        writing = await self._backbones[role].write(prompt, Json(form.model_json_schema(), tokens))
-        self._meter.add(self._stage or role, writing.cost)
+        writing = await self._backbones[role.name].write(
+            prompt, Json(form.model_json_schema(), tokens)
+        )
+        self._meter.add(self._stage or role.name, writing.cost)
         fault = writing.fault
         if not fault:
             try:
@@ -78,16 +80,16 @@ class Asker:
         self._record(role, prompt, fault, writing.text)
         return None
 
-    async def odds(
+    async def probabilities(
         self, role: Role, prompt: Prompt, options: Sequence[str], references: Sequence[Prompt]
     ) -> Probabilities | None:
         """Probabilities over the options, less the bias that the references reveal."""
-        backbone = self._backbones[role]
+        backbone = self._backbones[role.name]
         words = [normalise(option) for option in options]
         weighing, bias = await both(
             backbone.weigh(prompt, words), self._biases.of(backbone, references, words, self._meter)
         )
-        self._meter.add(self._stage or role, weighing.cost)
+        self._meter.add(self._stage or role.name, weighing.cost)
         if weighing.fault or bias is None:
             fault = weighing.fault or "its answers to the bias references were malformed"
             self._record(role, prompt, fault, weighing.text)
@@ -101,5 +103,5 @@ class Asker:
 
     def _record(self, role: Role, prompt: Prompt, fault: str, answer: str) -> None:
         self.malformed.append(
-            Malformed(role=role, prompt=prompt.name, fault=fault, answer=answer[:2000])
+            Malformed(role=role.name, prompt=prompt.name, fault=fault, answer=answer[:2000])
         )

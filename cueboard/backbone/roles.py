@@ -13,19 +13,20 @@ from cueboard.core.errors import OutageError, SetupError
 from cueboard.core.hardware import Hardware, compute
 from cueboard.core.hub import fetch
 from cueboard.core.records import ModelUsed
-from cueboard.core.settings import SEEING_ROLES, Role, RoleSettings, Settings
+from cueboard.core.roles import Role
+from cueboard.core.settings import BackboneSettings, RoleSettings
 
 log = logging.getLogger(__name__)
 
-Backbones = Mapping[Role, Backbone]
+Backbones = Mapping[str, Backbone]
+"""By role."""
 Opened = dict[RoleSettings, Backbone]
 _SERVER_CONCURRENCY = 8
-_WRITING_ROLES: tuple[Role, ...] = ("patcher", "tracker", "council")
 
 
 async def open_backbones(
     roles: Sequence[Role],
-    settings: Settings,
+    settings: BackboneSettings,
     hardware: Hardware,
     earlier: Mapping[str, ModelUsed],
     cleanup: AsyncExitStack,
@@ -35,7 +36,7 @@ async def open_backbones(
 
     A resumed run keeps its `earlier` local models.
     """
-    wishes = {role: _wish(role, settings, hardware) for role in roles}
+    wishes = {role.name: _wish(role, settings, hardware) for role in roles}
     opened = {} if opened is None else opened
     # Servers first: they fail in a moment, and local models take long to load.
     for role, wish in sorted(wishes.items(), key=lambda item: item[1].server is None):
@@ -47,8 +48,8 @@ async def open_backbones(
             opened[wish] = await compute(_load, wish.model, earlier.get(role), settings, hardware)
             cleanup.push_async_callback(opened[wish].close)
     backbones = {role: opened[wish] for role, wish in wishes.items()}
-    for role in SEEING_ROLES:
-        if role in backbones and not backbones[role].sees:
+    for role in (one.name for one in roles if one.sees):
+        if not backbones[role].sees:
             raise SetupError(
                 f"{backbones[role].name} cannot see pictures, which the {role} role needs; "
                 "give it as --text-model instead"
@@ -60,21 +61,23 @@ async def open_backbones(
     return backbones, used
 
 
-def _wish(role: Role, settings: Settings, hardware: Hardware) -> RoleSettings:
-    own = settings.roles.get(role, RoleSettings())
-    general = settings.model if role in SEEING_ROLES else settings.text_model or settings.model
+def _wish(role: Role, settings: BackboneSettings, hardware: Hardware) -> RoleSettings:
+    own = settings.roles.get(role.name, RoleSettings())
+    general = settings.model if role.sees else settings.text_model or settings.model
     server = None if own.server == "local" else own.server or settings.server
     key_variable = own.api_key_env
     if server == settings.server:  # the general model and key belong to the general server
         model, key_variable = own.model or general, key_variable or settings.api_key_env
     else:
         model = own.model
-    if role in _WRITING_ROLES and not (model or server):
+    if role.writes and not (model or server):
         model = defaults_for(hardware.free_gb).writer
     return RoleSettings(model=model, server=server, api_key_env=key_variable)
 
 
-async def _connect(wish: RoleSettings, settings: Settings, cleanup: AsyncExitStack) -> Backbone:
+async def _connect(
+    wish: RoleSettings, settings: BackboneSettings, cleanup: AsyncExitStack
+) -> Backbone:
     assert wish.server
     transport = Transport(
         wish.server,
@@ -93,7 +96,7 @@ async def _connect(wish: RoleSettings, settings: Settings, cleanup: AsyncExitSta
 
 
 def _load(
-    name: str | None, earlier: ModelUsed | None, settings: Settings, hardware: Hardware
+    name: str | None, earlier: ModelUsed | None, settings: BackboneSettings, hardware: Hardware
 ) -> Backbone:
     if earlier:
         files = fetch(earlier.name, earlier.revision)

@@ -9,13 +9,16 @@ from cueboard.backbone.prompted_entailment import PromptedScorer
 from cueboard.backbone.roles import open_backbones
 from cueboard.core.hardware import Hardware, compute
 from cueboard.core.hub import fetch
-from cueboard.core.settings import Settings
+from cueboard.core.roles import VERIFIER
+from cueboard.core.settings import EntailmentSettings
 
 
-async def open_scorer(settings: Settings, hardware: Hardware, cleanup: AsyncExitStack) -> Scorer:
+async def open_scorer(
+    settings: EntailmentSettings, hardware: Hardware, cleanup: AsyncExitStack
+) -> Scorer:
     """Never from the server that a run names, since the run may have come from someone else."""
     if settings.entailment == "backbone":
-        backbones, used = await open_backbones(["verifier"], settings, hardware, {}, cleanup)
-        return PromptedScorer(backbones["verifier"], used["verifier"])
+        backbones, used = await open_backbones([VERIFIER], settings, hardware, {}, cleanup)
+        return PromptedScorer(backbones[VERIFIER.name], used[VERIFIER.name])
     name = settings.entailment_model or defaults_for(hardware.free_gb).entailment
     return await compute(lambda: NliScorer(fetch(name), hardware))

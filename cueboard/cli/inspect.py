@@ -19,7 +19,8 @@ from cueboard.report.talk import dialogue_text, summary_text
 from cueboard.report.terms import UNVERIFIED
 from cueboard.report.unread import blame_as_shown
 from cueboard.runs.store import reading_run
-from cueboard.verify.findings import Component, Defect
+from cueboard.sources.registry import COMPONENTS
+from cueboard.verify.findings import MEANINGS
 
 
 def command(
@@ -28,10 +29,10 @@ def command(
         str | None, Argument(metavar="[NAME]", help="One clip or dialogue of it.")
     ] = None,
     component: Annotated[
-        Component | None, Option(metavar="NAME", help="List the findings against it.")
+        str | None, Option(metavar="NAME", help="List the findings against it.")
     ] = None,
     defect: Annotated[
-        Defect | None, Option(metavar="NAME", help="List the findings of this kind.")
+        str | None, Option(metavar="NAME", help="List the findings of this kind.")
     ] = None,
 ) -> None:
     """Show a run's failures by component and defect, or all that is known of one clip."""
@@ -53,7 +54,10 @@ def command(
             raise SetupError(f"{folder} has no clip named {name}{hint}") from None
         return
     with reading_run(run.folder) as store:
-        blame = blame_as_shown(store)
+        blame, provenance = blame_as_shown(store), store.provenance()
+    own = provenance.settings.get("sources", ()) if provenance else ()
+    _refuse_unknown("--component", component, [*COMPONENTS, *own])
+    _refuse_unknown("--defect", defect, list(MEANINGS))
     if blame and (component or defect):
         lines = finding_lines(run.audits(), component, defect, text_width())
         for line in chain([next(lines, "No such findings.")], lines):
@@ -64,6 +68,11 @@ def command(
         typer.echo("\n".join([counts, *failures, "", blame_text(blame, text_width())]))
     else:
         typer.echo("\n".join([counts, UNVERIFIED, *failures]))
+
+
+def _refuse_unknown(option: str, given: str | None, known: list[str]) -> None:
+    if given is not None and given not in known:
+        raise SetupError(f"{option} is {given!r}, and not one of {', '.join(known)}")
 
 
 def _show_dialogues(folder: Path, name: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cueboard.core.settings import Method
+from cueboard.core import settings
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
 Gold = Annotated[
@@ -15,7 +15,7 @@ Gold = Annotated[
 WheelsFolder = Annotated[
     Path | None, Option(metavar="DIR", help="The Emotion-Wheel tables of the MER challenges.")
 ]
-MethodName = Annotated[Method | None, Option(help="Default: full.")]
+MethodName = Annotated[settings.MethodName | None, Option(help="Default: full.")]
 Index = Annotated[
     str | None, Option(metavar="DIR|none", help="From `index build`. Default: the starter index.")
 ]

@@ -14,9 +14,9 @@ from cueboard.api.conversations import Chat
 from cueboard.cli import options
 from cueboard.core.errors import ClipError, OutageError
 from cueboard.core.paths import as_path
-from cueboard.core.settings import Options
 from cueboard.dialogue.reply.records import Debate
 from cueboard.formats.suffixes import MEDIA_SUFFIXES, STILL_SUFFIXES
+from cueboard.pipeline.config import Options
 from cueboard.report.talk import latest_step, reply_text
 from cueboard.runs.export import json_line
 

@@ -4,8 +4,10 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing
-from typing import Any, TypeVar
+from contextlib import AsyncExitStack, closing
+from typing import Any, Self, TypeVar
+
+from cueboard.core.errors import ClipError
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -96,3 +98,35 @@ class Loop:
 def wait_for(job: Coroutine[Any, Any, T]) -> T:
     with closing(Loop()) as loop:
         return loop.run(job)
+
+
+class KeptOpen:
+    """Keeps its models loaded until it is closed, or its `with` block ends."""
+
+    def __init__(self) -> None:
+        self._loop: Loop | None = Loop()
+        self._cleanup = AsyncExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._loop:
+            self._loop.run(self._cleanup.aclose())
+            self._loop.close()
+            self._loop = None
+
+    def _run(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        if self._loop is None:
+            raise ClipError(f"this {type(self).__name__} is closed")
+        return self._loop.run(job())
+
+    def _start(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        try:
+            return self._run(job)
+        except BaseException:
+            self.close()
+            raise

@@ -1,12 +1,13 @@
 """The base of every stored record, and the hash that ties a record to its content."""
 
 import hashlib
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+Modality = Literal["sound", "picture", "words"]
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Doubles = NDArray[np.float64]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
 from cueboard.core.quotations import is_from
+from cueboard.core.roles import Role
 from cueboard.core.sentences import split_sentences
-from cueboard.core.settings import Role
 from cueboard.core.turns import Turn, same_speaker
 
 _SUMMARY = Prose(3, 80)

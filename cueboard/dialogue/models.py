@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from typing import Generic, TypeVar
 
 from cueboard.backbone import remembered
 from cueboard.backbone.asker import Asker
@@ -13,13 +14,16 @@ from cueboard.backbone.roles import Opened, open_backbones
 from cueboard.core.cost import Meter
 from cueboard.core.hardware import find_hardware
 from cueboard.core.records import ModelUsed
-from cueboard.core.settings import Role, Settings
+from cueboard.core.roles import Role
+from cueboard.core.settings import CacheSettings
 from cueboard.formats import database
 
+Job = TypeVar("Job", bound=CacheSettings)
 
-class DialogueModels:
+
+class DialogueModels(Generic[Job]):
     def __init__(
-        self, settings: Settings, cleanup: AsyncExitStack, answers: sqlite3.Connection | None = None
+        self, settings: Job, cleanup: AsyncExitStack, answers: sqlite3.Connection | None = None
     ) -> None:
         """Answers are kept in the settings' `cache`, or else in `answers` if that is given."""
         self.settings, self.cleanup, self.prompts = settings, cleanup, PromptSet(settings.prompts)
@@ -28,20 +32,22 @@ class DialogueModels:
         if settings.cache:
             answers = cleanup.enter_context(database.writing(settings.cache, remembered.FORMAT))
         self._answers, self._biases = answers, Biases()
-        self._backbones: dict[Role, Backbone] = {}
+        self._backbones: dict[str, Backbone] = {}
         self.opened: Opened = {}
 
     async def open(self, role: Role, earlier: Mapping[str, ModelUsed] | None = None) -> None:
-        if role in self._backbones:
+        if role.name in self._backbones:
             return
         backbones, used = await open_backbones(
             [role], self.settings, self.hardware, earlier or {}, self.cleanup, self.opened
         )
         self.used |= used
-        self._backbones[role] = backbones[role]
+        self._backbones[role.name] = backbones[role.name]
         if self._answers:
-            terms = used[role], self.hardware.precision, self.settings.max_pixels
-            self._backbones[role] = remembered.remembered(backbones[role], *terms, self._answers)
+            terms = used[role.name], self.hardware.precision, self.settings.max_pixels
+            self._backbones[role.name] = remembered.remembered(
+                backbones[role.name], *terms, self._answers
+            )
 
     def asker(self, meter: Meter) -> Asker:
         return Asker(self._backbones, self.prompts, self._biases, meter)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cueboard.core.records import Floats, Integers
+from cueboard.index.channel import Channel
 from cueboard.index.contents import Catalogue, FittedSpace, count_voters
-from cueboard.index.entry import SpaceName
 from cueboard.index.familiarity import fit_range, sampled
 from cueboard.index.metric import TOO_FEW_TO_JUDGE, Reader, fit_metric
 from cueboard.index.nearest import Nearest
@@ -44,7 +44,7 @@ def shares_of(counts: Floats) -> Floats:
 
 
 def fit_channel(
-    name: SpaceName,
+    channel: Channel,
     read: Reader,
     numbers: Integers,
     catalogue: Catalogue,
@@ -62,8 +62,7 @@ def fit_channel(
     targets = (targets - base @ axes) * certainty[numbers, None]
     metric, points = fit_metric(lambda rows: read(numbers[rows]), targets, folds)
     features = np.concatenate([sampled(read(one)) for one in chunks])
-    # A text lies far out mostly for being short, which makes "Oh no!" no less telling.
-    known, familiarity = fit_range(features, folds, strict=name != "words")
+    known, familiarity = fit_range(features, folds, strict=channel.doubts_outliers_early)
 
     truth = catalogue.tallies(numbers[:JUDGED_ON, None], labels)
     tallies = np.zeros_like(truth)
@@ -72,9 +71,8 @@ def fit_channel(
         rows = Nearest(points[others], "distance").rows(points[held], count_voters(len(numbers)))
         tallies[held] = catalogue.tallies(numbers[others][rows], labels)
     voting, informative = _fit_voting(base, codes, families, points[:JUDGED_ON], tallies, truth)
-    # Voices and faces nearly always tell something. The words of acted corpora do not.
     unproven = not informative and len(numbers) < TOO_FEW_TO_JUDGE
-    if presumed := bool(unproven and name != "words" and np.count_nonzero(base) > 1):
+    if presumed := bool(unproven and channel.is_presumed_useful and np.count_nonzero(base) > 1):
         softness, strength = _PRESUMED_VOTE
         voting = Voting(base, codes, families, np.asarray(softness), np.array([strength, 0, 0]))
     lifts = voting.lifts(points[:JUDGED_ON], tallies)

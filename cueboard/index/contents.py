@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cueboard.core.records import Floats, Integers
-from cueboard.index.entry import Entry, SpaceName
+from cueboard.index.entry import Entry
 from cueboard.index.familiarity import Range
 from cueboard.index.metric import Metric
 from cueboard.index.summary import IndexSummary
@@ -110,7 +110,7 @@ class Carryover:
 class Contents:
     summary: IndexSummary
     catalogue: Catalogue
-    spaces: Mapping[SpaceName, Space]
+    spaces: Mapping[str, Space]
     carryover: Carryover | None = None
 
 

@@ -1,38 +1,13 @@
-"""Which encoder serves each channel, and what of a segment it is given."""
+"""Which encoder serves each channel, and by which recipe."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
 
 from cueboard.core.errors import SetupError
 from cueboard.core.hardware import Hardware
 from cueboard.core.hub import ModelFiles, fetch
-from cueboard.core.records import Floats
-from cueboard.index.entry import FACES_A_SEGMENT, Channel, EncoderUsed, Vectors
-from cueboard.index.features import FaceEncoder, VoiceEncoder, WordsEncoder
-from cueboard.index.paper_features import DescriptionEncoder, PictureEncoder
+from cueboard.index.channel import Channel, Encoder, Recipe
+from cueboard.index.entry import EncoderUsed, Vectors
 from cueboard.media.signals import Signals
-
-_SENTENCES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_ENCODERS: dict[Channel, str] = {
-    "voice": "openai/whisper-base",
-    "face": "facebook/dinov2-small",
-    "words": _SENTENCES,
-    "description": _SENTENCES,
-    "picture": "facebook/dinov2-small",
-}
-
-
-class Encoder(Protocol):
-    def encode(self, signal: Any, /) -> Floats: ...
-
-
-_KINDS: dict[Channel, Callable[[ModelFiles, Hardware], Encoder]] = {
-    "voice": VoiceEncoder,
-    "face": FaceEncoder,
-    "words": WordsEncoder,
-    "description": DescriptionEncoder,
-    "picture": PictureEncoder,
-}
 
 
 class Encoders:
@@ -40,40 +15,49 @@ class Encoders:
 
     def __init__(
         self,
-        pinned: Mapping[Channel, EncoderUsed],
-        chosen: Mapping[Channel, str],
+        channels: Mapping[str, Channel],
+        pinned: Mapping[str, EncoderUsed],
+        chosen: Mapping[str, str],
         hardware: Hardware,
     ) -> None:
         self.used = dict(pinned)
-        self._chosen, self._hardware = chosen, hardware
-        self._loaded: dict[Channel, Encoder] = {}
-        for channel in pinned.keys() & chosen.keys():
-            self._files(channel)
+        self._channels, self._chosen, self._hardware = channels, chosen, hardware
+        self._loaded: dict[str, Encoder] = {}
+        for name, used in pinned.items():
+            if name not in channels or used.recipe.keys() != channels[name].recipe.keys():
+                raise SetupError(
+                    f"the index's {name} vectors follow a recipe that this cueboard does not know; "
+                    "upgrade cueboard, or build a new index"
+                )
+            if name in chosen:
+                self._files(name)
 
-    def encode(self, signals: Signals, channels: Collection[Channel], description: str) -> Vectors:
+    def encode(self, signals: Signals, channels: Iterable[str], description: str) -> Vectors:
         """A vector for each of the channels that has something to encode."""
-        given: dict[Channel, Any] = {
-            "voice": signals.source.voice(signals.segment),
-            "face": [signals.face(shot) for shot in signals.face_shots(FACES_A_SEGMENT)],
-            "words": signals.transcript,
-            "description": description,
-            "picture": () if signals.source.still else signals.frames,
+        return {
+            name: self.of(name).encode(signal)
+            for name in channels
+            if len(signal := self._channels[name].signal(signals, description, self._recipe(name)))
         }
-        return {one: self.of(one).encode(given[one]) for one in channels if len(given[one])}
 
-    def of(self, channel: Channel) -> Encoder:
-        if channel not in self._loaded:
-            self._loaded[channel] = _KINDS[channel](self._files(channel), self._hardware)
-        return self._loaded[channel]
+    def of(self, name: str) -> Encoder:
+        if name not in self._loaded:
+            files, recipe = self._files(name), self._recipe(name)
+            self._loaded[name] = self._channels[name].load(files, self._hardware, recipe)
+        return self._loaded[name]
 
-    def _files(self, channel: Channel) -> ModelFiles:
-        pinned = self.used.get(channel)
-        files = fetch(
-            self._chosen.get(channel) or (pinned.name if pinned else DEFAULT_ENCODERS[channel])
-        )
+    def _recipe(self, name: str) -> Recipe:
+        return self.used[name].recipe if name in self.used else self._channels[name].recipe
+
+    def _files(self, name: str) -> ModelFiles:
+        pinned, channel = self.used.get(name), self._channels[name]
+        files = fetch(self._chosen.get(name) or (pinned.name if pinned else channel.model))
         if pinned is None:
-            self.used[channel] = EncoderUsed(
-                name=files.name, revision=files.revision, weights=files.weights_hash()
+            self.used[name] = EncoderUsed(
+                name=files.name,
+                revision=files.revision,
+                weights=files.weights_hash(),
+                recipe=dict(channel.recipe),
             )
             return files
         if files.weights_hash() == pinned.weights:
@@ -82,7 +66,7 @@ class Encoders:
             files = fetch(pinned.name, pinned.revision)  # the hub's latest has moved on
         if files.weights_hash() != pinned.weights:
             raise SetupError(
-                f"the index was made with another {channel} encoder: {pinned.name} at "
+                f"the index was made with another {name} encoder: {pinned.name} at "
                 f"{pinned.revision[:8]}, not {files.name} at {files.revision[:8]}; "
                 "use that one, or build a new index"
             )

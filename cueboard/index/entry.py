@@ -1,17 +1,11 @@
 """What an index holds about one labelled segment, and what a search returns."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from cueboard.core.records import Floats, Record
 from cueboard.media.identity import Identity
 
-Channel = Literal["voice", "face", "words", "description", "picture"]
-SpaceName = Channel | Literal["speaker_voice"]  # the voice, less its speaker's mean
-VOTING_CHANNELS: tuple[Channel, ...] = ("voice", "face", "words")
-PAPER_CHANNELS: tuple[Channel, ...] = ("description", "picture")
-Vectors = dict[Channel, Floats]
+Vectors = dict[str, Floats]  # by channel
 
 FACES_A_SEGMENT = 3
 CLIPS_FOR_A_BASELINE = 5
@@ -33,7 +27,7 @@ class Precedent(Record):
     name: str
     labels: tuple[str, ...]
     description: str
-    channel: Channel | Literal["fused"]
+    channel: str
     similarity: float
 
 

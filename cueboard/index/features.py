@@ -20,11 +20,6 @@ from cueboard.core.hub import SAFE_LOADING, ModelFiles, loading
 from cueboard.core.records import Floats, Picture
 from cueboard.media.whisper import encoder_states
 
-_MOST_VOICE_LAYERS = 9
-_FACE_DETAIL = 48  # all faces are seen this coarsely and in grey, so that corpora compare
-_FACE_PATCHES = 12
-_FACE_BANDS = 3  # brows, cheeks and mouth
-_MOST_TOKENS = 256
 _TEXTS_RECALLED = 512  # a turn is read again for those after it
 
 
@@ -65,13 +60,13 @@ def _vector(parts: Sequence[Tensor]) -> Floats:
 
 
 class VoiceEncoder:
-    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+    def __init__(self, files: ModelFiles, hardware: Hardware, layers: int) -> None:
         with loading(files, "a Whisper model"):
             self._extractor: Any = transformers.WhisperFeatureExtractor.from_pretrained(
                 files.folder
             )
             encoder = _pretrained(files, hardware).encoder
-            del encoder.layers[_MOST_VOICE_LAYERS:]
+            del encoder.layers[layers:]
             self._tapped = _Tapped(encoder, hardware)
 
     @torch.inference_mode()
@@ -84,7 +79,10 @@ class VoiceEncoder:
 
 
 class FaceEncoder:
-    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+    def __init__(
+        self, files: ModelFiles, hardware: Hardware, detail: int, patches: int, bands: int
+    ) -> None:
+        self._detail, self._patches, self._bands = detail, patches, bands
         with loading(files, "a DINOv2 model"):
             processor: Any = transformers.AutoImageProcessor.from_pretrained(files.folder)
             self._mean, self._spread = (
@@ -92,7 +90,7 @@ class FaceEncoder:
                 for values in (processor.image_mean, processor.image_std)
             )
             self._tapped = _Tapped(_pretrained(files, hardware), hardware)
-            self._side = _FACE_PATCHES * self._tapped.model.config.patch_size
+            self._side = patches * self._tapped.model.config.patch_size
 
     @torch.inference_mode()
     def encode(self, faces: Sequence[Picture]) -> Floats:
@@ -101,17 +99,18 @@ class FaceEncoder:
         pixels = (torch.cat([grey, grey.flip(-1)]) - self._mean) / self._spread
         self._tapped.model(self._tapped.put(pixels))
         layers = self._tapped.take()
-        patches = (layer[:, -(_FACE_PATCHES**2) :].float() for layer in layers[len(layers) // 2 :])
-        return _vector([one.unflatten(1, (_FACE_BANDS, -1)).mean(dim=(0, 2)) for one in patches])
+        patches = (layer[:, -(self._patches**2) :].float() for layer in layers[len(layers) // 2 :])
+        return _vector([one.unflatten(1, (self._bands, -1)).mean(dim=(0, 2)) for one in patches])
 
     def _coarse(self, face: Picture) -> Picture:
         grey = cv2.cvtColor(face, cv2.COLOR_RGB2GRAY)
-        small = cv2.resize(grey, (_FACE_DETAIL,) * 2, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(grey, (self._detail,) * 2, interpolation=cv2.INTER_AREA)
         return np.asarray(cv2.resize(small, (self._side,) * 2, interpolation=cv2.INTER_CUBIC))
 
 
 class WordsEncoder:
-    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+    def __init__(self, files: ModelFiles, hardware: Hardware, tokens: int) -> None:
+        self._tokens = tokens
         with loading(files, "a text encoder"):
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
             self._tapped = _Tapped(_pretrained(files, hardware), hardware)
@@ -123,7 +122,7 @@ class WordsEncoder:
     @torch.inference_mode()
     def _encode(self, text: str) -> Floats:
         tokens = self._tokenizer(
-            text, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+            text, truncation=True, max_length=self._tokens, return_tensors="pt"
         )
         model = self._tapped.model
         states = model(**tokens.to(model.device), output_hidden_states=True).hidden_states[1:]

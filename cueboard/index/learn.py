@@ -1,7 +1,7 @@
 """From encoded entries to a searchable index: each channel's space, and how much each counts."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +10,10 @@ import numpy as np
 from cueboard.core.records import Floats, Integers, digest
 from cueboard.core.turns import speaker_key, speakers_apart
 from cueboard.index.carryover import fit_carryover
+from cueboard.index.channel import Channel
 from cueboard.index.channel_fit import JUDGED_ON, ChannelFit, accuracy_of, fit_channel, shares_of
 from cueboard.index.contents import Catalogue, Contents, Space
-from cueboard.index.entry import (
-    CLIPS_FOR_A_BASELINE,
-    PAPER_CHANNELS,
-    VOTING_CHANNELS,
-    Channel,
-    EncoderUsed,
-    Entry,
-    SpaceName,
-)
+from cueboard.index.entry import CLIPS_FOR_A_BASELINE, EncoderUsed, Entry
 from cueboard.index.metric import FOLDS, Reader, unit
 from cueboard.index.summary import ChannelSummary, IndexSummary
 from cueboard.scoring.folds import assign_folds
@@ -39,7 +32,7 @@ _LEAST_F1_GAIN, _LEAST_CLIPS_GAINED = 0.005, 10
 class _Pooled:
     """The channels' held-out answers together, for the entries that they are judged on."""
 
-    weights: dict[SpaceName, float]
+    weights: dict[str, float]
     judged: Integers
     log_odds: Floats
     truth: Floats
@@ -48,7 +41,7 @@ class _Pooled:
 def learn(
     entries: Sequence[Entry],
     encoded: Encoded,
-    encoders: Mapping[Channel, EncoderUsed],
+    encoders: Mapping[str, EncoderUsed],
     certainty: Callable[[Entry], float],
 ) -> Contents:
     """The entries come in the order of their hashes, so the first ones are a fair sample."""
@@ -60,18 +53,19 @@ def learn(
     prior = shares_of(catalogue.tallies(np.arange(len(entries))[None], len(labels))[0])
     sureness = np.array(list(map(certainty, entries)), np.float32)
     fits = {
-        name: fit_channel(name, read, numbers, catalogue, labels, sureness)
-        for name, (numbers, read) in _to_fit(encoded, catalogue, speakers).items()
+        name: fit_channel(channel, read, numbers, catalogue, labels, sureness)
+        for name, (channel, numbers, read) in _to_fit(encoded, catalogue, speakers).items()
     }
-    pooled = _weigh(fits, catalogue, prior) if fits else None
+    pooled = _weigh(fits, encoded, catalogue, prior) if fits else None
     weights = pooled.weights if pooled else {}
     carryover, context = None, None
-    if pooled and weights.get("words"):
-        words = fits["words"].space
+    carrying = (one.name for one in encoded if one.reads_earlier_turns and weights.get(one.name))
+    if pooled and (name := next(carrying, None)):
+        words = fits[name].space
         fitted = fit_carryover(entries, words, pooled.judged, pooled.log_odds, pooled.truth)
         carryover, context = fitted or (None, None)
 
-    spaces: dict[SpaceName, Space] = {name: fit.space for name, fit in fits.items()}
+    spaces: dict[str, Space] = {name: fit.space for name, fit in fits.items()}
     channels = {
         name: ChannelSummary(
             entries=len(fit.space.numbers),
@@ -81,11 +75,10 @@ def learn(
         )
         for name, fit in fits.items()
     }
-    for channel in PAPER_CHANNELS:
-        if channel in encoded:
-            numbers, read = encoded[channel]
-            spaces[channel] = Space(numbers, unit(read(numbers)))
-            channels[channel] = ChannelSummary(entries=len(numbers))
+    for channel, (numbers, read) in encoded.items():
+        if not channel.is_fitted:
+            spaces[channel.name] = Space(numbers, unit(read(numbers)))
+            channels[channel.name] = ChannelSummary(entries=len(numbers))
     summary = IndexSummary(
         hash=digest(catalogue.pages, *(space.points for space in spaces.values())),
         entries=len(entries),
@@ -94,23 +87,24 @@ def learn(
         prior=dict(zip(labels, prior.tolist(), strict=True)),
         encoders={channel: used for channel, used in encoders.items() if channel in spaces},
         context=context,
-        **(_habits(pooled, prior, labels) if pooled else {"accuracy": None}),
+        **(_label_statistics(pooled, prior, labels) if pooled else {"accuracy": None}),
     )
     return Contents(summary, catalogue, spaces, carryover)
 
 
 def _to_fit(
     encoded: Encoded, catalogue: Catalogue, speakers: Sequence[str]
-) -> dict[SpaceName, tuple[Integers, Reader]]:
+) -> dict[str, tuple[Channel, Integers, Reader]]:
+    """By the name of each space."""
     labelled = np.diff(catalogue.label_ends) > 0
-    chosen: dict[SpaceName, tuple[Integers, Reader]] = {
-        channel: (numbers[labelled[numbers]], read)
-        for channel in VOTING_CHANNELS  # in this order, on which an index's hash depends
-        for numbers, read in ([encoded[channel]] if channel in encoded else [])
-        if labelled[numbers].any()
+    chosen = {
+        channel.name: (channel, numbers[labelled[numbers]], read)
+        for channel, (numbers, read) in encoded.items()
+        if channel.is_fitted and labelled[numbers].any()
     }
-    if "voice" in chosen and (centred := _less_speakers_means(*chosen["voice"], speakers)):
-        chosen["speaker_voice"] = centred
+    for channel, numbers, read in list(chosen.values()):
+        if channel.baseline_space and (centred := _less_speakers_means(numbers, read, speakers)):
+            chosen[channel.baseline_space] = (channel, *centred)
     return chosen
 
 
@@ -136,7 +130,9 @@ def _less_speakers_means(
     return (kept, centred) if len(means) > 1 else None
 
 
-def _weigh(fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Floats) -> _Pooled:
+def _weigh(
+    fits: Mapping[str, ChannelFit], channels: Iterable[Channel], catalogue: Catalogue, prior: Floats
+) -> _Pooled:
     """Weights are fitted together, so that two channels that say the same do not count twice."""
     judged = np.unique(np.concatenate([fit.space.numbers for fit in fits.values()]))[:JUDGED_ON]
     truth = catalogue.tallies(judged[:, None], len(prior))
@@ -146,20 +142,22 @@ def _weigh(fits: Mapping[SpaceName, ChannelFit], catalogue: Catalogue, prior: Fl
         own[np.searchsorted(judged, numbers)] = fit.lifts[: len(numbers)]
     evidence = LogLinearPool(np.broadcast_to(np.log(prior), truth.shape), lifts, truth)
 
-    def fitted(without: SpaceName) -> dict[SpaceName, float]:
-        allowed = [name != without and fit.informative for name, fit in fits.items()]
+    def fitted(without: Collection[str]) -> dict[str, float]:
+        allowed = [name not in without and fit.informative for name, fit in fits.items()]
         found = evidence.fit(np.ones(len(fits)), _PULL, np.array(allowed))
-        found += [name != without and fit.presumed for name, fit in fits.items()]
+        found += [name not in without and fit.presumed for name, fit in fits.items()]
         return dict(zip(fits, found.tolist(), strict=True))
 
-    weights = fitted(without="speaker_voice")
+    # A baseline's space takes the place of its channel's, and never votes beside it.
+    replaced = {one.baseline_space: one.name for one in channels if one.baseline_space in fits}
+    weights = fitted(without=[space for space in fits if space in replaced])
     log_odds = evidence.log_odds(np.array(list(weights.values())))
-    if "speaker_voice" in fits:
-        weights["speaker_voice"] = fitted(without="voice")["speaker_voice"]
+    for space in fits.keys() & replaced.keys():
+        weights[space] = fitted(without=[replaced[space]])[space]
     return _Pooled(weights, judged, log_odds, truth)
 
 
-def _habits(pooled: _Pooled, prior: Floats, labels: Sequence[str]) -> dict[str, Any]:
+def _label_statistics(pooled: _Pooled, prior: Floats, labels: Sequence[str]) -> dict[str, Any]:
     odds, truth = np.exp(pooled.log_odds), pooled.truth
     _, families = np.unique([family_of(label) for label in labels], return_inverse=True)
     grouping = np.eye(families.max() + 1, dtype=np.float32)[families]

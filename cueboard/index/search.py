@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from cueboard.core.records import Floats, Integers
 from cueboard.index.carryover import EarlierPoint, lifts_of
 from cueboard.index.contents import Contents, FittedSpace
-from cueboard.index.entry import PAPER_CHANNELS, Entry, SpaceName
+from cueboard.index.entry import Entry
 from cueboard.index.metric import unit
 from cueboard.index.nearest import Nearest
 from cueboard.media.identity import Identity
@@ -41,15 +41,16 @@ class ChannelReading:
 @dataclass(frozen=True)
 class Query:
     identity: Identity
-    vectors: Mapping[SpaceName, Floats]
+    vectors: Mapping[str, Floats]
     earlier: Sequence[tuple[Floats, bool]] = ()
     """The words vectors of earlier turns, in order, and whether each is the same speaker's."""
+    earlier_space: str = ""
 
 
 @dataclass(frozen=True)
 class Searched:
     in_index: bool
-    readings: dict[SpaceName, ChannelReading]
+    readings: dict[str, ChannelReading]
     fused: list[Neighbour]
     """By the paper's channels."""
     carried: dict[int, Floats]
@@ -61,9 +62,10 @@ class Index:
         self.summary = contents.summary
         self._catalogue, self._spaces = contents.catalogue, contents.spaces
         self._carryover = contents.carryover
+        self._unfitted = {n for n, one in self._spaces.items() if not isinstance(one, FittedSpace)}
         self._numpy_threads = ThreadpoolController().select(threading_layer="pthreads")
-        self._searchers: dict[SpaceName, Nearest] = {}
-        self._fused: dict[tuple[SpaceName, ...], tuple[Integers, Floats, Nearest]] = {}
+        self._searchers: dict[str, Nearest] = {}
+        self._fused: dict[tuple[str, ...], tuple[Integers, Floats, Nearest]] = {}
 
     def entry(self, number: int) -> Entry:
         return self._catalogue.entry(number)
@@ -76,13 +78,13 @@ class Index:
 
     def _search(self, queries: Sequence[Query], shown: int) -> list[Searched]:
         copies = self.copies_of([query.identity for query in queries])
-        asking: dict[SpaceName | tuple[SpaceName, ...], list[int]] = defaultdict(list)
+        asking: dict[str | tuple[str, ...], list[int]] = defaultdict(list)
         for n, query in enumerate(queries):
-            for name in query.vectors.keys() - set(PAPER_CHANNELS):
+            for name in query.vectors.keys() - self._unfitted:
                 asking[name].append(n)
-            if papers := tuple(sorted(query.vectors.keys() & set(PAPER_CHANNELS))):
+            if papers := tuple(sorted(query.vectors.keys() & self._unfitted)):
                 asking[papers].append(n)
-        readings: dict[tuple[int, SpaceName], ChannelReading] = {}
+        readings: dict[tuple[int, str], ChannelReading] = {}
         fused: dict[int, list[Neighbour]] = {}
         for key, numbers in asking.items():
             given, own = [queries[n].vectors for n in numbers], [copies[n] for n in numbers]
@@ -104,7 +106,7 @@ class Index:
     def _carried(self, query: Query, copies: Integers) -> dict[int, Floats]:
         """For a clip in the index, only its own speaker's turns count, read by the map that was
         fitted without that speaker. The others' labels are in every map that it could use."""
-        words = self._spaces.get("words")
+        words = self._spaces.get(query.earlier_space)
         if not (self._carryover and isinstance(words, FittedSpace)):
             return {}
         fold = self._fold_of(copies)
@@ -145,7 +147,7 @@ class Index:
         return np.array(sorted(found), np.int64)
 
     def read(
-        self, name: SpaceName, vectors: Sequence[Floats], copies: Sequence[Integers], shown: int
+        self, name: str, vectors: Sequence[Floats], copies: Sequence[Integers], shown: int
     ) -> list[ChannelReading]:
         """A clip that is in the index is read by the map that was fitted without it."""
         space = self._spaces[name]
@@ -179,8 +181,8 @@ class Index:
 
     def _fuse(
         self,
-        channels: tuple[SpaceName, ...],
-        queries: Sequence[Mapping[SpaceName, Floats]],
+        channels: tuple[str, ...],
+        queries: Sequence[Mapping[str, Floats]],
         copies: Sequence[Integers],
         count: int,
     ) -> list[list[Neighbour]]:
@@ -202,7 +204,7 @@ class Index:
         # Between near twins, a product would be decided by how their 16-bit lengths were rounded.
         return Nearest(self._catalogue.sketches, "distance")
 
-    def _side_by_side(self, channels: tuple[SpaceName, ...]) -> tuple[Integers, Floats, Nearest]:
+    def _side_by_side(self, channels: tuple[str, ...]) -> tuple[Integers, Floats, Nearest]:
         """Side by side, the channels' inner product is the sum of their similarities."""
         if channels not in self._fused:
             spaces = [self._spaces[channel] for channel in channels]

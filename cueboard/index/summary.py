@@ -1,7 +1,7 @@
 """What an index says of itself."""
 
 from cueboard.core.records import Record
-from cueboard.index.entry import PAPER_CHANNELS, VOTING_CHANNELS, Channel, EncoderUsed, SpaceName
+from cueboard.index.entry import EncoderUsed
 
 
 class ChannelSummary(Record):
@@ -27,7 +27,7 @@ class IndexSummary(Record):
     entries: int
     speakers: int
     """How many were kept apart in cross-validation; 0 where only clips were."""
-    channels: dict[SpaceName, ChannelSummary]
+    channels: dict[str, ChannelSummary]
     accuracy: float | None
     """Of the channels together, on held-out clips."""
     prior: dict[str, float]
@@ -37,18 +37,9 @@ class IndexSummary(Record):
     family_breadth: float = 1.0
     rarity_boost: float = 0.0
     """In a closed set, labels are ranked by their probability over their prior to this power."""
-    encoders: dict[Channel, EncoderUsed]
+    encoders: dict[str, EncoderUsed]
     context: ContextSummary | None = None
     """None where earlier turns tell nothing, or there are none."""
-
-    def searched_by(self, method: str) -> list[Channel]:
-        """Channels without weight are searched only for want of others, to show precedents."""
-        if method in ("direct", "cot"):
-            return []
-        if method == "paper":
-            return [channel for channel in PAPER_CHANNELS if channel in self.channels]
-        fitted = [channel for channel in VOTING_CHANNELS if channel in self.channels]
-        return [channel for channel in fitted if self.channels[channel].weight] or fitted
 
 
 def index_change(old: IndexSummary | None, new: IndexSummary) -> str:

@@ -22,7 +22,6 @@ YUNET = ModelFile(
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
 _SEARCH_SIDE = 640
-_CROP_MARGIN = 0.1
 _THUMBNAIL_SIDE = 128
 _WEAK_MATCH, _STRONG_MATCH = 7, 14  # overlapping detections of one face
 
@@ -143,9 +142,9 @@ def find_still_faces(detector: FaceDetector, frame: Frame) -> list[Box]:
     return whole if any(box[2] > width / 2 for box in find_faces(detector, padded)) else []
 
 
-def crop_face(frame: Frame, box: Box) -> Picture:
+def crop_face(frame: Frame, box: Box, margin: float) -> Picture:
     x, y, w, h = (value / frame.scale for value in box)
-    reach = max(w, h) * (0.5 + _CROP_MARGIN)
+    reach = max(w, h) * (0.5 + margin)
     rows = slice(max(0, round(y + h / 2 - reach)), round(y + h / 2 + reach))
     columns = slice(max(0, round(x + w / 2 - reach)), round(x + w / 2 + reach))
     return np.ascontiguousarray(frame.pixels[rows, columns])

@@ -77,6 +77,9 @@ class OpenedClip:
         sound = excerpt(self.sound, segment.start, segment.end)
         return MediaHashes(file=self.file, decoded=decoded_hash(sound, frames))
 
+    def excerpt(self, start: float, end: float) -> Floats:
+        return excerpt(self.sound, start, end)
+
     def voice(self, segment: Segment) -> Floats:
         """The segment's sound from its first speech to its last; empty if no one speaks."""
         if not segment.speech:
@@ -114,11 +117,11 @@ def _of_recording(clip: Clip, decoded: Decoded) -> OpenedClip:
     else:
         identity = identify_media(recording, sound)
     cues = _with_one_spelling(cues, clip.speaker)
-    source = OpenedClip(
+    opened = OpenedClip(
         identity, (), recording, sound, None, decoded.file, speech, (*cues,), subtitles, start, end
     )
-    if source.is_long:
-        return source
+    if opened.is_long:
+        return opened
     text = clip.text or (" ".join(cue.text for cue in cues) if complete else "") or None
     named = {cue.speaker for cue in cues}
     speaker = clip.speaker or (named.pop() if len(named) == 1 else None)
@@ -126,8 +129,8 @@ def _of_recording(clip: Clip, decoded: Decoded) -> OpenedClip:
     speech = speech or (_loud_part(sound, start, end) if text else ())
     segment = Segment(start, end, speech, start, text, speaker)
     if is_part:
-        identity = next(source.identities(segment))
-    return replace(source, identity=identity, segments=(segment,), speech=speech)
+        identity = next(opened.identities(segment))
+    return replace(opened, identity=identity, segments=(segment,), speech=speech)
 
 
 def _loud_part(sound: Sound, start: float, end: float) -> tuple[Stretch, ...]:

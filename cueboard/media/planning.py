@@ -26,19 +26,19 @@ _NOTED_SEGMENTS = 50
 Prints = Callable[[Iterable[Floats]], Floats]
 
 
-def plan(source: OpenedClip, clip: Clip, prints: Prints, speakers: int | None) -> list[Segment]:
-    assert source.recording
-    given = subtitled(source.cues, source.speech, source.sound)
-    parts = sorted([*given, *phrases(uncaptioned(source.speech, given))], key=lambda s: s.start)
+def plan(opened: OpenedClip, clip: Clip, prints: Prints, speakers: int | None) -> list[Segment]:
+    assert opened.recording
+    given = subtitled(opened.cues, opened.speech, opened.sound)
+    parts = sorted([*given, *phrases(uncaptioned(opened.speech, given))], key=lambda s: s.start)
     if 2 * sum(bool(part.speaker) for part in given) <= len(given):  # at most a stray name
         if clip.speaker and not speakers:
             parts = [
                 replace(p, speaker=p.speaker or clip.speaker) if p.speech else p for p in parts
             ]
         else:
-            parts = _by_voice(parts, source, prints, speakers)
-    video = source.recording.video is not None
-    return laid_out(join_phrases(parts), source.end, video=video, begin=source.start)
+            parts = _by_voice(parts, opened, prints, speakers)
+    video = opened.recording.video is not None
+    return laid_out(join_phrases(parts), opened.end, video=video, begin=opened.start)
 
 
 def with_text(
@@ -58,7 +58,7 @@ def with_text(
 
 
 def _by_voice(
-    parts: list[Segment], source: OpenedClip, prints: Prints, speakers: int | None
+    parts: list[Segment], opened: OpenedClip, prints: Prints, speakers: int | None
 ) -> list[Segment]:
     spoken = [part for part in parts if part.speech]
     spans = np.reshape([(part.speech[0][0], part.speech[-1][1]) for part in spoken], (-1, 2))
@@ -66,7 +66,7 @@ def _by_voice(
     def voices() -> Iterator[Floats]:
         for start, end in spans:
             stop_if_cancelled()
-            yield excerpt(source.sound, start, min(end, start + _PRINTED_SECONDS))
+            yield excerpt(opened.sound, start, min(end, start + _PRINTED_SECONDS))
 
     groups = [0] * len(spoken)
     if len(spoken) > 1 and speakers != 1:

@@ -29,7 +29,7 @@ _UNCLEAR_FACE = 0.5
 
 @dataclass(frozen=True)
 class Signals:
-    source: OpenedClip
+    opened: OpenedClip
     segment: Segment
     frames: tuple[Frame, ...]
     shots: tuple[Shot, ...]
@@ -56,9 +56,9 @@ class Signals:
         count = min(most, len(shots))
         return [shots[(2 * part + 1) * len(shots) // (2 * count)] for part in range(count)]
 
-    def face(self, shot: Shot) -> Picture:
+    def face(self, shot: Shot, margin: float = 0.1) -> Picture:
         assert shot.chosen
-        return crop_face(self.frames[shot.frame], shot.chosen)
+        return crop_face(self.frames[shot.frame], shot.chosen, margin)
 
 
 class SignalReader:
@@ -81,20 +81,20 @@ class SignalReader:
         """`planned` are a long recording's segments, from an earlier start."""
         if len(clip.text or "") > MAX_CHARACTERS:
             raise ClipError(f"its text is over the limit of {MAX_CHARACTERS:,} characters")
-        source = self.open_unplanned(clip, meter)
-        if not source.is_long:
-            return source
+        opened = self.open_unplanned(clip, meter)
+        if not opened.is_long:
+            return opened
         if not (segments := planned):
             with meter.timing("speakers"):
-                segments = plan(source, clip, self._voiceprints, self._speakers)
+                segments = plan(opened, clip, self._voiceprints, self._speakers)
             if clip.text:
-                segments = with_text(segments, clip, lambda one: self.hear(source, one, meter))
-        return replace(source, segments=tuple(segments))
+                segments = with_text(segments, clip, lambda one: self.hear(opened, one, meter))
+        return replace(opened, segments=tuple(segments))
 
     def open_unplanned(self, clip: Clip, meter: Meter) -> OpenedClip:
         return open_clip(clip, self.find_speech, meter, self._decodings)
 
-    def words(self, source: OpenedClip, segment: Segment, meter: Meter) -> str:
+    def words(self, opened: OpenedClip, segment: Segment, meter: Meter) -> str:
         if len(segment.text or "") > MAX_SEGMENT_CHARACTERS:
             raise ClipError(
                 f"its text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters "
@@ -102,58 +102,58 @@ class SignalReader:
             )
         if "words" in self._without:
             return ""
-        return self.hear(source, segment, meter) if segment.text is None else segment.text
+        return self.hear(opened, segment, meter) if segment.text is None else segment.text
 
     def read(
-        self, source: OpenedClip, segment: Segment, meter: Meter, words: str | None = None
+        self, opened: OpenedClip, segment: Segment, meter: Meter, words: str | None = None
     ) -> Signals:
         """Given its `words`, it needs no torch model, and several threads may call it at once."""
-        transcript = self.words(source, segment, meter) if words is None else words
-        sound = source.sound
+        transcript = self.words(opened, segment, meter) if words is None else words
+        sound = opened.sound
         if "sound" in self._without:
             segment, sound = replace(segment, speech=()), sound[:0]
         with meter.timing("decode"):
-            frames = self.frames(source, segment, glimpses=True)
+            frames = self.frames(opened, segment, glimpses=True)
         with meter.timing("faces"):
-            faces = [tuple(self.faces(source, frame)) for frame in frames]
+            faces = [tuple(self.faces(opened, frame)) for frame in frames]
             chosen, whose = choose_face(frames, faces, segment, sound)
         shots = tuple(
             Shot(frame=number, time=frame.time, faces=faces[number], chosen=chosen.get(number))
             for number, frame in enumerate(frames)
         )
         with meter.timing("prosody"):
-            speech = self.measure(source, segment) if self._prosody else ()
+            speech = self.measure(opened, segment) if self._prosody else ()
         held = tuple(replace(frame, glimpses=()) for frame in frames)
-        return Signals(source, segment, held, shots, speech, transcript, whose)
+        return Signals(opened, segment, held, shots, speech, transcript, whose)
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
         return self._media_models.finder.find(sound)
 
-    def measure(self, source: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
+    def measure(self, opened: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
         ends = [segment.previous_speech_end, *(end for _, end in segment.speech)]
         return tuple(
-            Speech(start=start, end=end, prosody=measure_prosody(source.sound, start, end, before))
+            Speech(start=start, end=end, prosody=measure_prosody(opened.sound, start, end, before))
             for (start, end), before in zip(segment.speech, ends, strict=False)
         )
 
     def frames(
-        self, source: OpenedClip, segment: Segment, *, glimpses: bool = False
+        self, opened: OpenedClip, segment: Segment, *, glimpses: bool = False
     ) -> list[Frame]:
-        return [] if "picture" in self._without else source.frames(segment, glimpses=glimpses)
+        return [] if "picture" in self._without else opened.frames(segment, glimpses=glimpses)
 
-    def faces(self, source: OpenedClip, frame: Frame) -> list[Box]:
+    def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
         with self._detecting:
-            return (find_still_faces if source.still else find_faces)(
+            return (find_still_faces if opened.still else find_faces)(
                 self._media_models.detector, frame
             )
 
-    def hear(self, source: OpenedClip, segment: Segment, meter: Meter) -> str:
+    def hear(self, opened: OpenedClip, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence
             return ""
         with meter.timing("transcript"):
             return self._recent.get(
-                (source.file, segment.start, segment.end, segment.speech),
-                lambda: self._media_models.transcriber.transcribe(source.voice(segment)),
+                (opened.file, segment.start, segment.end, segment.speech),
+                lambda: self._media_models.transcriber.transcribe(opened.voice(segment)),
             )
 
     def _voiceprints(self, voices: Iterable[Floats]) -> Floats:

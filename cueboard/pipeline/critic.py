@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from cueboard.backbone.asker import Asker
-from cueboard.backbone.protocol import Prompt
 from cueboard.core.labels import normalise
 from cueboard.core.quotations import QUOTATION, bare, is_from
+from cueboard.core.roles import CRITIC
 from cueboard.core.sentences import split_sentences
+from cueboard.pipeline.description import describe
 from cueboard.pipeline.grounds import Grounds
-from cueboard.pipeline.integrator import Integrator, cues
 from cueboard.pipeline.prediction import Review
 from cueboard.scoring.lexicon import emotions_asserted, family_of
-from cueboard.sources.board import AgentName, Claim, by_agent
+from cueboard.sources.board import Claim
+from cueboard.sources.integrator import notes
+from cueboard.sources.wording import WORDING
+
+if TYPE_CHECKING:
+    from cueboard.backbone.asker import Asker
 
 _ENDING = re.compile(r"(?<=\w{4})(?:es?|ed|ing)\b|(?<=\w{3})s\b")
-_TELLS: dict[AgentName, re.Pattern[str]] = {
-    "visual": re.compile(r"\b(fac(e|ial)|eyes?|(eye)?brows?|mouth|lips|smil(e|ing)|frown(ing)?)\b"),
-    "acoustic": re.compile(r"\b(voice|pitch(ed)?|volume|loud(ly)?)\b"),
-}
 # What a small model likes to add, though it saw no picture when it wrote the description.
 _UNSEEN = re.compile(
     r"\b(body language|posture|gestures?|hands?|arms|tears|smil(e|es|ing)|frown(s|ing)?"
@@ -27,16 +28,14 @@ _UNSEEN = re.compile(
 _SURE_ENOUGH = 0.8  # a weak model's verdicts hover around a half
 
 
-async def review(
-    draft: str | None, grounds: Grounds, integrator: Integrator, asker: Asker
-) -> tuple[str, Review]:
+async def review(draft: str | None, grounds: Grounds, asker: "Asker") -> tuple[str, Review]:
     if draft is None:
         objection: str | None = "The answer was not made of whole sentences."
     else:
         objection = find_fault(draft, grounds) or await _second_opinion(draft, grounds, asker)
         if objection is None:
             return draft, Review(verdict="passed")
-    revision = await integrator.describe(grounds, objection)
+    revision = await describe(grounds, asker, objection)
     for text in filter(None, (revision, draft)):
         # There is no second revision, so whatever is still at fault is left out.
         if sound := _sound_part(text, grounds):
@@ -63,8 +62,9 @@ def find_fault(text: str, grounds: Grounds) -> str | None:
         word for word in named if family_of(word) not in families and not _has(said, word)
     ]:
         return f"Do not call it {stray[0]}."
-    for agent, tell in _TELLS.items():
-        if not by_agent(grounds.claims, agent) and (word := _invented(tell, own_words, said)):
+    claimed = {claim.about for claim in grounds.claims}
+    for tell in (own.asserts for about, own in WORDING.items() if about not in claimed):
+        if tell and (word := _invented(tell, own_words, said)):
             return f"The notes say nothing of the {word}."
     if word := _invented(_UNSEEN, own_words, " ".join([said, *(c.cue for c in grounds.claims)])):
         return f"The notes say nothing of the {word}."
@@ -78,28 +78,31 @@ def invented_quotations(
     text: str, transcript: str, claims: Sequence[Claim], labels: Sequence[str]
 ) -> list[str]:
     """A description may also put a label, or a cue of the face or voice, in quotation marks."""
-    notes = [bare(note) for note in (*labels, *(c.cue for c in claims if c.agent != "lexical"))]
+    cues = [bare(note) for note in (*labels, *(c.cue for c in claims if c.about != "words"))]
     return [
         quotation
         for quotation in QUOTATION.findall(text)
-        if not is_from(quotation, transcript) and not any(bare(quotation) in note for note in notes)
+        if not is_from(quotation, transcript) and not any(bare(quotation) in note for note in cues)
     ]
 
 
-async def _second_opinion(draft: str, grounds: Grounds, asker: Asker) -> str | None:
-    def prompt(face: Sequence[str], voice: Sequence[str], words: str, text: str) -> Prompt:
-        return asker.prompts.render("full/critic", face=face, voice=voice, words=words, draft=text)
-
+async def _second_opinion(draft: str, grounds: Grounds, asker: "Asker") -> str | None:
     # For bias: two sets of notes, each with its own description and with the other's.
     pair = asker.prompts.references[:2]
     references = [
-        prompt([notes.face], [notes.voice], notes.words, f"Here {told.face}, and {told.voice}.")
-        for notes in pair
+        asker.prompts.render(
+            "full/critic",
+            face=[one.face],
+            voice=[one.voice],
+            words=one.words,
+            draft=f"Here {told.face}, and {told.voice}.",
+        )
+        for one in pair
         for told in pair
     ]
-    claims = grounds.claims
-    asked = prompt(cues(claims, "visual"), cues(claims, "acoustic"), grounds.transcript, draft)
-    odds = await asker.odds("critic", asked, ("yes", "no"), references)
+    shown = notes(grounds.claims, (), grounds.transcript)
+    asked = asker.prompts.render("full/critic", **shown, draft=draft)
+    odds = await asker.probabilities(CRITIC, asked, ("yes", "no"), references)
     return "Keep to what the notes say." if odds and odds["no"] > _SURE_ENOUGH else None
 
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from cueboard.pipeline.pooling import in_labels, lifts, pool
+from cueboard.pipeline.pooling import lifts, pool
 from cueboard.pipeline.prediction import Vote
 from cueboard.scoring.label_sets import Group, best_set, groups_of
 from cueboard.scoring.lexicon import family_of
@@ -13,13 +13,11 @@ from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, sc
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.weighing import chance_of_any
 from cueboard.scoring.wheels import Groups
-
-if TYPE_CHECKING:
-    from cueboard.pipeline.retrieval import Retrieved
+from cueboard.sources.context import Retrieved
 
 _LEAN_TO_NEUTRAL = 2.0  # the factor on its prior, for a segment wholly unlike the precedent
 _NEAR_ENOUGH = 0.5
-_FAVOURING_LIFT, _TELLING_LIFT = 0.1, 0.5
+_FAVOURING_LIFT, _CLEAR_LIFT = 0.1, 0.5
 _MOST_LABELS, _MOST_ON_WHEELS = 3, 6
 _FIRSTS_TRIED = 12
 _HEAD_SHARE, _SHADE_SHARE = 0.1, 0.2  # of their family's
@@ -37,19 +35,18 @@ class Decision:
     rarity_boost: float
 
 
-def decide(model_votes: Sequence[Vote], retrieved: "Retrieved", vocabulary: Vocabulary) -> Decision:
-    model_votes = [in_labels(vote, vocabulary) for vote in model_votes]
-    votes = (*model_votes, *retrieved.votes)
+def decide(votes: Sequence[Vote], retrieved: Retrieved, vocabulary: Vocabulary) -> Decision:
     prior = _prior(retrieved, votes, vocabulary)
     pooled = pool(votes, prior)
     labels, share = labels_for(pooled, votes, prior, retrieved, vocabulary)
     best = likeliest(pooled)
-    told = sum(vote.weight * lifts(vote, [best])[best] for vote in model_votes) >= _TELLING_LIFT
+    unaided = (vote for vote in votes if not vote.usual)  # by the precedent
+    told = sum(vote.weight * lifts(vote, [best])[best] for vote in unaided) >= _CLEAR_LIFT
     return Decision(
         labels=tuple(labels),
         confidence=round(chance_of_any(share, retrieved.breadth), 3),
         weak_evidence=not told and (retrieved.nearness or 0.0) < _NEAR_ENOUGH,
-        votes=votes,
+        votes=tuple(votes),
         prior=prior,
         breadth=retrieved.breadth,
         rarity_boost=retrieved.rarity_boost,
@@ -88,7 +85,7 @@ def choose_labels(
 ) -> tuple[list[str], float]:
     """The label likeliest to be right, with others while they raise the expected F; and the
     share of all labels that would make the first one right. For first place, each label's
-    chance is divided by its handicap."""
+    chance is divided by its penalty."""
     judge, wheels = vocabulary.judge, vocabulary.wheels
     ranked = sorted(shares, key=lambda label: -shares[label])
     kinds: dict[str, Probabilities] = defaultdict(dict)
@@ -140,7 +137,7 @@ def _evidenced(labels: Collection[str], votes: Sequence[Vote], vocabulary: Vocab
     )
 
 
-def _prior(retrieved: "Retrieved", votes: Sequence[Vote], vocabulary: Vocabulary) -> Probabilities:
+def _prior(retrieved: Retrieved, votes: Sequence[Vote], vocabulary: Vocabulary) -> Probabilities:
     """For the options and whatever a vote lists. Far from the precedent it leans to neutral."""
     far = 0.0 if retrieved.nearness is None else 1 - retrieved.nearness
     everyday = vocabulary.prior(EVERYDAY_PRIOR)

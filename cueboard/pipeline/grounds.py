@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cueboard.backbone.weights import AGENT_BEHIND
 from cueboard.core.labels import NEUTRAL, normalise
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.decision import Decision
@@ -11,7 +10,9 @@ from cueboard.pipeline.pooling import lifts
 from cueboard.pipeline.prediction import Vote
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.vocabulary import Vocabulary
-from cueboard.sources.board import AgentName, Board, Claim, by_agent, strongest
+from cueboard.sources.board import Claim, strongest
+from cueboard.sources.context import Context
+from cueboard.sources.registry import source_named
 
 _MOST_PRECEDENTS = 3
 
@@ -20,7 +21,7 @@ _MOST_PRECEDENTS = 3
 class Grounds:
     labels: Sequence[str]
     """In the words that a description uses for them."""
-    lead: AgentName
+    lead: str
     """The agent whose kind of evidence did most for the first label."""
     sure: bool
     claims: Sequence[Claim]
@@ -35,26 +36,21 @@ class Grounds:
         return (*(claim.id for claim in claims), *(one.id for one in self.precedents))
 
 
-def grounds_for(
-    decision: Decision,
-    board: Board,
-    precedents: Sequence[Precedent],
-    transcript: str,
-    vocabulary: Vocabulary,
-) -> Grounds:
+def grounds_for(decision: Decision, context: Context) -> Grounds:
     """A model shown contrary evidence explains it away, so it sees what bore the label out.
 
     The words are always shown, as they say what the clip is about.
     """
-    labels = decision.labels
+    labels, board, vocabulary = decision.labels, context.board, context.vocabulary
     first = vocabulary.candidates_for(labels[0])[0]
     told = [wording(label, decision.votes, vocabulary) for label in labels]
     earlier = [claim for claim in board if claim.cites_earlier_turn and not claim.question]
     own = [claim for claim in board if not (claim.question or claim.cites_earlier_turn)]
-    support = {claim.agent: 0.0 for claim in own}
+    agents = {claim.about: claim.agent for claim in own}
+    support = dict.fromkeys(agents.values(), 0.0)
     margin = dict(support)  # over the vote's own favourite among the other labels
     for vote in decision.votes:
-        if (agent := AGENT_BEHIND.get(vote.source)) and agent in support:
+        if (reads := source_named(vote.source).reads) and (agent := agents.get(reads)):
             rivals = {one: vote.weight * lift for one, lift in lifts(vote, decision.prior).items()}
             lift = rivals.pop(first, 0.0)
             support[agent] += lift
@@ -64,23 +60,25 @@ def grounds_for(
     claims = [
         strongest(own, agent, option)
         for agent, lift in support.items()
-        if agent != "lexical" and (lift > 0 or agent == lead)
+        if agent != agents.get("words") and (lift > 0 or agent == lead)
     ]
     alike = [
         precedent
-        for precedent in precedents
+        for precedent in context.retrieved.trusted
         if any(
             first in vocabulary.candidates_for(label) and family_of(label) == family_of(told[0])
             for label in precedent.labels
         )
     ]
-    claims += by_agent(own, "lexical")
+    claims += [claim for claim in own if claim.about == "words"]
     # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
     told[1:] = [word for word in told[1:] if family_of(word) != NEUTRAL]
     sure = decision.confidence >= 0.5 and not decision.weak_evidence
     meant = {family_of(first), family_of(option)}
     behind = [one for one in earlier if one.emotion and family_of(one.emotion) in meant]
-    return Grounds(told, lead, sure, claims, alike[:_MOST_PRECEDENTS], transcript, behind)
+    return Grounds(
+        told, lead, sure, claims, alike[:_MOST_PRECEDENTS], context.signals.transcript, behind
+    )
 
 
 def wording(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:

@@ -1,53 +1,15 @@
 """Votes, and their pooling: each multiplies the prior by its evidence, raised to its weight."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from cueboard.core.labels import NEUTRAL
 from cueboard.pipeline.prediction import Vote
-from cueboard.scoring.lexicon import family_of
-from cueboard.scoring.probabilities import Probabilities, rounded, scaled_to_one
-from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.scoring.probabilities import Probabilities, scaled_to_one
 
 OTHER = ""  # in an open vocabulary, all the rare labels that no vote lists
 
 _MODEL_DOUBT, _PRECEDENT_DOUBT = 0.05, 0.002  # so that no one source can veto a label
-_BLANK_DISCOUNT = 0.8
 _ROUNDING = 0.002
-
-
-def weighted(
-    source: str, odds: Probabilities, reliability: float, support: float, **more: Probabilities
-) -> Vote:
-    support = round(support, 4)
-    weight = round(reliability * support, 4)
-    return Vote(source=source, odds=odds, weight=weight, support=support, **more)
-
-
-def unless_blank(odds: Probabilities, discount: float) -> float:
-    """Plain words do not gainsay an angry voice, so a source may count less the less it found."""
-    return 1 - discount * sum(share for one, share in odds.items() if family_of(one) == NEUTRAL)
-
-
-def agent_vote(agent: str, odds: Probabilities, reliability: float, support: float = 1.0) -> Vote:
-    return weighted(agent, odds, reliability, support * unless_blank(odds, _BLANK_DISCOUNT))
-
-
-def integrator_vote(odds: Probabilities, own_words: Sequence[str], reliability: float) -> Vote:
-    """Its own words share their family's odds with the head word."""
-    words = list(dict.fromkeys([*odds, *own_words])) if own_words else []
-    sizes = Counter(map(family_of, words))
-    shares = {word: odds.get(family_of(word), 0.0) / sizes[family_of(word)] for word in words}
-    return weighted("integrator", odds, reliability, 1.0, words=rounded(shares))
-
-
-def in_labels(vote: Vote, vocabulary: Vocabulary) -> Vote:
-    """A model weighs the words behind a user's labels, and those are kept as the vote's `words`."""
-    if vocabulary.options == vocabulary.candidates:
-        return vote
-    odds = rounded(vocabulary.by_label(vote.odds))
-    return vote.model_copy(update={"odds": odds, "words": vote.odds})
 
 
 def lifts(vote: Vote, labels: Iterable[str]) -> dict[str, float]:

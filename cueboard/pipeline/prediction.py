@@ -12,7 +12,7 @@ from cueboard.core.turns import Turn, TurnId
 from cueboard.index.entry import Precedent
 from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.board import AgentName, Board, Claim, QuoteCitation
+from cueboard.sources.board import Board, Claim, QuoteCitation
 
 
 class Vote(Record):
@@ -30,7 +30,7 @@ class Vote(Record):
 
 class Conflict(Record):
     summary: str
-    asked: AgentName | None = None
+    asked: str | None = None
     question: str | None = None
 
 
@@ -60,6 +60,8 @@ class Answer(Record):
     conflict: Conflict | None = None
     review: Review | None = None
     reasoning: str | None = None
+    failed_votes: dict[str, str] = Field(default_factory=dict, exclude_if=lambda own: not own)
+    """Why each of a user's sources that went wrong has no vote."""
 
     @property
     def quotes(self) -> list[str]:

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
-from typing import Literal
 
 import numpy as np
 
@@ -14,134 +13,123 @@ from cueboard.core.hardware import compute
 from cueboard.core.labels import NEUTRAL
 from cueboard.core.records import Floats
 from cueboard.core.turns import Turn
+from cueboard.index.channel import Channel
 from cueboard.index.encoders import Encoders
-from cueboard.index.entry import Channel, Precedent, SpaceName
+from cueboard.index.entry import Precedent
 from cueboard.index.search import ChannelReading, Index, Neighbour, Query, Searched
 from cueboard.index.summary import IndexSummary
 from cueboard.media.opened import OpenedClip
+from cueboard.media.segments import Segment
 from cueboard.media.signals import Signals
-from cueboard.pipeline.pooling import unless_blank, weighted
-from cueboard.pipeline.prediction import Vote
-from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, scaled_to_one
+from cueboard.scoring.probabilities import (
+    Probabilities,
+    likeliest,
+    rounded,
+    scaled_to_one,
+    unless_blank,
+)
 from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.context import Retrieved
+from cueboard.sources.opened import Opinion
+from cueboard.sources.paper_precedent import FUSED
+from cueboard.sources.registry import CHANNELS, SPACES
+from cueboard.sources.turns_precedent import EARLIER_TURNS
 
 SHOWN = 5
-CONTEXT = "precedent:context"
 _SEARCHED_AT_ONCE = 64
 _LISTED = 30  # of an open vocabulary's many labels, in a stored vote
+_CHANNEL_OF = {one.baseline_space: name for name, one in CHANNELS.items() if one.baseline_space}
 
-Found = tuple[Channel | Literal["fused"], Neighbour]
-
-
-@dataclass(frozen=True)
-class Retrieved:
-    prior: Probabilities
-    breadth: float = 1.0
-    precedents: tuple[Precedent, ...] = ()
-    votes: tuple[Vote, ...] = ()
-    nearness: float | None = None
-    """0 to 1: how like the precedent the segment is, over the channels that count."""
-    in_index: bool = False
-    rarity_boost: float = 0.0
-    carried: tuple[Turn, str] | None = None
-    """The label that earlier turns do most for, and the turn that does most for it."""
-
-    @property
-    def trusted(self) -> tuple[Precedent, ...]:
-        """Precedents that no reliable channel found are only shown; nothing rests on them."""
-        return () if self.nearness is None else self.precedents
+Found = tuple[str, Neighbour]  # with the channel that found it
 
 
 class Retriever:
     def __init__(
         self,
         index: Index,
+        channels: Sequence[Channel],
         encoders: Encoders,
         vocabulary: Vocabulary,
-        calibrated: Mapping[str, float],
-        *,
-        fused: bool,
+        weights: Mapping[str, float],
     ) -> None:
-        """`fused` is the paper's retrieval: its channels at equal weight, top five."""
-        self._fused, self._batcher = fused, Batcher(self._search, _SEARCHED_AT_ONCE, 1)
-        self._index, self._encoders, self._vocabulary = index, encoders, vocabulary
-        summary = index.summary
+        self._index, self._channels, self._encoders = index, channels, encoders
+        self._vocabulary, self._weights = vocabulary, weights
+        self._batcher, summary = Batcher(self._search, _SEARCHED_AT_ONCE, 1), index.summary
         self._labels = list(summary.prior)
         self._prior = vocabulary.prior(summary.prior)
         self._knows_every_label = len(vocabulary.tally(summary.prior)) == len(
             vocabulary.closed or ()
         )
         self._breadth = _breadth(summary, vocabulary)
-        self._calibrated = calibrated
         self._usual: dict[str, Probabilities] = {}
-        self._channels = summary.searched_by("paper" if fused else "full")
 
-    def voices(self, source: OpenedClip) -> list[Floats]:
-        voices = map(source.voice, source.segments)
-        return [self._encoders.of("voice").encode(voice) for voice in voices if voice.size]
+    def voices(self, opened: OpenedClip) -> list[Floats]:
+        (channel,) = _CHANNEL_OF.values()
+        voices = map(opened.voice, opened.segments)
+        return [self._encoders.of(channel).encode(voice) for voice in voices if voice.size]
+
+    def as_indexed(self, opened: OpenedClip, segment: Segment) -> OpenedClip:
+        """Under whichever of the segment's identities the index holds, or it would find itself."""
+        identities = list(dict.fromkeys([opened.identity, *opened.identities(segment)]))
+        pairs = zip(identities, self._index.copies_of(identities), strict=True)
+        return next((replace(opened, identity=one) for one, copies in pairs if copies.size), opened)
 
     async def find(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Retrieved:
         query = await compute(self._query, signals, baseline, meter)
         searched, seconds = await self._batcher.submit(query, None, 0)
         meter.add("retrieval", Cost(seconds=seconds))
-        if not self._fused:
-            retrieved = self._by_channel(searched, signals.face_support)
-            return self._in_context(retrieved, searched.carried, signals.earlier)
-        precedents = self._numbered([("fused", neighbour) for neighbour in searched.fused])
+        if not searched.fused:
+            return self._after_turns(self._by_channel(searched), searched.carried, signals.earlier)
+        precedents = self._numbered([(FUSED.space, neighbour) for neighbour in searched.fused])
         return Retrieved(self._prior, precedents=precedents, in_index=searched.in_index)
 
     def _query(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Query:
-        vectors: dict[SpaceName, Floats] = {}
+        names, vectors = [channel.name for channel in self._channels], {}
+        carrying = [one.name for one in self._channels if one.reads_earlier_turns]
         with meter.timing("retrieval"):
-            encoded = self._encoders.encode(signals, self._channels, signals.transcript)
+            encoded = self._encoders.encode(signals, names, signals.transcript)
             earlier = [
-                (self._encoders.of("words").encode(turn.text), signals.is_own(turn))
-                for turn in (signals.earlier if self._index.summary.context else ())
+                (self._encoders.of(carrying[0]).encode(turn.text), signals.is_own(turn))
+                for turn in (signals.earlier if carrying and self._index.summary.context else ())
             ]
-        for channel, vector in encoded.items():
-            if channel == "voice" and baseline is not None:
-                vectors["speaker_voice"] = vector - baseline
+        for name, vector in encoded.items():
+            if baseline is not None and (space := CHANNELS[name].baseline_space):
+                vectors[space] = vector - baseline
             else:
-                vectors[channel] = vector
-        return Query(signals.source.identity, vectors, earlier)
+                vectors[name] = vector
+        return Query(signals.opened.identity, vectors, earlier, *carrying)
 
     def _search(self, queries: list[Query]) -> list[tuple[Searched, float]]:
         began = time.perf_counter()
         found = self._index.search(queries, SHOWN)
         return [(one, (time.perf_counter() - began) / len(found)) for one in found]
 
-    def _by_channel(self, searched: Searched, face_support: float) -> Retrieved:
+    def _by_channel(self, searched: Searched) -> Retrieved:
         """Each channel votes apart, and the precedents shown are each channel's best in turn."""
         rankings: list[list[Found]] = []
-        votes, heeded, nearnesses = [], [], []
+        opinions, heeded, nearnesses = {}, [], []
         for space, reading in searched.readings.items():
-            channel: Channel = "voice" if space == "speaker_voice" else space
-            rankings.append([(channel, neighbour) for neighbour in reading.neighbours])
+            rankings.append([(_CHANNEL_OF.get(space, space), one) for one in reading.neighbours])
             own = self._index.summary.channels[space]
-            reliability = self._calibrated.get(source := f"precedent:{space}", own.weight)
-            support = reading.familiarity * (face_support if channel == "face" else 1.0)
-            if own.weight and (
-                vote := self._vote(source, reading, reliability, support, own.blank_discount)
-            ):
-                votes.append(vote)
-                if reliability:
-                    telling = self._unless_blank(vote.odds, reading, own.blank_discount)
-                    heeded.append(reliability * telling + 1e-9)
+            if own.weight and (found := self._opinion(space, reading, own.blank_discount)):
+                opinions[space], expressed = found
+                if reliability := self._weights[SPACES[space].name]:
+                    heeded.append(reliability * expressed + 1e-9)
                     nearnesses.append(reading.nearness)
         distinct: dict[int, Found] = {}
-        for found in (one for rank in zip_longest(*rankings) for one in rank if one):
-            distinct.setdefault(found[1].number, found)
+        for one in (one for rank in zip_longest(*rankings) for one in rank if one):
+            distinct.setdefault(one[1].number, one)
         return Retrieved(
             self._prior,
             self._breadth,
             self._numbered(list(distinct.values())[:SHOWN]),
-            tuple(votes),
+            opinions,
             float(np.average(nearnesses, weights=heeded)) if heeded else None,
             searched.in_index,
             self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
         )
 
-    def _in_context(
+    def _after_turns(
         self, retrieved: Retrieved, carried: Mapping[int, Floats], earlier: Sequence[Turn]
     ) -> Retrieved:
         if not carried:
@@ -149,57 +137,54 @@ class Retriever:
         base = np.array(list(self._index.summary.prior.values()), np.float32)
         shares = base * np.exp(np.sum(list(carried.values()), axis=0))
         reading = ChannelReading(shares / shares.sum(), base, 1.0, 1.0, [])
-        vote = self._vote(CONTEXT, reading, self._calibrated.get(CONTEXT, 1.0), 1.0, 0.0)
-        if not (vote and vote.usual):
+        if not (found := self._opinion(EARLIER_TURNS.space, reading, 0.0)):
             return retrieved
-        label = likeliest({one: vote.odds[one] - usual for one, usual in vote.usual.items()})
+        own, usual = found[0].probabilities, found[0].usual or {}
+        label = likeliest({one: own[one] - usual[one] for one in usual})
 
         def share_after(place: int) -> float:
             moved = self._named(base * np.exp(carried[place]), base)
             return self._vocabulary.tally(moved).get(label, 0.0)
 
+        opinions = {**retrieved.opinions, EARLIER_TURNS.space: found[0]}
         cause = earlier[max(carried, key=share_after)]
-        return replace(retrieved, votes=(*retrieved.votes, vote), carried=(cause, label))
+        return replace(retrieved, opinions=opinions, carried=(cause, label))
 
-    def _vote(
-        self,
-        source: str,
-        reading: ChannelReading,
-        reliability: float,
-        support: float,
-        blank_discount: float,
-    ) -> Vote | None:
-        """None if the channel cannot choose among the closed labels."""
-        words = self._named(reading.shares, reading.base)
-        odds = self._tally(words)
-        if source not in self._usual:
-            self._usual[source] = self._tally(self._named(reading.base, reading.base))
-        if not odds:
+    def _opinion(
+        self, space: str, reading: ChannelReading, blank_discount: float
+    ) -> tuple[Opinion, float] | None:
+        """With how far it counts for having found an emotion at all.
+
+        None if the channel cannot choose among the closed labels.
+        """
+        vocabulary, words = self._vocabulary, self._named(reading.shares, reading.base)
+        if not (shares := self._tally(words)):
             return None
-        support *= self._unless_blank(odds, reading, blank_discount)
-        more = {}
-        if not self._vocabulary.closed:
-            odds, more["words"] = _likeliest(odds), rounded(_likeliest(words))
-        elif self._vocabulary.meanings:
-            counted = {w: share for w, share in words.items() if self._vocabulary.candidates_for(w)}
-            more["words"] = rounded(_likeliest(counted))
-        usual = {label: self._usual[source][label] for label in odds}
-        return weighted(source, rounded(odds), reliability, support, usual=rounded(usual), **more)
+        if space not in self._usual:
+            self._usual[space] = self._tally(self._named(reading.base, reading.base))
+        # By the index's own labels too, since a closed set may have none that is only calm.
+        by_word = unless_blank(scaled_to_one(words), blank_discount) if blank_discount else 1.0
+
+        def expressed(by_label: Probabilities) -> float:
+            calm = sum(share for one, share in by_label.items() if vocabulary.calm_share(one) == 1)
+            return min(unless_blank({NEUTRAL: calm}, blank_discount), by_word)
+
+        support = reading.familiarity * (expressed(shares) if blank_discount else 1.0)
+        if not vocabulary.closed:
+            shares = _likeliest(shares)
+        else:
+            counted = filter(vocabulary.candidates_for, words if vocabulary.meanings else ())
+            words = {word: words[word] for word in counted}
+        usual = rounded({label: self._usual[space][label] for label in shares})
+        opinion = Opinion(rounded(shares), support, usual, rounded(_likeliest(words)))
+        return opinion, expressed(opinion.probabilities)
 
     def _tally(self, words: Probabilities) -> Probabilities:
         """What falls outside a closed set says nothing for a label that another channel knows."""
-        odds = self._vocabulary.tally(words)
+        shares = self._vocabulary.tally(words)
         if not self._knows_every_label:
-            return odds
-        return scaled_to_one(odds) if len(odds) > 1 else {}
-
-    def _unless_blank(self, odds: Probabilities, reading: ChannelReading, discount: float) -> float:
-        """By the index's own labels too, since a closed set may have none that is only calm."""
-        if not discount:
-            return 1.0
-        calm = {NEUTRAL: sum(s for one, s in odds.items() if self._vocabulary.calm_share(one) == 1)}
-        own = scaled_to_one(self._named(reading.shares, reading.base))
-        return min(unless_blank(calm, discount), unless_blank(own, discount))
+            return shares
+        return scaled_to_one(shares) if len(shares) > 1 else {}
 
     def _named(self, shares: Floats, base: Floats) -> Probabilities:
         return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}
@@ -227,5 +212,5 @@ def _breadth(summary: IndexSummary, vocabulary: Vocabulary) -> float:
     return round(max(1.0, whole * sum(kept.values())), 2)
 
 
-def _likeliest(odds: Probabilities) -> Probabilities:
-    return dict(sorted(odds.items(), key=lambda item: -item[1])[:_LISTED])
+def _likeliest(shares: Probabilities) -> Probabilities:
+    return dict(sorted(shares.items(), key=lambda item: -item[1])[:_LISTED])

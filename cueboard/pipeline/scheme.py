@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from cueboard.core.errors import SetupError
 from cueboard.core.labels import normalise
 from cueboard.core.records import ModelUsed
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RunSettings
 from cueboard.index.summary import IndexSummary
+from cueboard.pipeline.methods import METHODS
 from cueboard.scoring.lexicon import EMOTION_WORDS, FAMILIES, as_adjective, family_of, valence
 from cueboard.scoring.meanings import (
     MOST_IN_A_SCHEME,
@@ -39,8 +40,9 @@ class Scheme:
     """The one that placed some label, if rules could not."""
 
 
-def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
-    indexed = list(index.prior) if index and settings.method not in ("direct", "cot") else []
+def understand(settings: RunSettings, index: IndexSummary | None) -> Scheme:
+    method = METHODS[settings.method]
+    indexed = list(index.prior) if index and method.channels else []
     known, reader = frozenset(map(normalise, indexed)), _LabelReader()
     if not (closed := settings.label_names or _scheme_of(indexed)):
         return Scheme(Vocabulary(), known)
@@ -50,7 +52,7 @@ def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
     found = _opposites(closed, known) | found
     foreign = [one for one in closed if one not in found and normalise(one) not in EMOTION_WORDS]
     # Precedent for the very label says all that `quick` needs.
-    found |= reader.read(foreign, sure_of=known if settings.method == "quick" else ())
+    found |= reader.read(foreign, sure_of=() if method.roles else known)
     meanings = _told_apart(found, closed, reader.guessed.intersection(foreign))
     meanings |= {one: (one,) for one in foreign if not meanings[one] and normalise(one) in known}
     if settings.index != "starter":
@@ -58,26 +60,26 @@ def understand(settings: Settings, index: IndexSummary | None) -> Scheme:
     return Scheme(Vocabulary(closed, meanings=meanings), known, reader.encoder)
 
 
-def refuse_if_obscure(scheme: Scheme, settings: Settings) -> None:
-    vocabulary = scheme.vocabulary
+def refuse_if_obscure(scheme: Scheme, settings: RunSettings) -> None:
+    vocabulary, method = scheme.vocabulary, METHODS[settings.method]
     if not (closed := vocabulary.closed):
         return
     obscure = [label for label in closed if vocabulary.is_obscure(label)]
-    if settings.method not in ("full", "quick"):  # a model chooses, and reads any word itself
+    if not method.pools_votes:  # a model chooses, and reads any word itself
         obscure = [label for label in obscure if not is_word(label)]
     if len(obscure) >= _TOO_OBSCURE * len(closed):
         raise SetupError(f"these labels are not understood: {', '.join(obscure)}. {_HOW_TO_DEFINE}")
     lacking = _without_precedent(vocabulary, scheme.indexed)
-    if settings.method == "quick" and scheme.indexed and len(closed) - len(lacking) < 2:
+    if not method.roles and scheme.indexed and len(closed) - len(lacking) < 2:
         raise SetupError(
             f"`quick` has nothing to choose between, as the index has no precedent for "
             f"{', '.join(lacking)}. {_HOW_TO_DEFINE}"
         )
 
 
-def announce(scheme: Scheme, settings: Settings) -> None:
+def announce(scheme: Scheme, settings: RunSettings) -> None:
     """Warnings, so that they are also seen from Python."""
-    vocabulary, voting = scheme.vocabulary, settings.method in ("full", "quick")
+    vocabulary, method = scheme.vocabulary, METHODS[settings.method]
     if not (closed := vocabulary.closed):
         return
     if not settings.labels:
@@ -88,19 +90,20 @@ def announce(scheme: Scheme, settings: Settings) -> None:
         for label in (*closed, *(one for one in vocabulary.meanings if one not in closed))
         if label in settings.definitions or label not in closed or normalise(label) not in ours
         for words in [vocabulary.meanings.get(label, (family_of(label),))]
-        if words and words != (label,) and (voting or label in vocabulary.meanings)
+        if words and words != (label,) and (method.pools_votes or label in vocabulary.meanings)
     ]
     if taken:
         log.warning("Labels are taken as: %s.", "; ".join(taken[: len(closed) + MOST_IN_A_SCHEME]))
     lacking = _without_precedent(vocabulary, scheme.indexed) if scheme.indexed else []
     obscure = [label for label in closed if vocabulary.is_obscure(label)]
-    fate = "never the answer" if settings.method == "quick" else "left to the language model"
+    judges = ["the language model"] * bool(method.roles) + ["your sources"] * bool(settings.sources)
+    fate = f"left to {' and '.join(judges)}" if judges else "never the answer"
     if obscure:
         log.warning(
             "Not understood, and so %s: %s. Define one as in %s=happy+surprised.",
             *(fate, ", ".join(obscure), obscure[0]),
         )
-    if voting and (lacking := [label for label in lacking if label not in obscure]):
+    if method.pools_votes and (lacking := [label for label in lacking if label not in obscure]):
         log.warning("Without precedent in the index, and so %s: %s.", fate, ", ".join(lacking))
 
 

@@ -49,6 +49,7 @@ def summarise(
             ),
             "transcript": " ".join(entry.transcript for entry in read if entry.transcript),
             "malformed": malformed,
+            "failed_votes": {name: why for one in read for name, why in one.failed_votes.items()},
             "weak_evidence": all(entry.weak_evidence for entry in holding),
             "in_index": any(entry.in_index for entry in read),
             "timeline": tuple(timeline),

@@ -8,16 +8,16 @@ from cueboard.core.settings import FindingKind
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.ledger import Example, Failures
 from cueboard.sources.board import claim_text
-from cueboard.verify.findings import Audit, Cause, CheckDefect, Component, Defect, Finding
+from cueboard.verify.findings import CHECK_DEFECTS, Audit, Cause, Finding
 
 _EXAMPLES = 5
 _MOST_CHARACTERS = 400
 
 
-def kind_of(defect: Defect) -> FindingKind | None:
+def kind_of(defect: str) -> FindingKind | None:
     if defect == "unsupported_claim":
         return "entailment"
-    if defect in get_args(CheckDefect):
+    if defect in CHECK_DEFECTS:
         return "citations"
     return "replay" if defect in get_args(Cause) else None
 
@@ -26,7 +26,7 @@ def clusters_of(
     audited: Iterable[tuple[Prediction | Failure, Audit]], heeded: Collection[FindingKind]
 ) -> list[Failures]:
     """Largest first. A clip counts once in a cluster, however often it shows the defect."""
-    groups: dict[tuple[Component, Defect], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for result, audit in audited:
         for finding in audit.findings:
             if kind_of(finding.defect) in heeded:

@@ -7,24 +7,26 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 from cueboard.backbone import remembered
-from cueboard.backbone.prompt_set import PromptSet
 from cueboard.core.errors import OutageError, SetupError
 from cueboard.core.records import digest
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RepairSettings
 from cueboard.formats import database
+from cueboard.pipeline.methods import METHODS, RUN_ROLES
+from cueboard.pipeline.setup import Setup
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger, write_ledger
 from cueboard.repair.splits import Splits, checked_and_shuffled
 from cueboard.repair.store import writing_repair
 from cueboard.runs.answers import Answers
 from cueboard.runs.indexing import keyed
 from cueboard.runs.judging import judge_for, refuse_if_unrelated
-from cueboard.runs.runner import open_index
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.wheels import Wheels
 
 _CHATTY = (
-    "cueboard.pipeline.models",
+    "cueboard.pipeline.panel",
+    "cueboard.pipeline.setup",
+    "cueboard.sources.classifier",
     "cueboard.pipeline.scheme",
     "cueboard.media.faces",
     "cueboard.runs.runner",
@@ -32,12 +34,16 @@ _CHATTY = (
 _BESIDE_THE_POINT = ("cueboard.runs.indexing", "cueboard.runs.calibration")
 
 
-async def repair(splits: Splits, out: Path, settings: Settings, *, show_progress: bool) -> Ledger:
+async def repair(
+    splits: Splits, out: Path, settings: RepairSettings, *, show_progress: bool
+) -> Ledger:
     _refuse_if_senseless(out, settings)
-    prompts, index = PromptSet(settings.prompts), open_index(settings)
-    wheels = Wheels(settings.wheels) if settings.wheels else None
+    setup = Setup.read(settings)
+    prompts, index, wheels = setup.prompts, setup.index, setup.wheels
     terms = digest(
-        json.dumps([settings.shaping_answers(), settings.shaping_repair()], sort_keys=True),
+        json.dumps(
+            [setup.settings.stored(RUN_ROLES), settings.stored_beyond_a_run()], sort_keys=True
+        ),
         prompts.hash,
         index.summary.hash if index else "",
         wheels.hash if wheels else "",
@@ -106,22 +112,22 @@ def undo(folder: Path, patch: int) -> Ledger:
         return ledger
 
 
-def _refuse_if_senseless(out: Path, settings: Settings) -> None:
-    if settings.method in ("direct", "cot"):
+def _refuse_if_senseless(out: Path, settings: RepairSettings) -> None:
+    if not METHODS[settings.method].patches:
         raise SetupError(f"the {settings.method} method cites nothing, so it cannot be repaired")
     if settings.prompts and out.resolve().is_relative_to(settings.prompts.resolve()):
         raise SetupError(f"{out} is inside the --prompts folder; choose another --out")
 
 
-def _judge(splits: Splits, settings: Settings, wheels: Wheels | None) -> Judge:
+def _judge(splits: Splits, settings: RepairSettings, wheels: Wheels | None) -> Judge:
     gold = {row.clip.name: Labelled(row.label_cell) for row in splits["dev"]}
     offered = Answers({}, bool(settings.labels), settings.label_names or ())
     refuse_if_unrelated(offered, gold, judge := judge_for(offered, gold, wheels))
     return judge
 
 
-def _blank(terms: str, settings: Settings, dev_clips: int) -> Ledger:
-    usual = "paper" if settings.method == "paper" else "paired"
+def _blank(terms: str, settings: RepairSettings, dev_clips: int) -> Ledger:
+    usual = "paired" if METHODS[settings.method].pools_votes else "paper"
     return Ledger(
         terms=terms,
         method=settings.method,

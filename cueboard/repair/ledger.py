@@ -10,7 +10,6 @@ from cueboard.core.textfile import read_text, replacing
 from cueboard.formats.migrations import DocumentStep, Migrations, upgraded
 from cueboard.repair.gate import KEPT, Kind, Ruling
 from cueboard.scoring.evaluation import Evaluation
-from cueboard.verify.findings import Component, Defect
 
 MIGRATIONS = Migrations[DocumentStep]()
 FILE = "repair.json"
@@ -24,8 +23,8 @@ class Example(Record):
 class Failures(Record):
     """A cluster: one round's training clips that show one defect of one component."""
 
-    component: Component
-    defect: Defect
+    component: str
+    defect: str
     clips: int
     examples: tuple[Example, ...]
 

@@ -1,7 +1,7 @@
 """Remembering what a patch cannot change, so that only what depends on it runs again."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from cueboard.backbone.remembered import FORMAT, remembered
 from cueboard.core.recent import Recent
 from cueboard.core.records import digest
 from cueboard.index.encoders import Encoders
-from cueboard.index.entry import Channel, Vectors
+from cueboard.index.entry import Vectors
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Speech
 from cueboard.media.opened import OpenedClip
@@ -30,13 +30,13 @@ class RememberingReader(SignalReader):
             return find(sound)
         return self._recent.get(digest(sound), lambda: find(sound))
 
-    def measure(self, source: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
+    def measure(self, opened: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
         measure = super().measure
-        return self._recent.get((source.file, segment), lambda: measure(source, segment))
+        return self._recent.get((opened.file, segment), lambda: measure(opened, segment))
 
-    def faces(self, source: OpenedClip, frame: Frame) -> list[Box]:
+    def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
         find = super().faces
-        return self._recent.get((source.file, frame.time), lambda: find(source, frame))
+        return self._recent.get((opened.file, frame.time), lambda: find(opened, frame))
 
 
 class RememberingEncoders(Encoders):
@@ -44,9 +44,9 @@ class RememberingEncoders(Encoders):
         super().__init__(*args)
         self._recent = Recent(_MOST_SEGMENTS)
 
-    def encode(self, signals: Signals, channels: Collection[Channel], description: str) -> Vectors:
+    def encode(self, signals: Signals, channels: Iterable[str], description: str) -> Vectors:
         encode = super().encode
-        key = (signals.source.file, signals.segment, signals.transcript, description, *channels)
+        key = (signals.opened.file, signals.segment, signals.transcript, description, *channels)
         return self._recent.get(key, lambda: encode(signals, channels, description))
 
 

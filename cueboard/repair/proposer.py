@@ -8,7 +8,7 @@ from pathlib import Path
 from cueboard.backbone.prompt_set import WEIGHTS, PromptSet
 from cueboard.core.errors import SetupError
 from cueboard.core.hardware import compute
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RepairSettings
 from cueboard.formats.manifest import Row
 from cueboard.index.contents import Contents
 from cueboard.index.store import read_index_if_any
@@ -19,10 +19,13 @@ from cueboard.repair.rules import TrainingText, write_rule
 from cueboard.repair.state import State
 from cueboard.repair.trials import TrialRunner, gold_of
 from cueboard.runs.calibration import calibrate_run
+from cueboard.sources.voice_precedent import SPEAKER_VOICE
 
 
-def suits(index: Contents | None, settings: Settings) -> bool:
-    return index is not None and (not settings.speaker_baseline or "speaker_voice" in index.spaces)
+def suits(index: Contents | None, settings: RepairSettings) -> bool:
+    return index is not None and (
+        not settings.speaker_baseline or SPEAKER_VOICE.space in index.spaces
+    )
 
 
 @dataclass

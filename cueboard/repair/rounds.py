@@ -9,13 +9,14 @@ from itertools import pairwise
 
 from cueboard.core.hardware import compute
 from cueboard.formats.manifest import Row
+from cueboard.pipeline.methods import METHODS
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.repair.bench import DevBench
 from cueboard.repair.clusters import clusters_of
 from cueboard.repair.gate import Gate, smallest_gain
 from cueboard.repair.ledger import Candidate, Ledger, Round, Tested, candidate_line, write_ledger
 from cueboard.repair.proposer import PatchProposer, suits
-from cueboard.repair.routing import plans_for
+from cueboard.repair.routing import heeded_findings, plans_for
 from cueboard.repair.splits import Splits
 from cueboard.repair.state import State
 from cueboard.repair.trials import TrialRunner, gold_of
@@ -69,7 +70,7 @@ class Rounds:
         for result, _ in audited:
             if isinstance(result, Prediction):
                 self._proposer.known.add(result.name, [result.transcript])
-        clusters = clusters_of(audited, settings.heeded_findings)
+        clusters = clusters_of(audited, heeded_findings(settings))
         plans = plans_for(clusters, settings)
         self._gate.candidates += len(plans)
         for plan in plans:
@@ -134,8 +135,10 @@ class Rounds:
             await self._bench.scores((), _WARM_UP + timed)
             self._note(seconds_a_clip=round((time.perf_counter() - began) / timed, 3))
         assert self.ledger.seconds_a_clip is not None
-        rules = settings.patches * (settings.method != "quick")
-        most = settings.rounds * (rules + 2 * (settings.method != "paper"))
+        each = (
+            settings.patches if kind == "rule" else 1 for kind in METHODS[settings.method].patches
+        )
+        most = settings.rounds * sum(each)
         fixed = size + len(self.splits["train"]) + len(self.splits.get("test", ()))
         least, longest = (
             timedelta(seconds=round(clips * self.ledger.seconds_a_clip + more))

@@ -10,6 +10,7 @@ from cueboard.core.sentences import whole_sentences
 from cueboard.repair.ledger import Candidate, Failures
 from cueboard.repair.routing import Plan
 from cueboard.repair.state import State
+from cueboard.sources.registry import source_named
 from cueboard.verify.findings import MEANINGS
 
 MOST_CHARACTERS = 240
@@ -18,12 +19,6 @@ _COPIED_WORDS, _FEWEST_WORDS, _SHORTEST_NAME = 5, 3, 4
 _EXAMPLES, _REJECTIONS = 4, 4
 # Decoding is greedy, so another opening is what makes another attempt differ.
 _OPENINGS = ("Always", "Never", "Before you answer,", "Only")
-_JOBS = {
-    "visual": "reads emotion from the face in a video's frames",
-    "acoustic": "reads emotion from measurements of the voice",
-    "lexical": "reads emotion from the transcript",
-    "integrator": "weighs the other agents' evidence, and describes what the speaker feels",
-}
 
 
 class TrainingText:
@@ -113,9 +108,9 @@ def _request(plan: Plan, state: State, failed: Sequence[tuple[str, str]]) -> str
         return json.dumps(text, ensure_ascii=False)
 
     if len(plan.clusters) == 1:
-        component = plan.clusters[0].component
+        source = source_named(plan.clusters[0].component)
         lines = [
-            f"The {component} agent of an emotion-recognition system {_JOBS[component]}.",
+            f"The {source.name} agent of an emotion-recognition system {source.job}.",
             f"Its prompt is this template: {quoted(state.texts[plan.prompts[0] + '.txt'])}",
             *(f"It already has this rule: {quoted(one)}" for one in state.rules(plan.prompts[0])),
         ]

@@ -83,8 +83,8 @@ def _identified(splits: Splits, progress: Progress) -> dict[Split, list[_Known]]
     rows, decodings = [(split, row) for split, own in splits.items() for row in own], Decodings()
     for split, row in by_file(rows, lambda pair: pair[1].clip):
         try:
-            source = open_clip(row.clip, lambda _: [], Meter(), decodings)
-            known[split].append(_Known(row, source.identity, source.file, source.start, source.end))
+            opened = open_clip(row.clip, lambda _: [], Meter(), decodings)
+            known[split].append(_Known(row, opened.identity, opened.file, opened.start, opened.end))
         except ClipError:  # a bad file fails when it is read
             known[split].append(_Known(row, Identity(content=digest(row.clip.key()))))
         progress.advance()

@@ -10,15 +10,15 @@ from tempfile import TemporaryDirectory
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.core.errors import SetupError
 from cueboard.core.output_folder import OutputFolder, writing_to
-from cueboard.core.settings import Settings
+from cueboard.core.settings import IndexSettings
 from cueboard.formats import database
 from cueboard.formats.manifest import Row
 from cueboard.index.contents import Contents
-from cueboard.index.entry import VOTING_CHANNELS
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index_if_any
 from cueboard.repair.ledger import FILE
 from cueboard.repair.state import START, State
 from cueboard.runs import indexing as build
+from cueboard.sources.registry import CHANNELS
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class RepairStore:
         return State(PromptSet(self.work / "prompts" / START).texts, START)
 
     def fit_index(
-        self, name: str, rows: Sequence[Row], settings: Settings, *, alone: bool, show: bool
+        self, name: str, rows: Sequence[Row], settings: IndexSettings, *, alone: bool, show: bool
     ) -> Contents | None:
         """Of these rows and, unless `alone`, the starting index's own. None if none can be read."""
         if not self._is_whole(name):
@@ -66,7 +66,8 @@ class RepairStore:
                 start = None if alone else read_index_if_any(self.index(START))
                 inherited = writer.clips_of(start.catalogue) if start else []
                 here = settings.model_copy(update={"ray": None})  # validation holds the workers
-                left_out = build.encode(keyed, VOTING_CHANNELS, writer, here, show=show)
+                voting = [name for name, channel in CHANNELS.items() if channel.is_fitted]
+                left_out = build.encode(keyed, voting, writer, here, show=show)
                 self._name_once(left_out.too_long)
                 clips = list(dict.fromkeys([*inherited, *keyed]))
                 contents = build.fit(clips, writer) if writer.entries(list(keyed)) else None

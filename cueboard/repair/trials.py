@@ -13,7 +13,8 @@ from cueboard.backbone.remembered import remembered
 from cueboard.backbone.roles import open_backbones
 from cueboard.core.errors import OutageError, SetupError
 from cueboard.core.records import ModelUsed
-from cueboard.core.settings import Settings
+from cueboard.core.roles import PATCHER
+from cueboard.core.settings import RepairSettings
 from cueboard.formats.manifest import Row
 from cueboard.pipeline.models import Models
 from cueboard.pipeline.prediction import Failure, Prediction
@@ -26,6 +27,7 @@ from cueboard.runs.runner import SharedModels, run_clips
 from cueboard.runs.store import reading_run
 from cueboard.runs.verification import VerifyJob, verify_run
 from cueboard.scoring.evaluation import Labelled
+from cueboard.sources.integrator import INTEGRATOR
 from cueboard.verify.findings import Audit
 
 Result = Prediction | Failure
@@ -33,7 +35,7 @@ Result = Prediction | Failure
 
 @dataclass
 class TrialRunner:
-    settings: Settings
+    settings: RepairSettings
     store: RepairStore
     rows: Sequence[Row]
     """All that will be read, by which the models that are needed are known."""
@@ -58,7 +60,9 @@ class TrialRunner:
             update={"prompts": self.store.prompts(state), "index": index}
         )
         shared = SharedModels(
-            self._lend_workers if self.settings.ray else self._lend, first, f"Reading {part}"
+            self._remote_models if self.settings.ray else self._local_models,
+            first,
+            f"Reading {part}",
         )
         clips = [row.clip for row in rows]
         await run_clips(clips, folder, settings, show_progress=self.show_progress, shared=shared)
@@ -88,24 +92,24 @@ class TrialRunner:
 
     async def writer(self) -> Backbone:
         if self._writer is None:
-            models, settings = await self._lend(), self.settings
+            models, settings = await self._local_models(), self.settings
             named = settings.model or settings.text_model or settings.server
             own = defaults_for(models.hardware.free_gb).writer
-            if "patcher" not in settings.roles and (named or not own):
-                self._writer = models.backbones["integrator"]
-                self.used["patcher"] = self.used["integrator"]
+            if PATCHER.name not in settings.roles and (named or not own):
+                self._writer = models.backbones[INTEGRATOR.name]
+                self.used[PATCHER.name] = self.used[INTEGRATOR.name]
             else:
                 backbones, used = await open_backbones(
-                    ["patcher"], settings, models.hardware, self.used, self.cleanup
+                    [PATCHER], settings, models.hardware, self.used, self.cleanup
                 )
                 terms = models.hardware.precision, settings.max_pixels
                 self._writer = remembered(
-                    backbones["patcher"], used["patcher"], *terms, self.answers
+                    backbones[PATCHER.name], used[PATCHER.name], *terms, self.answers
                 )
                 self._pin(used)
         return self._writer
 
-    async def _lend(self) -> Models:
+    async def _local_models(self) -> Models:
         if self._models is None:
             clips = [row.clip for row in self.rows]
             plain = await Models.load(self.settings, self.used, self.cleanup, clips)
@@ -113,7 +117,7 @@ class TrialRunner:
             self._models = remembering(plain, self.answers)
         return self._models
 
-    async def _lend_workers(self) -> RemoteModels:
+    async def _remote_models(self) -> RemoteModels:
         if self._workers is None:
             clips = [row.clip for row in self.rows]
             self._workers = await RemoteModels.load(

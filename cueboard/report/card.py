@@ -50,6 +50,7 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
     if result.review and result.review.verdict == "unresolved":
         notes.append(f"The critic still objects: {result.review.objection}")
     notes += [f"Malformed answer from the {one.role}: {one.fault}" for one in result.malformed[:5]]
+    notes += [f"{name} has no vote, as {why}" for name, why in result.failed_votes.items()]
     blocks.append([filled(note) for note in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

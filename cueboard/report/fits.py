@@ -3,8 +3,9 @@
 from cueboard.index.summary import IndexSummary
 from cueboard.report.scores import aligned
 from cueboard.runs.calibration import Calibration
+from cueboard.sources.voice_precedent import SPEAKER_VOICE
 
-_TITLES = {"speaker_voice": "voice, --speaker-baseline"}
+_TITLES = {SPEAKER_VOICE.space: "voice, --speaker-baseline"}
 
 
 def index_text(summary: IndexSummary) -> str:

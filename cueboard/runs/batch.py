@@ -14,7 +14,7 @@ from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.runs.store import RunStore
 
 if TYPE_CHECKING:
-    from cueboard.pipeline.recognizer import AsyncRecognizer
+    from cueboard.pipeline.async_recognizer import AsyncRecognizer
     from cueboard.runs.remote import RemoteRecognizer
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ _OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only 
 
 
 async def read_all(
-    pipeline: "AsyncRecognizer | RemoteRecognizer",
+    recognizer: "AsyncRecognizer | RemoteRecognizer",
     waiting: Mapping[str, Clip],
     baselines: SpeakerBaselines,
     store: RunStore,
@@ -36,7 +36,7 @@ async def read_all(
         clip = waiting[key]
         result: Prediction | Failure
         try:
-            result = await pipeline.predict(
+            result = await recognizer.predict(
                 clip, store.journal(key, progress), baselines.of(clip.speaker)
             )
             if outages < _OUTAGES_IN_A_ROW:  # past that, no new clip is begun
@@ -50,6 +50,6 @@ async def read_all(
         progress.advance()
 
     keys = takewhile(lambda _: outages < _OUTAGES_IN_A_ROW, by_file(waiting, waiting.__getitem__))
-    await for_each(keys, read, pipeline.at_once)
+    await for_each(keys, read, recognizer.at_once)
     if outages >= _OUTAGES_IN_A_ROW:
         log.warning("The model is not answering. Run the same command again when it is back.")

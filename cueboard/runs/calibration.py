@@ -4,16 +4,16 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
-from cueboard.backbone.weights import ModelWeights, Voter, Weights
+from cueboard.backbone.weights import Weights
 from cueboard.core.errors import SetupError
 from cueboard.core.labels import parse_labels
 from cueboard.core.output_folder import OutputFolder
 from cueboard.core.records import Floats, Record
+from cueboard.pipeline.methods import METHODS
 from cueboard.pipeline.pooling import OTHER, with_other
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.reweighing import FEWEST_CLIPS, Votes
@@ -24,6 +24,8 @@ from cueboard.scoring.evaluation import Labelled
 from cueboard.scoring.folds import assign_folds
 from cueboard.scoring.metrics import calibration_scorer
 from cueboard.scoring.weighing import chance_of_any
+from cueboard.sources.registry import source_named
+from cueboard.sources.source import Conditions
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,7 @@ def calibrate_run(
     """`placed` has the answers for those of the gold's rows that are stretches."""
     with reading_run(folder) as store:
         provenance = store.provenance()
-        if provenance is None or provenance.settings["method"] not in ("full", "quick"):
+        if provenance is None or not METHODS[provenance.settings["method"]].pools_votes:
             raise SetupError(f"{folder}: only a `full` or `quick` run has votes to calibrate")
         answers, truth = _labelled(_as_in_gold(store.results(), placed or {}), gold, provenance)
     if len(answers) < FEWEST_CLIPS:
@@ -132,18 +134,13 @@ def _prompts_of(provenance: Provenance, given: Path | None) -> PromptSet:
 def _updated(
     weights: Weights, provenance: Provenance, votes: Votes, fitted: Mapping[str, float]
 ) -> Weights:
-    """The models are also weighed without the precedent, for runs with another index or none."""
-    alone = votes.named(votes.fit(only=get_args(Voter)))
-    models = {name: own.model_dump() for name, own in weights.models.items()}
-    for role in (one for one in get_args(Voter) if one in votes.measurable):
-        own = models.setdefault(provenance.models[role].name, ModelWeights().model_dump())
-        own["alone"][role] = alone[role]
-        own[provenance.standings[role]][role] = fitted[role]
-    indexes = dict(weights.indexes)
-    channels = {one: fitted[one] for one in votes.measurable if one not in get_args(Voter)}
-    if provenance.index and channels:
-        indexes[provenance.index] = indexes.get(provenance.index, {}) | channels
-    return Weights.model_validate(weights.model_dump() | {"models": models, "indexes": indexes})
+    models = [one for one in votes.sources if source_named(one).role]
+    alone, updated = votes.named(votes.fit(only=models)), weights.model_copy(deep=True)
+    names = {role: used.name for role, used in provenance.models.items()}
+    conditions = Conditions(names, provenance.index, provenance.standings)
+    for one in votes.measurable:
+        source_named(one).keep_weight(updated, conditions, fitted[one], alone[one])
+    return updated
 
 
 def _scored(

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from cueboard.core.clip import MAX_HOURS, Clip
 from cueboard.core.errors import ClipError
-from cueboard.core.settings import Method
 from cueboard.formats.suffixes import STILL_SUFFIXES
 from cueboard.media.container import glance
+from cueboard.pipeline.methods.method import Method, Pace
+from cueboard.pipeline.methods.quick import Quick
 
 log = logging.getLogger(__name__)
 
@@ -18,16 +18,6 @@ _MOST_OPENED = 40
 _SECONDS_AN_UTTERANCE = 4.0
 
 
-class _Pace(NamedTuple):
-    """Rough seconds for an utterance; see docs/results.md."""
-
-    text: float
-    sound: float
-    video: float
-
-
-_QUICK, _FULL, _PAPER = _Pace(0.02, 0.06, 0.8), _Pace(0.7, 0.9, 3.2), _Pace(3.0, 4.0, 10.0)
-_PACES = {"quick": _QUICK, "paper": _PAPER}
 _TRANSCRIBING = 0.35
 
 
@@ -37,14 +27,16 @@ def forecast(clips: Mapping[str, Clip], method: Method, shares_left: Mapping[str
     like = len(files) / max(1, len(sample))
     work = [(like * shares_left.get(key, 1.0), *_work(clips[key])) for key in sample]
 
-    def seconds(pace: _Pace) -> float:
+    def seconds(pace: Pace) -> float:
         return (len(clips) - len(files)) * pace.text + sum(
             times * utterances * ((pace.video if seen else pace.sound) + heard * _TRANSCRIBING)
             for times, utterances, seen, heard in work
         )
 
-    if (needed := seconds(_PACES.get(method, _FULL))) >= _WORTH_SAYING:
-        quick = f" `--method quick` takes about {_spoken(seconds(_QUICK))}." * (method != "quick")
+    if (needed := seconds(method.pace)) >= _WORTH_SAYING:
+        quick = f" `--method quick` takes about {_spoken(seconds(Quick.pace))}." * bool(
+            method.roles
+        )
         log.warning(
             "On 2 processor cores with the default models, this takes about %s.%s "
             "You can stop it and go on later.",

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from cueboard.core.clip import by_file
 from cueboard.core.concurrency import together, wait_for
@@ -14,16 +14,16 @@ from cueboard.core.errors import OutageError, SetupError
 from cueboard.core.messages import few
 from cueboard.core.progress import Progress
 from cueboard.core.records import Record, digest
-from cueboard.core.settings import Settings
+from cueboard.core.settings import IndexSettings
 from cueboard.formats import database
 from cueboard.formats.manifest import Row
 from cueboard.index.contents import Contents
-from cueboard.index.entry import Channel, EncoderUsed, Entry
-from cueboard.index.language import ENGLISH_WORDS, all_english
+from cueboard.index.entry import EncoderUsed, Entry
 from cueboard.index.store import FORMAT, IndexWriter
 from cueboard.index.summary import IndexSummary
 from cueboard.media.segments import LONGEST_SEGMENT
 from cueboard.runs.cluster import workers_on
+from cueboard.sources.registry import CHANNELS
 
 if TYPE_CHECKING:
     from cueboard.runs.row_encoder import Encoded
@@ -64,7 +64,7 @@ class LeftOut:
 def build(
     rows: Sequence[Row],
     out: Path,
-    settings: Settings,
+    settings: IndexSettings,
     *,
     limit: int | None = None,
     show_progress: bool,
@@ -82,7 +82,7 @@ def build(
     with database.writing(out, FORMAT) as connection:
         writer = IndexWriter(connection)
         earlier = writer.encoded_clips()
-        left_out = encode(usable, get_args(Channel), writer, settings, show=show_progress)
+        left_out = encode(usable, list(CHANNELS), writer, settings, show=show_progress)
         if not usable.keys() & writer.encoded_clips():
             nothing = "no row has speech, a face, words or a description"
             cause = left_out.advice() or next(iter(left_out.failed), nothing)
@@ -115,9 +115,9 @@ def keyed(rows: Sequence[Row]) -> dict[str, Row]:
 
 def encode(
     rows: Mapping[str, Row],
-    channels: Collection[Channel],
+    channels: Collection[str],
     writer: IndexWriter,
-    settings: Settings,
+    settings: IndexSettings,
     *,
     show: bool,
 ) -> LeftOut:
@@ -129,9 +129,9 @@ def encode(
     }
     if resumed := len(rows) - len(waiting):
         log.info("%d of %d clips are already encoded.", resumed, len(rows))
-    if "words" not in used and all_english([row.clip.text for row in rows.values()]):
-        encoders = {"words": ENGLISH_WORDS} | settings.encoders
-        settings = settings.model_copy(update={"encoders": encoders})
+    texts = [row.clip.text for row in rows.values()]
+    suited = {name: CHANNELS[name].model_for(texts) for name in channels if name not in used}
+    settings = settings.model_copy(update={"encoders": suited | settings.encoders})
     left_out, unsaved = LeftOut(), {}
     with (
         Progress("Indexing", len(rows), resumed, show=show and bool(waiting)) as progress,
@@ -160,9 +160,9 @@ def encode(
 
 def _encoded(
     rows: Sequence[Row],
-    settings: Settings,
-    pinned: Mapping[Channel, EncoderUsed],
-    channels: Collection[Channel],
+    settings: IndexSettings,
+    pinned: Mapping[str, EncoderUsed],
+    channels: Collection[str],
 ) -> "Generator[Encoded | str]":
     from cueboard.runs.row_encoder import RowEncoder  # imports torch, which takes seconds
 
@@ -190,8 +190,10 @@ def fit(
 
     entries = writer.entries(clips)
     parts = list(entries)
+    having = writer.channels(parts)
     encoded = {
-        channel: (numbers, partial(writer.vectors, channel, parts))
-        for channel, numbers in writer.channels(parts).items()
+        channel: (having[name], partial(writer.vectors, name, parts))
+        for name, channel in CHANNELS.items()
+        if name in having
     }
     return learn(list(entries.values()), encoded, writer.encoders(), certainty)

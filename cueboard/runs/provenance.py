@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from cueboard.backbone.weights import PrecedentStatus, Voter
+from cueboard.backbone.weights import PrecedentStatus
 from cueboard.core.records import ModelUsed, Record
 from cueboard.scoring.vocabulary import Meanings, Vocabulary
 from cueboard.scoring.wheels import Wheels
@@ -17,7 +17,7 @@ class Provenance(Record):
     settings: dict[str, Any]
     prompts: str
     index: str | None
-    standings: dict[Voter, PrecedentStatus]
+    standings: dict[str, PrecedentStatus]
     """Which of each model's weights applies beside that index."""
     wheels: str | None = None
     baseline: str | None = None

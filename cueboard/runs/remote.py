@@ -7,22 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cueboard.backbone.prompt_set import PromptSet
 from cueboard.core.clip import Clip
 from cueboard.core.concurrency import in_thread, together
 from cueboard.core.errors import SetupError
 from cueboard.core.records import Floats, ModelUsed
-from cueboard.core.settings import Settings
-from cueboard.index.contents import Contents
+from cueboard.core.settings import RunSettings
 from cueboard.media.segments import Segment
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.pipeline.setup import Setup
 from cueboard.runs.cluster import Workers, workers_on
 from cueboard.scoring.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from cueboard.pipeline.async_recognizer import AsyncRecognizer
     from cueboard.pipeline.models import Models
-    from cueboard.pipeline.recognizer import AsyncRecognizer
 
 Wrap = Callable[["Models"], "Models"]
 
@@ -38,7 +37,7 @@ class RemoteModels:
     @classmethod
     async def load(
         cls,
-        settings: Settings,
+        settings: RunSettings,
         earlier: Mapping[str, ModelUsed],
         cleanup: AsyncExitStack,
         clips: Sequence[Clip],
@@ -55,17 +54,11 @@ class RemoteModels:
         await together(workers.ask("load", used) for _ in range(len(workers)))
         return cls(workers, used, sticky=wrap is not None)
 
-    async def pipeline(
-        self,
-        prompts: PromptSet,
-        index: Contents | None,
-        vocabulary: Vocabulary,
-        clips: Sequence[Clip],
-    ) -> "RemoteRecognizer":
+    async def recognizer(self, setup: Setup, vocabulary: Vocabulary) -> "RemoteRecognizer":
         import ray
 
         # In a list, or Ray would unpack it for every call.
-        job = [ray.put((self.used, prompts, index, vocabulary))]
+        job = [ray.put((self.used, setup, vocabulary))]
         at_once, calibrated = await self.workers.ask("describe", job)
         return RemoteRecognizer(self, job, at_once * len(self.workers), calibrated)
 
@@ -76,7 +69,7 @@ class RemoteModels:
 
 @dataclass(frozen=True)
 class RemoteRecognizer:
-    """Stands in for `Pipeline`."""
+    """Stands in for `AsyncRecognizer`."""
 
     models: RemoteModels
     job: list[Any]
@@ -104,7 +97,7 @@ class RemoteRecognizer:
 
 
 @dataclass
-class _Relay:
+class _Relay(Journal):
     """A worker's `Journal`, whose entries are passed on to the real one."""
 
     plan: Sequence[Segment]
@@ -128,7 +121,7 @@ class _Relay:
 class _Reader:
     """What each worker holds."""
 
-    settings: Settings
+    settings: RunSettings
     clips: Sequence[Clip]
     wrap: Wrap | None
     _models: "Models | None" = None
@@ -149,32 +142,32 @@ class _Reader:
         return await self._models.loaded_later() if self._models else {}
 
     async def describe(self, job: list[Any]) -> tuple[int, bool]:
-        pipeline = await self._pipeline(job)
-        return pipeline.at_once, pipeline.calibrated
+        recognizer = await self._recognizer(job)
+        return recognizer.at_once, recognizer.calibrated
 
     async def predict(
         self, job: list[Any], sent: tuple[Clip, str], relay: _Relay, baseline: Floats | None
     ) -> AsyncIterator[tuple[str, tuple[Any, ...]]]:
-        pipeline, steps = await self._pipeline(job), asyncio.Queue[Any]()
+        recognizer, steps = await self._recognizer(job), asyncio.Queue[Any]()
         journal = replace(relay, tell=steps.put_nowait)
-        work = asyncio.create_task(pipeline.predict(Clip.received(*sent), journal, baseline))
+        work = asyncio.create_task(recognizer.predict(Clip.received(*sent), journal, baseline))
         work.add_done_callback(lambda _: steps.put_nowait(None))
         while step := await steps.get():
             yield step
         yield "end", (work.result(),)
 
     async def voices(self, job: list[Any], sent: tuple[Clip, str]) -> list[Floats]:
-        return await (await self._pipeline(job)).voices(Clip.received(*sent))
+        return await (await self._recognizer(job)).voices(Clip.received(*sent))
 
-    async def _pipeline(self, job: list[Any]) -> "AsyncRecognizer":
+    async def _recognizer(self, job: list[Any]) -> "AsyncRecognizer":
         if not (self._latest and self._latest[0] == job):
-            used, prompts, index, vocabulary = await job[0]
+            used, setup, vocabulary = await job[0]
             own = await self.load(used)
             if unlike := [role for role in own if own[role] != used.get(role)]:
                 raise SetupError(f"the Ray workers have different models for {unlike[0]}")
             async with self._turn:
                 if self._models and not (self._latest and self._latest[0] == job):
-                    made = await self._models.pipeline(prompts, index, vocabulary, self.clips)
+                    made = await self._models.recognizer(setup, vocabulary)
                     self._latest = job, made
         assert self._latest
         return self._latest[1]

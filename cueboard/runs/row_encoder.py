@@ -8,19 +8,20 @@ from cueboard.core.clip import Clip
 from cueboard.core.cost import Meter
 from cueboard.core.errors import SetupError
 from cueboard.core.hardware import compute, find_hardware
-from cueboard.core.settings import Settings
+from cueboard.core.settings import IndexSettings
 from cueboard.formats.manifest import Row
 from cueboard.index.encoders import Encoders
-from cueboard.index.entry import Channel, EncoderUsed, Entry, Vectors
+from cueboard.index.entry import EncoderUsed, Entry, Vectors
 from cueboard.media.models import MediaModels
 from cueboard.media.signals import SignalReader
+from cueboard.sources.registry import CHANNELS, SPACES
 
 
 @dataclass(frozen=True)
 class Encoded:
     entry: Entry
     parts: list[Vectors]
-    encoders: Mapping[Channel, EncoderUsed]
+    encoders: Mapping[str, EncoderUsed]
     too_long: bool = False
     """Its label would be taken for that of each of its segments and speakers."""
 
@@ -28,24 +29,25 @@ class Encoded:
 class RowEncoder:
     def __init__(
         self,
-        settings: Settings,
-        pinned: Mapping[Channel, EncoderUsed],
-        channels: Collection[Channel],
+        settings: IndexSettings,
+        pinned: Mapping[str, EncoderUsed],
+        channels: Collection[str],
     ) -> None:
         hardware = find_hardware(settings.device, settings.precision)
         transcriber = settings.transcriber or defaults_for(hardware.free_gb).transcriber
         media_models = MediaModels(
             hardware, settings.face_detector, transcriber, settings.language, models=settings.models
         )
-        self._encoders, self._channels = Encoders(pinned, settings.encoders, hardware), channels
-        without = () if "words" in channels else ("words",)
-        self._reader = SignalReader(media_models, without, prosody=False)
+        self._encoders = Encoders(CHANNELS, pinned, settings.encoders, hardware)
+        self._channels = channels
+        transcribing = any(SPACES[name].reads == "words" for name in SPACES.keys() & channels)
+        self._reader = SignalReader(media_models, () if transcribing else ("words",), prosody=False)
 
     def encode(self, row: Row) -> Encoded | str:
         """Or a message that names the row and why it cannot be read."""
         try:
-            source = self._reader.open_unplanned(row.clip, Meter())
-            each = (self._reader.read(source, segment, Meter()) for segment in source.segments)
+            opened = self._reader.open_unplanned(row.clip, Meter())
+            each = (self._reader.read(opened, segment, Meter()) for segment in opened.segments)
             parts = [self._encoders.encode(one, self._channels, row.description) for one in each]
         except SetupError:
             raise
@@ -56,12 +58,12 @@ class RowEncoder:
             labels=row.labels,
             description=row.description,
             speaker=row.clip.speaker,
-            identity=source.identity,
+            identity=opened.identity,
             dialogue=row.clip.dialogue,
             rank=row.clip.rank,
         )
         parts = [vectors for vectors in parts if vectors]
-        return Encoded(entry, parts, self._encoders.used, too_long=source.is_long)
+        return Encoded(entry, parts, self._encoders.used, too_long=opened.is_long)
 
     async def encode_sent(self, row: Row, sent: tuple[Clip, str]) -> Encoded | str:
         return await compute(

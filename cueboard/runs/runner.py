@@ -1,38 +1,37 @@
 """Starting or resuming a run: what it rests on, and which clips it still lacks."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cueboard.backbone.prompt_set import PromptSet
-from cueboard.backbone.weights import precedent_statuses
 from cueboard.core.clip import Clip, by_file
 from cueboard.core.concurrency import for_each, in_thread
 from cueboard.core.errors import OutageError, SetupError
 from cueboard.core.progress import Progress
 from cueboard.core.records import ModelUsed, digest
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RunSettings
 from cueboard.core.textfile import printable
 from cueboard.core.version import DECISION_RULES, VERSION
-from cueboard.index.contents import Contents
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE
-from cueboard.index.store import STARTER, read_index, read_index_if_any
 from cueboard.index.summary import IndexSummary
-from cueboard.pipeline.scheme import Scheme, announce, refuse_if_obscure, understand
+from cueboard.pipeline.methods import RUN_ROLES
+from cueboard.pipeline.scheme import Scheme
+from cueboard.pipeline.setup import Setup
 from cueboard.pipeline.speaker_baselines import SpeakerBaselines
 from cueboard.runs.batch import read_all
 from cueboard.runs.export import Summary, export
 from cueboard.runs.provenance import Provenance
 from cueboard.runs.store import RunStore, writing_run
-from cueboard.scoring.wheels import Wheels
+from cueboard.sources.registry import precedent_statuses
+from cueboard.sources.voice_precedent import SPEAKER_VOICE
 
 if TYPE_CHECKING:
+    from cueboard.pipeline.async_recognizer import AsyncRecognizer
     from cueboard.pipeline.models import Models
-    from cueboard.pipeline.recognizer import AsyncRecognizer
     from cueboard.runs.remote import RemoteModels, RemoteRecognizer
 
 log = logging.getLogger(__name__)
@@ -51,73 +50,52 @@ class SharedModels:
 async def run_clips(
     clips: Sequence[Clip],
     out: Path,
-    settings: Settings,
+    settings: RunSettings,
     *,
     show_progress: bool,
     shared: SharedModels | None = None,
 ) -> Summary:
-    prompts = PromptSet(settings.prompts)
-    index = open_index(settings)
-    wheels = Wheels(settings.wheels) if settings.wheels else None
-    keyed = {clip.key(): clip for clip in clips}
-    spoken = _for_baselines(keyed, index) if settings.speaker_baseline else {}
+    setup = Setup.read(settings)
+    summary, keyed = setup.summary, {clip.key(): clip for clip in clips}
+    spoken = _for_baselines(keyed, summary) if settings.speaker_baseline else {}
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_run(out))
-        earlier = store.binding_provenance()
-        provenance = Provenance(
-            version=earlier.version if earlier else VERSION,
-            decision_rules=earlier.decision_rules if earlier else DECISION_RULES,
-            labels=earlier.labels if earlier else None,
-            meanings=earlier.meanings if earlier else {},
-            settings=settings.shaping_answers(),
-            prompts=prompts.hash,
-            index=index.summary.hash if index else None,
-            standings=precedent_statuses(index.summary if index else None),
-            wheels=wheels.hash if wheels else None,
-            baseline=digest(*sorted(spoken)) if spoken else None,
-            models=earlier.models if earlier else {},
-            calibrated=earlier.calibrated if earlier else True,
-            prompts_folder=_whereabouts(settings.prompts),
-            index_folder=_whereabouts(settings.index),
-            wheels_folder=_whereabouts(settings.wheels),
-        )
+        provenance = _provenance(setup, store.binding_provenance(), spoken)
         store.refuse_if_other(provenance)
         due = dict(islice(keyed.items(), shared.first if shared else None))
         waiting = {key: clip for key, clip in _still_waiting(keyed, store).items() if key in due}
-        pipeline, baselines = None, SpeakerBaselines()
+        recognizer, baselines = None, SpeakerBaselines()
         if waiting:
-            summary = index.summary if index else None
-            scheme = await in_thread(None, lambda: understand(settings, summary))
-            store.refuse_if_other(provenance := _as_of_now(provenance, scheme, summary, settings))
-            if not shared:  # a repair starts without precedent for the labels that it will learn
-                refuse_if_obscure(scheme, settings)
-            announce(scheme, settings)
+            # A repair starts without precedent for the labels that it will learn.
+            scheme = await in_thread(None, lambda: setup.scheme(learning=bool(shared)))
+            store.refuse_if_other(provenance := _as_of_now(provenance, scheme, setup))
             if shared:
                 models = await shared.models()
             else:
                 from cueboard.runs.forecast import forecast  # imports the media libraries
 
-                forecast(waiting, settings.method, store.shares_left())
+                forecast(waiting, setup.method, store.shares_left())
                 models = await _load(settings, provenance, cleanup, clips)
-            vocabulary = replace(scheme.vocabulary, wheels=wheels)
-            pipeline = await models.pipeline(prompts, index, vocabulary, clips)
+            recognizer = await models.recognizer(setup, scheme.vocabulary)
             provenance = provenance.model_copy(
                 update={
                     "models": provenance.models | models.used,
-                    "calibrated": pipeline.calibrated,
+                    "calibrated": recognizer.calibrated,
                 }
             )
             if spoken:
-                await _hear_speakers(pipeline, list(spoken.values()), baselines, show=show_progress)
-        store.begin(provenance, keyed, list(index.summary.prior) if index else None)
+                await _hear_speakers(
+                    recognizer, list(spoken.values()), baselines, show=show_progress
+                )
+        store.begin(provenance, keyed, list(summary.prior) if summary else None)
         try:
-            if pipeline:
+            if recognizer:
                 done, doing = len(due) - len(waiting), shared.doing if shared else "Reading"
                 progress = Progress(
-                    doing, len(due), done, show=show_progress, at_once=pipeline.at_once
+                    doing, len(due), done, show=show_progress, at_once=recognizer.at_once
                 )
                 with progress:
-                    await read_all(pipeline, waiting, baselines, store, progress)
+                    await read_all(recognizer, waiting, baselines, store, progress)
                 with suppress(OutageError):  # Ray's workers are gone, and the clips say so
                     store.note_models(await models.loaded_later())
         except BaseException:
@@ -127,14 +105,35 @@ async def run_clips(
         return export(store)
 
 
-def _as_of_now(
-    provenance: Provenance, scheme: Scheme, index: IndexSummary | None, settings: Settings
-) -> Provenance:
+def _provenance(setup: Setup, earlier: Provenance | None, spoken: Collection[str]) -> Provenance:
+    """What only new answers would settle is taken from the `earlier` ones."""
+    settings = setup.settings
+    now = Provenance(
+        version=VERSION,
+        decision_rules=DECISION_RULES,
+        settings=settings.stored(RUN_ROLES),
+        prompts=setup.prompts.hash,
+        index=setup.summary.hash if setup.summary else None,
+        standings=precedent_statuses(setup.summary),
+        wheels=setup.wheels.hash if setup.wheels else None,
+        baseline=digest(*sorted(spoken)) if spoken else None,
+        models={},
+        prompts_folder=_whereabouts(settings.prompts),
+        index_folder=_whereabouts(settings.index),
+        wheels_folder=_whereabouts(settings.wheels),
+    )
+    kept = ("version", "decision_rules", "labels", "meanings", "models", "calibrated")
+    return now.model_copy(update={key: getattr(earlier, key) for key in kept if earlier})
+
+
+def _as_of_now(provenance: Provenance, scheme: Scheme, setup: Setup) -> Provenance:
     """For a run that is about to gain answers."""
+    index = setup.summary
+    searched = [channel.name for channel in setup.method.searched(index)] if index else []
     models = {
         f"{channel}_encoder": ModelUsed(name=one.name, revision=one.revision)
         for channel, one in (index.encoders.items() if index else ())
-        if index and channel in index.searched_by(settings.method)
+        if channel in searched
     }
     models |= {"label_encoder": scheme.encoder} if scheme.encoder else {}
     return provenance.model_copy(
@@ -149,7 +148,7 @@ def _as_of_now(
 
 
 async def _load(
-    settings: Settings, provenance: Provenance, cleanup: AsyncExitStack, clips: Sequence[Clip]
+    settings: RunSettings, provenance: Provenance, cleanup: AsyncExitStack, clips: Sequence[Clip]
 ) -> "Models | RemoteModels":
     if settings.ray:
         from cueboard.runs.remote import RemoteModels
@@ -164,15 +163,8 @@ def _whereabouts(folder: Path | str | None) -> str | None:
     return printable(str(folder.resolve())) if isinstance(folder, Path) else None
 
 
-def open_index(settings: Settings) -> Contents | None:
-    if isinstance(settings.index, Path):
-        return read_index_if_any(settings.index)
-    used = settings.index == "starter" and settings.method in ("full", "quick")
-    return read_index(STARTER) if used else None
-
-
-def _for_baselines(keyed: Mapping[str, Clip], index: Contents | None) -> dict[str, Clip]:
-    if not (index and "speaker_voice" in index.spaces):
+def _for_baselines(keyed: Mapping[str, Clip], index: IndexSummary | None) -> dict[str, Clip]:
+    if not (index and SPEAKER_VOICE.space in index.channels):
         raise SetupError(
             "--speaker-baseline needs `full` or `quick`, and an index of voices with a `speaker` "
             f"column in which two or more have {CLIPS_FOR_A_BASELINE} clips each"
@@ -185,19 +177,19 @@ def _for_baselines(keyed: Mapping[str, Clip], index: Contents | None) -> dict[st
 
 
 async def _hear_speakers(
-    pipeline: "AsyncRecognizer | RemoteRecognizer",
+    recognizer: "AsyncRecognizer | RemoteRecognizer",
     clips: Sequence[Clip],
     baselines: SpeakerBaselines,
     *,
     show: bool,
 ) -> None:
     async def hear(clip: Clip) -> None:
-        for voice in await pipeline.voices(clip):
+        for voice in await recognizer.voices(clip):
             baselines.add(str(clip.speaker), voice)
         progress.advance()
 
     with Progress("Hearing speakers", len(clips), 0, show=show) as progress:
-        await for_each(by_file(clips, lambda clip: clip), hear, pipeline.at_once)
+        await for_each(by_file(clips, lambda clip: clip), hear, recognizer.at_once)
     if brief := sorted(baselines.too_brief()):
         log.warning(
             "%d speakers have under %d clips and are read without a baseline: %s",

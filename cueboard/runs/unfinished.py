@@ -9,13 +9,14 @@ from pydantic import TypeAdapter
 from cueboard.core.progress import Progress
 from cueboard.formats import database
 from cueboard.media.segments import Segment
+from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.prediction import Failure, Prediction
 
 _PLAN = TypeAdapter(tuple[Segment, ...])
 
 
 @dataclass
-class Unfinished:
+class Unfinished(Journal):
     """One input's `Journal`."""
 
     db: sqlite3.Connection

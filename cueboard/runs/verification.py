@@ -13,7 +13,7 @@ from cueboard.core.hardware import Hardware, compute, find_hardware
 from cueboard.core.labels import parse_labels
 from cueboard.core.progress import Progress
 from cueboard.core.records import digest
-from cueboard.core.settings import Settings
+from cueboard.core.settings import VerifySettings
 from cueboard.index.entry import Precedent
 from cueboard.index.store import STARTER, read_index_if_any
 from cueboard.media.finder import MediaFinder
@@ -46,7 +46,7 @@ class VerifyJob:
     gold: Mapping[str, Labelled] | None
     everything: bool
     moved_to: Path | None
-    settings: Settings
+    settings: VerifySettings
 
 
 async def verify_run(

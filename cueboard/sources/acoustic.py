@@ -1,86 +1,90 @@
 """The acoustic agent: reads prosody, and cites a stretch of sound."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.core.concurrency import together
 from cueboard.core.records import digest
-from cueboard.media.observations import Prosody, Speech
-from cueboard.media.sound import excerpt
-from cueboard.pipeline.forms import Heard
+from cueboard.media.observations import Prosody
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent
-from cueboard.sources.board import Citation, Claim, ReportedProsody, SpanCitation
+from cueboard.sources.board import Citation, Claim, SpanCitation
+from cueboard.sources.context import Context
+from cueboard.sources.tolerance import TOLERANCE, is_within_tolerance
+from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
+
+if TYPE_CHECKING:
+    from cueboard.media.signals import Signals
 
 _MOST_CLAIMS = 4
 _LONG_PAUSE = 1.0
+_NUMBERS = {
+    "pitch_mean": ("wrong_pitch", "Hz"),
+    "energy": ("wrong_energy", "RMS"),
+    "rate": ("wrong_rate", "syllables a second"),
+}
 
 
 class AcousticAgent(Agent):
-    name = "acoustic"
+    reads = "sound"
+    cites = SpanCitation
+    job = "reads emotion from measurements of the voice"
+    defects: ClassVar[Mapping[str, str]] = {
+        "span_outside": "the cited span is outside the sound",
+        "wrong_pitch": "the reported pitch is over 15% off",
+        "wrong_energy": "the reported energy is over 15% off",
+        "wrong_rate": "the reported rate is over 15% off",
+    }
 
-    async def read(self, options: Sequence[str]) -> list[Claim]:
-        claims = await together(self._read_span(one, options) for one in self._longest())
-        return [claim for claim in claims if claim]
-
-    async def reconsider(
-        self, claim: Claim, question: str, options: Sequence[str]
-    ) -> Probabilities | None:
-        return await self._weigh(claim.cue, options, question)
-
-    async def report(self, question: str | None = None) -> list[Claim]:
-        if not self._signals.speech:
-            return []
-        prompt = self._asker.prompts.render(
-            "paper/acoustic", speech=self._signals.speech, question=question
-        )
-        heard = await self._asker.form(self.name, prompt, Heard, 480)
+    def observe(self, signals: "Signals") -> list[Claim]:
+        longest = sorted(signals.speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
         return [
-            self._claim(
-                one.cue,
-                f"suggests {one.emotion}",
-                SpanCitation(start=one.start, end=one.end),
-                prosody=ReportedProsody(
-                    pitch_mean=one.pitch_mean, energy=one.energy, rate=one.rate
-                ),
-                question=question,
+            self.claim(
+                signals,
+                # Before the first words there is only lead-in, or another speaker's turn.
+                in_words(speech.prosody, after_speech=place > 0),
+                SpanCitation(start=speech.start, end=speech.end),
+                prosody=speech.prosody,
             )
-            for one in (heard.claims if heard else [])
+            for place, speech in enumerate(signals.speech)
+            if speech in longest
         ]
 
-    def measure(self, reading: str) -> list[Claim]:
-        return [self._claim_about(speech, reading) for speech in self._longest()]
-
-    def _longest(self) -> list[Speech]:
-        speech = self._signals.speech
-        longest = sorted(speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
-        return [one for one in speech if one in longest]
-
-    async def _read_span(self, speech: Speech, options: Sequence[str]) -> Claim | None:
-        odds = await self._weigh(self._cue(speech), options)
-        return self._claim_about(speech, odds) if odds else None
-
-    def _claim_about(self, speech: Speech, reading: str | Probabilities) -> Claim:
-        span = SpanCitation(start=speech.start, end=speech.end)
-        return self._claim(self._cue(speech), reading, span, prosody=speech.prosody)
-
-    def _cue(self, speech: Speech) -> str:
-        # Before the first words there is only lead-in, or another speaker's turn.
-        return in_words(speech.prosody, after_speech=speech is not self._signals.speech[0])
-
-    async def _weigh(
-        self, cue: str, options: Sequence[str], question: str | None = None
+    async def weigh(
+        self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
-        prompts = self._asker.prompts
+        prompts = context.asker.prompts
         prompt, *references = (
             prompts.render("full/acoustic", voice=voice, options=options, question=question)
-            for voice in (cue, *(reference.voice for reference in prompts.references))
+            for voice in (claim.cue, *(reference.voice for reference in prompts.references))
         )
-        return await self._asker.odds(self.name, prompt, options, references)
+        return await context.asker.probabilities(self.role, prompt, options, references)
 
-    def _hash(self, citation: Citation) -> str | None:
+    def hash(self, citation: Citation, signals: "Signals") -> str | None:
         assert isinstance(citation, SpanCitation)
-        samples = excerpt(self._signals.source.sound, citation.start, citation.end)
+        samples = signals.opened.excerpt(citation.start, citation.end)
         return digest(samples) if samples.size else None
+
+    def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
+        if not (isinstance(cited := claim.citation, SpanCitation) and (media := witness.media)):
+            return
+        low, high = media.segment.start, media.segment.end
+        inside = max(0.0, low - TIME_ROUNDING) <= cited.start < cited.end <= high + TIME_ROUNDING
+        if not (inside and (samples := media.opened.excerpt(cited.start, cited.end)).size):
+            expected = f"a span within {low:.2f} to {high:.2f} s"
+            expected = expected if media.opened.sound.size else "no span, as it is silent"
+            yield Fault("span_outside", expected, f"{cited.start:.2f} to {cited.end:.2f} s")
+            return
+        if claim.prosody:
+            measured = media.prosody(cited.start, cited.end)
+            for name, (defect, unit) in _NUMBERS.items():
+                said, true = getattr(claim.prosody, name), getattr(measured, name)
+                if not is_within_tolerance(said, true):
+                    expected = f"{true:g} {unit}, within {TOLERANCE:.0%}" if true else "none"
+                    yield Fault(defect, expected, f"{said:g} {unit}" if said else "none")
+        yield from check_hash(claim, samples, media)
+
+
+ACOUSTIC = AcousticAgent("acoustic")
 
 
 def in_words(prosody: Prosody, *, after_speech: bool) -> str:

@@ -1,73 +1,87 @@
-"""What the three agents share: each reads one kind of signal, in each method's way."""
+"""An agent: code picks and cites the evidence in one signal, and a model reads it."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
-from cueboard.backbone.asker import Asker
+from cueboard.core.concurrency import together
 from cueboard.scoring.lexicon import as_noun
-from cueboard.scoring.probabilities import Probabilities, likeliest
-from cueboard.sources.board import AgentName, Citation, Claim
+from cueboard.scoring.probabilities import Probabilities, likeliest, unless_blank
+from cueboard.sources.board import Board, Citation, Claim, by_agent
+from cueboard.sources.context import Context
+from cueboard.sources.model_source import ModelSource, in_labels
+from cueboard.sources.source import Opinion
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
 
+_BLANK_DISCOUNT = 0.8
 _SPECULATION = re.compile(
     r""", (?:possibly|perhaps|likely|probably|which|suggesting|indicating|conveying)\b[^"]*$"""
 )
 
 
-class Agent(ABC):
-    name: ClassVar[AgentName]
-
-    def __init__(self, signals: "Signals", asker: Asker) -> None:
-        self._signals = signals
-        self._asker = asker
+class Agent(ModelSource, ABC):
+    cites: type[Citation]
 
     @abstractmethod
-    async def read(self, options: Sequence[str]) -> list[Claim]:
-        """Under `full`: code picks and cites the evidence, and the model weighs the options."""
+    def observe(self, signals: "Signals") -> list[Claim]:
+        """What code alone can cite and describe, as claims that have no reading yet."""
 
     @abstractmethod
-    async def reconsider(
-        self, claim: Claim, question: str, options: Sequence[str]
+    async def weigh(
+        self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
-        """Under `full`: weigh the options again for what one of its claims cites."""
+        """The model's reading of what a claim cites; None if its answer is malformed."""
 
     @abstractmethod
-    async def report(self, question: str | None = None) -> list[Claim]:
-        """Under `paper`: the model writes whole claims, citations and numbers included."""
+    def hash(self, citation: Citation, signals: "Signals") -> str | None:
+        """Of what is cited; None if the citation points at nothing."""
 
-    @abstractmethod
-    def measure(self, reading: str) -> list[Claim]:
-        """Under `quick`: code picks, cites and describes the evidence, and precedent reads it."""
+    async def claims(self, context: Context) -> list[Claim]:
+        return await self.read_all(self.observe(context.signals), context)
 
-    @abstractmethod
-    def _hash(self, citation: Citation) -> str | None: ...
+    async def read_all(self, observed: Sequence[Claim], context: Context) -> list[Claim]:
+        claims = await together(self.read(claim, context) for claim in observed)
+        return [claim for claim in claims if claim]
 
-    def _claim(
-        self, cue: str, reading: str | Probabilities, citation: Citation, **more: object
-    ) -> Claim:
-        odds = None if isinstance(reading, str) else reading
+    async def read(self, claim: Claim, context: Context) -> Claim | None:
+        found = await self.weigh(claim, context, context.vocabulary.options)
+        return read_as(claim, found) if found else None
+
+    async def vote(self, context: Context) -> Opinion | None:
+        if not (mean := self.mean_reading(context.board)):
+            return None
+        support = self.support(context.signals) * unless_blank(mean, _BLANK_DISCOUNT)
+        return in_labels(mean, context.vocabulary, support, {})
+
+    def support(self, signals: "Signals") -> float:
+        return 1.0
+
+    def mean_reading(self, board: Board) -> Probabilities:
+        """Over its own claims; answers to questions are left out."""
+        each = [one.odds for one in by_agent(board, self.name) if one.odds and not one.question]
+        labels = each[0] if each else ()
+        return {label: round(sum(one[label] for one in each) / len(each), 4) for label in labels}
+
+    def claim(self, signals: "Signals", cue: str, citation: Citation, **more: object) -> Claim:
+        cited = {"citation": citation, "hash": self.hash(citation, signals)}
         return Claim.model_validate(
-            {
-                "agent": self.name,
-                "cue": cue,
-                "reading": suggests(odds) if odds else reading,
-                "citation": citation,
-                "hash": self._hash(citation),
-                "odds": odds,
-                **more,
-            }
+            {"agent": self.name, "cue": cue, "reading": "", **cited, **more}
         )
+
+
+def read_as(claim: Claim, probabilities: Probabilities, **more: object) -> Claim:
+    reading = suggests(likeliest(probabilities))
+    return claim.model_copy(update={"odds": probabilities, "reading": reading, **more})
+
+
+def suggests(label: str) -> str:
+    return f"suggests {as_noun(label)}"
 
 
 def as_cue(sentence: str) -> str:
     """A cue says what is there. What it may mean is the reading, which is weighed apart."""
     cue = _SPECULATION.sub("", sentence).removesuffix(".").replace("The person's ", "The ")
     return cue[:1].lower() + cue[1:]
-
-
-def suggests(odds: Probabilities) -> str:
-    return f"suggests {as_noun(likeliest(odds))}"

@@ -1,22 +1,19 @@
 """The evidence board: claims, each a cue, a reading and a citation."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import ClassVar
 
 from pydantic import Field
 
-from cueboard.core.records import Record
+from cueboard.core.records import Modality, Record
 from cueboard.core.turns import TurnId
 from cueboard.media.observations import Box, Prosody
 from cueboard.scoring.lexicon import emotion_meant
 from cueboard.scoring.probabilities import Probabilities
 
-AgentName = Literal["visual", "acoustic", "lexical"]
-
-ID_LETTERS: dict[AgentName, str] = {"visual": "V", "acoustic": "A", "lexical": "L"}
-
 
 class FrameCitation(Record):
+    about: ClassVar[Modality] = "picture"
     frame: int
     time: float | None
     """None only under `paper`, where a model can cite a frame that does not exist."""
@@ -24,11 +21,13 @@ class FrameCitation(Record):
 
 
 class SpanCitation(Record):
+    about: ClassVar[Modality] = "sound"
     start: float
     end: float
 
 
 class QuoteCitation(Record):
+    about: ClassVar[Modality] = "words"
     quote: str
     turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
     """Set if the words are an earlier turn's."""
@@ -36,11 +35,6 @@ class QuoteCitation(Record):
 
 
 Citation = FrameCitation | SpanCitation | QuoteCitation
-CITES: dict[AgentName, type[Citation]] = {
-    "visual": FrameCitation,
-    "acoustic": SpanCitation,
-    "lexical": QuoteCitation,
-}
 
 
 class ReportedProsody(Record):
@@ -53,7 +47,7 @@ class ReportedProsody(Record):
 
 class Claim(Record):
     id: str = ""
-    agent: AgentName
+    agent: str
     cue: str
     reading: str
     citation: Citation
@@ -63,6 +57,10 @@ class Claim(Record):
     odds: Probabilities | None = None
     question: str | None = None
     """The integrator's question, on the claim that answers it."""
+
+    @property
+    def about(self) -> Modality:
+        return self.citation.about
 
     @property
     def cites_earlier_turn(self) -> bool:
@@ -82,15 +80,19 @@ def post(board: Board, claims: Iterable[Claim]) -> Board:
     """The board with the claims added, each under the next id of its agent."""
     for claim in claims:
         number = len(by_agent(board, claim.agent)) + 1
-        board += (claim.model_copy(update={"id": f"{ID_LETTERS[claim.agent]}{number}"}),)
+        board += (claim.model_copy(update={"id": f"{id_letter(claim.agent)}{number}"}),)
     return board
 
 
-def by_agent(board: Sequence[Claim], agent: AgentName) -> list[Claim]:
+def id_letter(agent: str) -> str:
+    return agent[0].upper()
+
+
+def by_agent(board: Sequence[Claim], agent: str) -> list[Claim]:
     return [claim for claim in board if claim.agent == agent]
 
 
-def strongest(board: Sequence[Claim], agent: AgentName, label: str) -> Claim:
+def strongest(board: Sequence[Claim], agent: str, label: str) -> Claim:
     """The agent's claim that gives the label its best odds."""
     return max(by_agent(board, agent), key=lambda claim: (claim.odds or {}).get(label, 0.0))
 

@@ -1,123 +1,111 @@
 """The lexical agent: reads the transcript, and cites a quotation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from cueboard.backbone.protocol import Prose
-from cueboard.core.concurrency import both, together
+from cueboard.core.concurrency import both
+from cueboard.core.messages import quoted_start
 from cueboard.core.records import digest
 from cueboard.core.sentences import split_sentences
 from cueboard.core.turns import Turn
-from cueboard.pipeline.forms import Quoted
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.agent import Agent, as_cue, suggests
+from cueboard.sources.agent import Agent, as_cue, read_as
 from cueboard.sources.board import Citation, Claim, QuoteCitation
+from cueboard.sources.context import Context
+from cueboard.sources.witness import Fault, Witness
+
+if TYPE_CHECKING:
+    from cueboard.media.signals import Signals
 
 # A lone "Oh." says nothing without its neighbours. In UTF-8 a Chinese character counts as three.
 _BYTES_A_CLAIM = 40
 _MOST_CLAIMS = 4
-_PLAIN_CUE = "the speaker says this"
-_REPLY_CUE = "the speaker's words follow these"
-_CARRIED_CUE = "in precedent, words like these bear on the turns after them"
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 class LexicalAgent(Agent):
-    name = "lexical"
+    reads = "words"
+    cites = QuoteCitation
+    job = "reads emotion from the transcript"
+    defects: ClassVar[Mapping[str, str]] = {"not_verbatim": "the quotation was not said"}
 
-    async def read(self, options: Sequence[str]) -> list[Claim]:
-        own, in_context = await both(
-            together(self._read_quote(quote, options) for quote in self._quotes()),
-            self._read_as_reply(options),
-        )
-        return [claim for claim in (*own, in_context) if claim]
+    def observe(self, signals: "Signals") -> list[Claim]:
+        count = min(_MOST_CLAIMS, 1 + len(signals.transcript.encode()) // _BYTES_A_CLAIM)
+        return [
+            self.claim(signals, "the speaker says this", QuoteCitation(quote=quote))
+            for quote in split_sentences(signals.transcript, count)
+        ]
 
-    async def reconsider(
-        self, claim: Claim, question: str, options: Sequence[str]
-    ) -> Probabilities | None:
-        assert isinstance(claim.citation, QuoteCitation)
+    async def claims(self, context: Context) -> list[Claim]:
+        signals = context.signals
+        observed = self.observe(signals)
+        if signals.earlier and signals.transcript:
+            # It is shown one earlier turn, so that its citation covers all that it rests on.
+            before = cite_turn(signals.earlier[-1])
+            observed.append(self.claim(signals, "the speaker's words follow these", before))
+        return await self.read_all(observed, context)
+
+    async def read(self, claim: Claim, context: Context) -> Claim | None:
         if claim.cites_earlier_turn:
-            return await self._weigh(self._signals.transcript, options, question, in_context=True)
-        return await self._weigh(claim.citation.quote, options, question)
-
-    async def report(self, question: str | None = None) -> list[Claim]:
-        if not self._signals.transcript:
-            return []
-        prompt = self._asker.prompts.render(
-            "paper/lexical", transcript=self._signals.transcript, question=question
-        )
-        quoted = await self._asker.form(self.name, prompt, Quoted, 420)
-        return [
-            self._claim(
-                one.cue,
-                f"suggests {one.emotion}",
-                QuoteCitation(quote=one.quote),
-                question=question,
-            )
-            for one in (quoted.claims if quoted else [])
-        ]
-
-    def measure(self, reading: str) -> list[Claim]:
-        return [
-            self._claim(_PLAIN_CUE, reading, QuoteCitation(quote=one)) for one in self._quotes()
-        ]
-
-    def _quotes(self) -> list[str]:
-        transcript = self._signals.transcript
-        count = min(_MOST_CLAIMS, 1 + len(transcript.encode()) // _BYTES_A_CLAIM)
-        return split_sentences(transcript, count)
-
-    async def _read_quote(self, quote: str, options: Sequence[str]) -> Claim | None:
-        prompt = self._asker.prompts.render("full/lexical_cue", words=quote)
-        cue, odds = await both(
-            self._asker.prose(self.name, prompt, Prose(1, 72)), self._weigh(quote, options)
+            return await super().read(claim, context)
+        prompt = context.asker.prompts.render("full/lexical_cue", words=_quote(claim))
+        cue, found = await both(
+            context.asker.prose(self.role, prompt, Prose(1, 72)),
+            self.weigh(claim, context, context.vocabulary.options),
         )
         # A quotation needs no gloss to be evidence, so a malformed one does not cost the vote.
-        cue = as_cue(cue) if cue else _PLAIN_CUE
-        return self._claim(cue, odds, QuoteCitation(quote=quote)) if odds else None
+        return read_as(claim, found, cue=as_cue(cue) if cue else claim.cue) if found else None
 
-    async def _read_as_reply(self, options: Sequence[str]) -> Claim | None:
-        """It is shown one earlier turn, so that its citation covers all that it rests on."""
-        if not (self._signals.earlier and self._signals.transcript):
-            return None
-        odds = await self._weigh(self._signals.transcript, options, in_context=True)
-        return self._claim(_REPLY_CUE, odds, _citing(self._signals.earlier[-1])) if odds else None
-
-    async def _weigh(
-        self,
-        quote: str,
-        options: Sequence[str],
-        question: str | None = None,
-        *,
-        in_context: bool = False,
+    async def weigh(
+        self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
-        prompts, asked = self._asker.prompts, {"options": options, "question": question}
-        last = self._signals.earlier[-1] if in_context else None
-        own = last is not None and self._signals.is_own(last)
-        before = last and last.text
-        prompt = prompts.render("full/lexical", words=quote, before=before, own=own, **asked)
+        prompts, signals = context.asker.prompts, context.signals
+        last = signals.earlier[-1] if claim.cites_earlier_turn else None
+        asked = {
+            "options": options,
+            "question": question,
+            "own": bool(last and signals.is_own(last)),
+        }
+        words = signals.transcript if last else _quote(claim)
+        prompt = prompts.render("full/lexical", words=words, before=last and last.text, **asked)
         references = [
-            prompts.render(
-                "full/lexical", words=one.words, before=last and one.before, own=own, **asked
-            )
+            prompts.render("full/lexical", words=one.words, before=last and one.before, **asked)
             for one in prompts.references
         ]
-        return await self._asker.odds(self.name, prompt, options, references)
+        return await context.asker.probabilities(self.role, prompt, options, references)
 
-    def _hash(self, citation: Citation) -> str | None:
+    def hash(self, citation: Citation, signals: "Signals") -> str | None:
         assert isinstance(citation, QuoteCitation)
-        said = citation.quote in self._signals.transcript or citation.turn is not None
+        said = citation.quote in signals.transcript or citation.turn is not None
         return digest(citation.quote) if said else None
 
+    def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
+        if not isinstance(cited := claim.citation, QuoteCitation):
+            return
+        words, place = witness.words, (cited.turn, cited.speaker)
+        if cited.turn is not None:
+            words = " … ".join(t.text for t in witness.earlier if (t.turn, t.speaker) == place)
+        if not _is_verbatim(cited.quote, words):
+            expected = f"words from {quoted_start(words)}"
+            yield Fault("not_verbatim", expected, quoted_start(cited.quote))
+        elif claim.hash != (true := digest(cited.quote)) and (claim.hash or cited.quote in words):
+            yield Fault("hash_mismatch", true, claim.hash or "no hash")
 
-def carried_over(turn: Turn, label: str) -> Claim:
-    """The turn on which the precedent's vote from context rests most."""
-    return Claim(
-        agent="lexical",
-        cue=_CARRIED_CUE,
-        reading=suggests({label: 1.0}),
-        citation=_citing(turn),
-        hash=digest(turn.text),
-    )
+
+LEXICAL = LexicalAgent("lexical")
 
 
-def _citing(turn: Turn) -> QuoteCitation:
+def cite_turn(turn: Turn) -> QuoteCitation:
     return QuoteCitation(quote=turn.text, turn=turn.turn, speaker=turn.speaker)
+
+
+def _quote(claim: Claim) -> str:
+    assert isinstance(claim.citation, QuoteCitation)
+    return claim.citation.quote
+
+
+def _is_verbatim(quote: str, words: str) -> bool:
+    """To the letter and the stop. Only the spacing and the style of quotation marks may differ."""
+    quote, words = (" ".join(text.translate(_STRAIGHT).split()) for text in (quote, words))
+    return bool(quote) and quote in words

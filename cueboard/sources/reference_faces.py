@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
 from cueboard.core.records import Picture
@@ -25,6 +24,8 @@ def reference_faces(*emotions: str) -> tuple[Picture, ...]:
 
 
 def draw_face(slant: int, lift: int, eye: int, curve: int, opening: int) -> Picture:
+    import cv2  # slow to import
+
     face = np.full((256, 256, 3), (120, 125, 130), np.uint8)
     cv2.ellipse(face, (128, 132), (92, 118), 0, 0, 360, (205, 160, 130), -1)
     for side in (-1, 1):

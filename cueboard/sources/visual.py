@@ -1,99 +1,119 @@
 """The visual agent: reads faces, and cites a frame."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
-from cueboard.core.concurrency import both, together
+from cueboard.core.concurrency import both
 from cueboard.core.records import Picture, digest
 from cueboard.index.entry import FACES_A_SEGMENT
-from cueboard.media.observations import Shot
-from cueboard.pipeline.forms import Seen
+from cueboard.media.observations import Box
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.agent import Agent, as_cue
+from cueboard.sources.agent import Agent, as_cue, read_as
 from cueboard.sources.board import Citation, Claim, FrameCitation
+from cueboard.sources.context import Context
 from cueboard.sources.reference_faces import reference_faces
+from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
 
 _SURE_OF_SMILE = 0.6
+_SAME_FACE = 0.5  # intersection over union
 
 
 class VisualAgent(Agent):
-    name = "visual"
+    reads = "picture"
+    cites = FrameCitation
+    job = "reads emotion from the face in a video's frames"
+    defects: ClassVar[Mapping[str, str]] = {
+        "no_such_frame": "the cited frame does not exist",
+        "no_face": "no face is where it is cited",
+    }
 
-    def __init__(self, signals: "Signals", asker: Asker, face_frames: int) -> None:
-        super().__init__(signals, asker)
-        self._face_frames = face_frames
-
-    async def read(self, options: Sequence[str]) -> list[Claim]:
-        shots = self._signals.face_shots(self._face_frames)
-        claims = await together(self._read_face(shot, options) for shot in shots)
-        return [claim for claim in claims if claim]
-
-    async def reconsider(
-        self, claim: Claim, question: str, options: Sequence[str]
-    ) -> Probabilities | None:
-        assert isinstance(claim.citation, FrameCitation)
-        return await self._weigh(
-            self._signals.face(self._signals.shots[claim.citation.frame]), options, question
-        )
-
-    async def report(self, question: str | None = None) -> list[Claim]:
-        if not self._signals.frames:
-            return []
-        pictures = tuple(frame.pixels for frame in self._signals.frames)
-        prompt = self._asker.prompts.render(
-            "paper/visual", pictures, frames=self._signals.shots, question=question
-        )
-        seen = await self._asker.form(self.name, prompt, Seen, 320)
+    def observe(self, signals: "Signals", most: int = FACES_A_SEGMENT) -> list[Claim]:
         return [
-            self._claim(
-                one.cue, f"suggests {one.emotion}", self._cite(one.frame), question=question
-            )
-            for one in (seen.claims if seen else [])
+            self.claim(signals, "a face is in view", cite_frame(shot.frame, signals))
+            for shot in signals.face_shots(most)
         ]
 
-    def measure(self, reading: str) -> list[Claim]:
-        shots = self._signals.face_shots(FACES_A_SEGMENT)
-        return [self._claim("a face is in view", reading, self._cite(one.frame)) for one in shots]
+    async def claims(self, context: Context) -> list[Claim]:
+        observed = self.observe(context.signals, context.settings.face_frames)
+        return await self.read_all(observed, context)
 
-    async def _read_face(self, shot: Shot, options: Sequence[str]) -> Claim | None:
-        face = self._signals.face(shot)
-        smiling, odds = await both(self._is_smiling(face), self._weigh(face, options))
-        prompt = self._asker.prompts.render("full/visual_cue", (face,), smiling=smiling)
-        cue = await self._asker.prose(self.name, prompt, Prose(1, 60))
-        return self._claim(as_cue(cue), odds, self._cite(shot.frame)) if cue and odds else None
-
-    async def _is_smiling(self, face: Picture) -> bool:
-        """Asked apart, because a small model that is left to describe a smile says "open"."""
-        prompt, *references = (
-            self._asker.prompts.render("full/smile", (picture,))
-            for picture in (face, *reference_faces("neutral", "happy"))
+    async def read(self, claim: Claim, context: Context) -> Claim | None:
+        face, options = _face(claim, context), context.vocabulary.options
+        smiling, found = await both(
+            self._is_smiling(face, context), self.weigh(claim, context, options)
         )
-        odds = await self._asker.odds(self.name, prompt, ("yes", "no"), references)
-        return odds is not None and odds["yes"] > _SURE_OF_SMILE
+        prompt = context.asker.prompts.render("full/visual_cue", (face,), smiling=smiling)
+        cue = await context.asker.prose(self.role, prompt, Prose(1, 60))
+        return read_as(claim, found, cue=as_cue(cue)) if cue and found else None
 
-    async def _weigh(
-        self, face: Picture, options: Sequence[str], question: str | None = None
+    async def weigh(
+        self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
         prompt, *references = (
-            self._asker.prompts.render("full/visual", (picture,), question=question)
-            for picture in (face, *reference_faces())
+            context.asker.prompts.render("full/visual", (picture,), question=question)
+            for picture in (_face(claim, context), *reference_faces())
         )
-        return await self._asker.odds(self.name, prompt, options, references)
+        return await context.asker.probabilities(self.role, prompt, options, references)
 
-    def _cite(self, frame: int) -> FrameCitation:
-        if frame >= len(self._signals.shots):
-            return FrameCitation(frame=frame, time=None, box=None)
-        shot = self._signals.shots[frame]
-        box = shot.chosen or next(iter(shot.faces), None)
-        return FrameCitation(frame=frame, time=shot.time, box=box)
+    def support(self, signals: "Signals") -> float:
+        return signals.face_support
 
-    def _hash(self, citation: Citation) -> str | None:
+    def hash(self, citation: Citation, signals: "Signals") -> str | None:
         assert isinstance(citation, FrameCitation)
-        return (
-            None if citation.time is None else digest(self._signals.frames[citation.frame].pixels)
+        return None if citation.time is None else digest(signals.frames[citation.frame].pixels)
+
+    def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
+        if not (isinstance(cited := claim.citation, FrameCitation) and (media := witness.media)):
+            return
+        if not 0 <= cited.frame < (count := len(media.frames)):
+            expected = f"a frame from 0 to {count - 1}" if count else "no frame, as it has none"
+            yield Fault("no_such_frame", expected, f"frame {cited.frame}")
+            return
+        frame = media.frames[cited.frame]
+        if cited.time is None or abs(cited.time - frame.time) > TIME_ROUNDING:
+            found = "no time" if cited.time is None else f"{cited.time:.2f} s"
+            yield Fault("no_such_frame", f"frame {cited.frame} at {frame.time:.2f} s", found)
+            return
+        if not (faces := media.faces(cited.frame)):
+            yield Fault("no_face", f"a face in frame {cited.frame}", "none")
+        elif cited.box and max(_overlap(cited.box, face) for face in faces) < _SAME_FACE:
+            yield Fault("no_face", f"a face at {cited.box}", f"the largest at {faces[0]}")
+        yield from check_hash(claim, frame.pixels, media)
+
+    async def _is_smiling(self, face: Picture, context: Context) -> bool:
+        """Asked apart, because a small model that is left to describe a smile says "open"."""
+        prompt, *references = (
+            context.asker.prompts.render("full/smile", (picture,))
+            for picture in (face, *reference_faces("neutral", "happy"))
         )
+        found = await context.asker.probabilities(self.role, prompt, ("yes", "no"), references)
+        return found is not None and found["yes"] > _SURE_OF_SMILE
+
+
+VISUAL = VisualAgent("visual")
+
+
+def cite_frame(frame: int, signals: "Signals") -> FrameCitation:
+    if frame >= len(signals.shots):
+        return FrameCitation(frame=frame, time=None, box=None)
+    shot = signals.shots[frame]
+    return FrameCitation(
+        frame=frame, time=shot.time, box=shot.chosen or next(iter(shot.faces), None)
+    )
+
+
+def _face(claim: Claim, context: Context) -> Picture:
+    assert isinstance(claim.citation, FrameCitation)
+    return context.signals.face(context.signals.shots[claim.citation.frame])
+
+
+def _overlap(one: Box, other: Box) -> float:
+    width, height = (
+        max(0, min(one[n] + one[n + 2], other[n] + other[n + 2]) - max(one[n], other[n]))
+        for n in (0, 1)
+    )
+    return width * height / max(1, one[2] * one[3] + other[2] * other[3] - width * height)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import get_args
 
 from cueboard.core.records import Record
-from cueboard.verify.findings import Audit, Cause, Component, Defect, Verification
+from cueboard.verify.findings import Audit, Cause, Verification
 
 _EXAMPLES = 3
 
 
 class Cluster(Record):
-    component: Component
-    defect: Defect
+    component: str
+    defect: str
     clips: int
     findings: int
     examples: tuple[str, ...]
@@ -53,9 +53,9 @@ class Blame(Record):
 
 def add_up(audits: Iterable[Audit], verification: Verification, *, stale: bool) -> Blame:
     totals: Counter[str] = Counter()
-    clips: Counter[tuple[Component, Defect]] = Counter()
-    findings: Counter[tuple[Component, Defect]] = Counter()
-    examples: dict[tuple[Component, Defect], list[str]] = defaultdict(list)
+    clips: Counter[tuple[str, str]] = Counter()
+    findings: Counter[tuple[str, str]] = Counter()
+    examples: dict[tuple[str, str], list[str]] = defaultdict(list)
     errors: dict[Cause, Counter[str]] = defaultdict(Counter)
     for audit in (one for one in audits if one.audited):
         own = Counter((finding.component, finding.defect) for finding in audit.findings)

@@ -10,8 +10,10 @@ from cueboard.pipeline.prediction import Prediction, Vote
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.probabilities import Probabilities, scaled_to_one
 from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.integrator import INTEGRATOR
+from cueboard.sources.paper_precedent import FUSED
+from cueboard.sources.registry import PRIOR
 
-PRIOR = "prior"
 _HAIR = 1e-9  # a lead so small is rounding, which depends on the order of the labels
 
 
@@ -68,16 +70,16 @@ class CountedDecision:
         said: dict[str, Counter[str]] = defaultdict(Counter)
         for claim in answer.board:
             said[claim.agent].update([claim.emotion] if claim.emotion else [])
-        said["precedent"].update(label for one in answer.precedents for label in one.labels)
+        said[FUSED.name].update(label for one in answer.precedents for label in one.labels)
         tallies = {source: vocabulary.tally(counts) for source, counts in said.items()}
         self._odds = {source: odds for source, odds in tallies.items() if odds}
         self._first = answer.labels[0]
         self._followed = self._count(None)[0] in vocabulary.candidates_for(self._first)
         self.choices: Mapping[str, str] = _choices(self._odds)
-        self.heeded = [*self._odds, "integrator"]
+        self.heeded = [*self._odds, INTEGRATOR.name]
 
     def outcome(self, without: str | None) -> tuple[str | None, Probabilities]:
-        counted = without == "integrator" or (without is not None and self._followed)
+        counted = without == INTEGRATOR.name or (without is not None and self._followed)
         winner, shares = self._count(without if counted else None)
         return (winner if counted else self._first), shares
 

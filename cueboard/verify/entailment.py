@@ -70,7 +70,7 @@ def trials_of(answer: Prediction, transcript: str) -> list[Trial]:
     trials = []
     for claim in atomic_claims(answer.description):
         if (words := _without_quotations(claim, transcript)) is None:
-            trials.append(Trial(claim, None, [Premise("transcript", "lexical", transcript)]))
+            trials.append(Trial(claim, None, [Premise("transcript", "words", transcript)]))
             continue
         ids = [key for key in named_ids(words) if key in evidence] or cited
         words, chosen = pointed_at(words, [evidence[key] for key in ids if key in evidence])

@@ -1,37 +1,13 @@
 """What a verification stores: for each clip, its findings and the score of each claim."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import Field, computed_field
 
 from cueboard.core.records import ModelUsed, Record
 from cueboard.scoring.evaluation import Evaluation
+from cueboard.sources.registry import SOURCES
 
-Component = Literal[
-    "visual",
-    "acoustic",
-    "lexical",
-    "integrator",
-    "critic",
-    "baseline",
-    "retrieval",
-    "decision",
-    "transcriber",
-    "media",
-    "none",
-]
-CitationDefect = Literal[
-    "no_such_frame",
-    "no_face",
-    "span_outside",
-    "wrong_pitch",
-    "wrong_energy",
-    "wrong_rate",
-    "not_verbatim",
-    "hash_mismatch",
-    "invalid_reference",
-    "unresolved_citation",
-]
 Cause = Literal[
     "misled",
     "overruled_a_source",
@@ -42,13 +18,37 @@ Cause = Literal[
     "failed",
     "not_read",  # only in views; it is stored as `failed`
 ]
-CheckDefect = Literal[CitationDefect, "opposite_precedents", "unsupported_claim"]  # the paper's
-Defect = Literal[CheckDefect, Cause, "not_from_votes", "other_transcript", "moved", "changed"]
+
+
+# The paper's checks.
+CHECK_DEFECTS = {
+    **{defect: meaning for source in SOURCES for defect, meaning in source.defects.items()},
+    "hash_mismatch": "the hash is not that of what is cited",
+    "invalid_reference": "a malformed claim, or a precedent not in the index",
+    "unresolved_citation": "the description cites an unknown id, or none",
+    "opposite_precedents": "every precedent opposes the board's valence",
+    "unsupported_claim": "the claim does not follow from what is cited",
+}
+MEANINGS = {
+    **CHECK_DEFECTS,
+    "not_from_votes": "the label is not what the stored votes give",
+    "other_transcript": "the quotation is not heard a second time",
+    "moved": "the recording is not where it was",
+    "changed": "the recording has changed since the run",
+    "misled": "right without one source",
+    "overruled_a_source": "a source had the answer, and was overruled",
+    "no_source_had_it": "no source had the answer",
+    "not_in_index": "no source had it, and the index lacks the label",
+    "not_offered": "the run's --labels lack the gold label",
+    "no_votes": "a single call, with no sources to replay",
+    "failed": "the clip has no answer",
+    "not_read": "the clip was not read yet",
+}
 
 
 class Finding(Record):
-    component: Component
-    defect: Defect
+    component: str
+    defect: str
     claim: str | None = None
     """The id of a claim or precedent, a sentence of the description, or a source of votes."""
     expected: str
@@ -97,7 +97,7 @@ class Audit(Record):
     @property
     def faulted(self) -> bool:
         """Whether the paper's checks, without replay, find a fault."""
-        return any(finding.defect in get_args(CheckDefect) for finding in self.findings)
+        return any(finding.defect in CHECK_DEFECTS for finding in self.findings)
 
 
 class Verification(Record):
@@ -107,31 +107,3 @@ class Verification(Record):
     inputs: int
     scores: Evaluation | None
     """With gold labels. Its lists of names are left empty."""
-
-
-MEANINGS: dict[Defect, str] = {
-    "no_such_frame": "the cited frame does not exist",
-    "no_face": "no face is where it is cited",
-    "span_outside": "the cited span is outside the sound",
-    "wrong_pitch": "the reported pitch is over 15% off",
-    "wrong_energy": "the reported energy is over 15% off",
-    "wrong_rate": "the reported rate is over 15% off",
-    "not_verbatim": "the quotation was not said",
-    "hash_mismatch": "the hash is not that of what is cited",
-    "invalid_reference": "a malformed claim, or a precedent not in the index",
-    "unresolved_citation": "the description cites an unknown id, or none",
-    "opposite_precedents": "every precedent opposes the board's valence",
-    "unsupported_claim": "the claim does not follow from what is cited",
-    "not_from_votes": "the label is not what the stored votes give",
-    "other_transcript": "the quotation is not heard a second time",
-    "moved": "the recording is not where it was",
-    "changed": "the recording has changed since the run",
-    "misled": "right without one source",
-    "overruled_a_source": "a source had the answer, and was overruled",
-    "no_source_had_it": "no source had the answer",
-    "not_in_index": "no source had it, and the index lacks the label",
-    "not_offered": "the run's --labels lack the gold label",
-    "no_votes": "a single call, with no sources to replay",
-    "failed": "the clip has no answer",
-    "not_read": "the clip was not read yet",
-}

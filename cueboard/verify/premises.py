@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cueboard.backbone.weights import AGENT_BEHIND
+from cueboard.core.records import Modality
 from cueboard.index.entry import Precedent
 from cueboard.scoring.lexicon import (
     as_adjective,
@@ -18,66 +18,43 @@ from cueboard.scoring.lexicon import (
     emotions_asserted,
     family_of,
 )
-from cueboard.sources.board import AgentName, Claim, QuoteCitation
+from cueboard.sources.board import Claim, QuoteCitation
+from cueboard.sources.registry import matched_by
+from cueboard.sources.wording import WORDING
 from cueboard.verify.atomic import atomic_claims
 
-_NAMED: dict[AgentName, re.Pattern[str]] = {
-    "visual": re.compile(
-        r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw"
-        r"|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
-    ),
-    "acoustic": re.compile(
-        r"\b(voices?|vocal(ly)?|acoustic|pitch(ed)?|volume|loud(ly)?|pace"
-        r"|tone|intonation|prosody)\b"
-    ),
-    "lexical": re.compile(
-        r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical"
-        r"|says?|said|saying|(?<!body )language|tone(?! of))\b"
-    ),
-}
 _FEATURES = [re.compile(rf"\b({one})\b") for one in ("mouth|lips", "eyes?", "(eye)?brows?")]
 _FEELING = re.compile(
     r"(?:the \w+|they|he|she) (?:(?:seem|look|sound|feel|appear|suggest)s?|is|are|may be) "
     r"(\w+|no marked emotion)"
 )
-_SIGNAL = {
-    "visual": ("The face suggests", "looks"),
-    "acoustic": ("The voice suggests", "sounds"),
-    "lexical": ("The words suggest", "seems"),
-}
-_LIKENESS = {
-    "visual": "The face is like the faces of other {0} people. Precedents that look alike",
-    "acoustic": "The voice is like the voices of other {0} speakers. Precedents that sound alike",
-    "lexical": "The words are like those of other {0} speakers. Precedents that are worded alike",
-    None: "The recording is like those of other {0} speakers. Similar precedents",
-}
 
 
 @dataclass(frozen=True)
 class Premise:
     id: str
-    about: AgentName | None
+    about: Modality | None
     text: str
 
 
 def premises_of(evidence: Claim | Precedent) -> list[Premise]:
     if isinstance(evidence, Precedent):
         # Its description is of another recording, so only its labels say anything of this one.
-        about = AGENT_BEHIND.get(f"precedent:{evidence.channel}")
+        about = matched_by(evidence)
         return [
             Premise(evidence.id, about, text)
             for label in evidence.labels
             for word in dict.fromkeys([as_adjective(label), family_of(label)])
             for text in (
-                f"{_LIKENESS[about].format(word)} were labelled {word}.",
+                f"{_likeness(about).format(word)} were labelled {word}.",
                 _reading(about, as_noun(word), word),
             )
         ]
     texts = [_cue(evidence)]
     if evidence.emotion:
         named = evidence.reading.removeprefix("suggests ")
-        texts.append(_reading(evidence.agent, named, as_adjective(evidence.emotion)))
-    return [Premise(evidence.id, evidence.agent, text) for text in texts]
+        texts.append(_reading(evidence.about, named, as_adjective(evidence.emotion)))
+    return [Premise(evidence.id, evidence.about, text) for text in texts]
 
 
 def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
@@ -90,7 +67,7 @@ def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
 
 def _focused(premise: Premise, words: str) -> Premise:
     """Beside wide eyes, a small model takes furrowed brows for raised ones."""
-    features = [one for one in _FEATURES if premise.about == "visual" and one.search(words)]
+    features = [one for one in _FEATURES if premise.about == "picture" and one.search(words)]
     clauses = atomic_claims(premise.text) if features else []
     told = [clause for clause in clauses if any(one.search(clause.casefold()) for one in features)]
     return replace(premise, text=f"{'. '.join(told)}.") if told else premise
@@ -98,13 +75,13 @@ def _focused(premise: Premise, words: str) -> Premise:
 
 def _of_its_signal(words: str, premises: Sequence[Premise]) -> list[Premise]:
     """So that an angry voice cannot vouch for an angry face."""
-    if named := {agent for agent, tell in _NAMED.items() if tell.search(words)}:
+    if named := {about for about, own in WORDING.items() if own.mentions.search(words)}:
         return [one for one in premises if one.about in named]
     if re.search(r"\blooks?\b(?! like| as)", words):
-        return [one for one in premises if one.about in ("visual", None)]
+        return [one for one in premises if one.about in ("picture", None)]
     # Written words can sound angry too, but only where nothing was heard.
-    if re.search(r"\bsounds?\b", words) and any(one.about == "acoustic" for one in premises):
-        return [one for one in premises if one.about in ("acoustic", None)]
+    if re.search(r"\bsounds?\b", words) and any(one.about == "sound" for one in premises):
+        return [one for one in premises if one.about in ("sound", None)]
     return list(premises)
 
 
@@ -113,11 +90,17 @@ def _cue(claim: Claim) -> str:
     if isinstance(claim.citation, QuoteCitation):
         who = "Earlier, someone said" if claim.cites_earlier_turn else "The speaker says"
         return f'{who} the words "{claim.citation.quote}". {cue}'
-    return f"The speaker's face is in view. {cue}" if claim.agent == "visual" else cue
+    return f"The speaker's face is in view. {cue}" if claim.about == "picture" else cue
 
 
-def _reading(about: AgentName | None, noun: str, adjective: str) -> str:
+def _reading(about: Modality | None, noun: str, adjective: str) -> str:
     if about is None:
         return f"The speaker seems {adjective}."
-    suggests, verb = _SIGNAL[about]
-    return f"{suggests} {noun}. The speaker {verb} {adjective}."
+    own = WORDING[about]
+    return f"{own.suggests} {noun}. The speaker {own.seems} {adjective}."
+
+
+def _likeness(about: Modality | None) -> str:
+    if about is None:
+        return "The recording is like those of other {0} speakers. Similar precedents"
+    return f"{WORDING[about].resembles}. Precedents that {WORDING[about].alike}"

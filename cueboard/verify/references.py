@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from cueboard.core.roles import BASELINE
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.critic import invented_quotations
 from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.lexicon import emotions_asserted, valence
-from cueboard.sources.board import CITES, ID_LETTERS
+from cueboard.sources.board import id_letter
+from cueboard.sources.integrator import INTEGRATOR
+from cueboard.sources.precedent import RETRIEVAL
+from cueboard.sources.registry import AGENTS
 from cueboard.verify.findings import Finding
 from cueboard.verify.pointers import named_ids
 
@@ -24,7 +28,7 @@ def cited_ids(answer: Prediction) -> list[str]:
 def check_board(answer: Prediction) -> Iterator[Finding]:
     uses = Counter(claim.id for claim in answer.board)
     for claim in answer.board:
-        letter, kind = ID_LETTERS[claim.agent], CITES[claim.agent]
+        letter, kind = id_letter(claim.agent), AGENTS[claim.agent].cites
         if not isinstance(claim.citation, kind):
             expected = f"a citation of {', '.join(kind.model_fields)}"
             found = f"one of {', '.join(type(claim.citation).model_fields)}"
@@ -48,7 +52,7 @@ def check_citations(answer: Prediction) -> Iterator[Finding]:
     cited = cited_ids(answer)
     for key in [one for one in cited if one not in ids] if cited else [None]:
         yield Finding(
-            component="integrator",
+            component=INTEGRATOR.name,
             defect="unresolved_citation",
             claim=key,
             expected=f"one of {', '.join(ids)}",
@@ -61,7 +65,7 @@ def check_description(answer: Prediction, transcript: str) -> Iterator[Finding]:
         answer.description, transcript, answer.board, answer.labels
     ):
         yield Finding(
-            component="integrator" if answer.board else "baseline",
+            component=INTEGRATOR.name if answer.board else BASELINE.name,
             defect="not_verbatim",
             claim="description",
             expected="words from the transcript",
@@ -75,7 +79,7 @@ def check_precedents(
     for precedent in answer.precedents:
         if not is_indexed(precedent):
             yield Finding(
-                component="retrieval",
+                component=RETRIEVAL,
                 defect="invalid_reference",
                 claim=precedent.id,
                 expected="an entry of the run's index",
@@ -89,7 +93,7 @@ def check_valence(answer: Prediction) -> Iterator[Finding]:
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     if board and leans == {-board}:
         yield Finding(
-            component="retrieval",
+            component=RETRIEVAL,
             defect="opposite_precedents",
             claim=", ".join(one.id for one in answer.precedents),
             expected=f"some precedent that is not {_VALENCES[-board]}, "

@@ -8,17 +8,12 @@ from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.correct import Judge
 from cueboard.scoring.prevailing import TimedLabel, prevailing
 from cueboard.scoring.vocabulary import Vocabulary
-from cueboard.verify.decisions import PRIOR, CountedDecision, PooledDecision, StoredDecision
-from cueboard.verify.findings import Cause, Component, Finding, Replayed
+from cueboard.sources.integrator import INTEGRATOR
+from cueboard.sources.precedent import RETRIEVAL
+from cueboard.sources.registry import PRIOR, source_named
+from cueboard.verify.decisions import CountedDecision, PooledDecision, StoredDecision
+from cueboard.verify.findings import Cause, Finding, Replayed
 
-_COMPONENTS: dict[str, Component] = {
-    "visual": "visual",
-    "acoustic": "acoustic",
-    "lexical": "lexical",
-    "integrator": "integrator",
-    "precedent": "retrieval",
-    PRIOR: "decision",
-}
 _TRACE = 1e-9
 _UNDECIDED = ""
 
@@ -52,11 +47,9 @@ class Replay:
     def explain(self, answer: Prediction, gold: tuple[str, ...]) -> Explanation:
         wrong, replays = answer.labels[0], list[Replayed]()
 
-        def because(
-            cause: Cause, why: str, source: str | None, otherwise: Component
-        ) -> Explanation:
+        def because(cause: Cause, why: str, source: str | None, otherwise: str) -> Explanation:
             finding = Finding(
-                component=_COMPONENTS[source.partition(":")[0]] if source else otherwise,
+                component=_component(source) if source else otherwise,
                 defect=cause,
                 claim=source,
                 expected=" or ".join(gold),
@@ -88,11 +81,11 @@ class Replay:
         if knew := dict.fromkeys(who for who, label in choices if self.judge.matched(label, gold)):
             why = f"The right answer was overruled; it came from {', '.join(knew)}.{blame}"
             return because(
-                "overruled_a_source", why, decisive, "decision" if answer.prior else "integrator"
+                "overruled_a_source", why, decisive, "decision" if answer.prior else INTEGRATOR.name
             )
         if self.index_labels is not None and not self._index_has(gold):
             why = "No source had the right answer, and the index has no such label."
-            return because("not_in_index", why, None, "retrieval")
+            return because("not_in_index", why, None, RETRIEVAL)
         index = "the run had no index" if self.index_labels is None else "the index has that label"
         why = f"No source had the right answer; {index}.{blame}"
         return because("no_source_had_it", why, decisive, "none")
@@ -157,3 +150,7 @@ class Replay:
                 known = [one for label in known for one in self.vocabulary.candidates_for(label)]
             self._indexed[gold] = any(self.judge.matched(label, gold) for label in known)
         return self._indexed[gold]
+
+
+def _component(source: str) -> str:
+    return "decision" if source == PRIOR else source_named(source).component

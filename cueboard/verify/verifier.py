@@ -1,8 +1,8 @@
 """The audit of one clip: deterministic checks, entailment, and replay if it is wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cueboard.backbone.entailment import THRESHOLD
 from cueboard.core.clip import Clip
@@ -10,19 +10,22 @@ from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError
 from cueboard.core.hardware import compute
+from cueboard.core.messages import quoted_start
+from cueboard.core.quotations import QUOTATION, is_from
 from cueboard.index.entry import Precedent
 from cueboard.media.finder import Lost, MediaFinder
+from cueboard.media.fresh import FreshSignals
 from cueboard.media.opened import OpenedClip
 from cueboard.media.signals import SignalReader
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.scoring.lexicon import emotions_asserted, family_of
-from cueboard.sources.board import CITES
+from cueboard.sources.integrator import INTEGRATOR
+from cueboard.sources.registry import source_named
+from cueboard.sources.witness import Witness
 from cueboard.verify import references
 from cueboard.verify.entailment import Entailment, Trial, trials_of
 from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
-from cueboard.verify.signal_checks import check_signal, check_transcript
-from cueboard.verify.witness import Witness
 
 Placed = TypeVar("Placed", Finding, ClaimScore)
 
@@ -55,21 +58,22 @@ class Verifier:
         ]
 
     def _check(self, case: Case) -> tuple[list[Finding], list[list[Trial]]]:
-        source, findings = self._open(case)
+        opened, findings = self._open(case)
         drafts = []
         for answer in case.result.answers:
-            witness = Witness(self.reader, source, answer) if source else None
+            times = answer.start, answer.end
+            media = FreshSignals(self.reader, opened, times, answer.media) if opened else None
             words = case.clip.text or answer.transcript
             # The description's writer may repeat what the board quotes; an agent answers for that.
             said = " … ".join([words, *answer.quotes])
+            witness = Witness(words, answer.earlier, media)
             found = [
-                finding
+                Finding(component=claim.agent, claim=claim.id, **fault._asdict())
                 for claim in answer.board
-                if isinstance(claim.citation, CITES[claim.agent])
-                for finding in check_signal(claim, witness, words, answer.earlier)
+                for fault in source_named(claim.agent).check(claim, witness)
             ]
-            if witness and not (case.clip.text or answer.subtitles):
-                found += check_transcript(answer, witness)
+            if media and not (case.clip.text or answer.subtitles):
+                found += _check_transcript(answer, media)
             found += references.check_board(answer)
             found += references.check_citations(answer)
             found += references.check_description(answer, said)
@@ -78,7 +82,7 @@ class Verifier:
             found += self.replay.check_decision(answer)
             findings += _placed(found, answer, case)
             drafts.append(trials_of(answer, said) if answer.board else [])
-            self.unlike_decodings += bool(witness and not witness.decodes_alike)
+            self.unlike_decodings += bool(media and not media.decodes_alike)
         return findings, drafts
 
     def _open(self, case: Case) -> tuple[OpenedClip | None, list[Finding]]:
@@ -120,6 +124,18 @@ class Verifier:
         return case.judged.model_copy(update=more)
 
 
+def _check_transcript(answer: Prediction, media: FreshSignals) -> Iterator[Finding]:
+    """Words that were quoted from the stored transcript must be heard a second time."""
+    quotations = (*answer.quotes, *QUOTATION.findall(answer.description))
+    if any(is_from(one, answer.transcript) and not is_from(one, media.heard) for one in quotations):
+        yield Finding(
+            component="transcriber",
+            defect="other_transcript",
+            expected=f"what is heard now, {quoted_start(media.heard)}",
+            found=quoted_start(answer.transcript),
+        )
+
+
 def _placed(records: Sequence[Placed], answer: Prediction, case: Case) -> list[Placed]:
     start = answer.start if case.result.timeline else None
     return [record.model_copy(update={"start": start}) for record in records]
@@ -131,7 +147,7 @@ def _unsupported(claim: ClaimScore, words: Sequence[str], opening: ClaimScore) -
     handed = claim is opening and any(named == {family_of(word)} for word in words)
     against = f"{claim.score:.2f}, against {claim.against}"
     return Finding(
-        component="decision" if handed else "integrator",
+        component="decision" if handed else INTEGRATOR.name,
         defect="unsupported_claim",
         claim=claim.claim,
         expected=f"support of at least {THRESHOLD} from what is cited",
@@ -142,5 +158,5 @@ def _unsupported(claim: ClaimScore, words: Sequence[str], opening: ClaimScore) -
 def _failed(result: Failure) -> Finding:
     """A clip fails for want of a usable answer, for its file, or because it was never read."""
     roles = (one.role for one in reversed(result.malformed) if one.fault in result.error)
-    component: Any = next(roles, "none")
+    component = next(roles, "none")
     return Finding(component=component, defect="failed", expected="an answer", found=result.error)

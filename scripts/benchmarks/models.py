@@ -35,11 +35,11 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     from cueboard.core.concurrency import for_each
     from cueboard.core.cost import Meter
     from cueboard.core.progress import Progress
-    from cueboard.core.settings import load_settings
     from cueboard.formats.inputs import gather_clips
     from cueboard.index.store import STARTER, read_index
     from cueboard.media.container import probe
     from cueboard.media.frames import sample_frames
+    from cueboard.pipeline.config import load_settings
     from cueboard.pipeline.models import Models
     from cueboard.runs.store import writing_run
     from cueboard.scoring.vocabulary import Vocabulary

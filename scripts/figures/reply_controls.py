@@ -17,15 +17,15 @@ from cueboard.backbone.protocol import Backbone, Prompt
 from cueboard.backbone.roles import open_backbones
 from cueboard.core.concurrency import together
 from cueboard.core.hub import fetch
-from cueboard.core.settings import load_settings
+from cueboard.core.roles import COUNCIL
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.reply.council import Council
-from cueboard.dialogue.reply.debate import ROLE
 from cueboard.dialogue.reply.personas import MEMBERS, Member
 from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.metric import unit
 from cueboard.index.paper_features import DescriptionEncoder
 from scripts.figures.results_page import record
+from cueboard.pipeline.config import load_settings
 
 MESSAGES = (
     "I lost my job today and I have not told my family.",
@@ -74,7 +74,7 @@ async def preferred(message: str, one: str, other: str, judge: Backbone) -> floa
 
 async def compare(own: Options, judging: Options) -> None:
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(**own), cleanup)).open(ROLE)
+        await (models := DialogueModels(load_settings(**own), cleanup)).open(COUNCIL)
 
         async def replies_of(members: Sequence[Member]) -> list[Reply]:
             asked = (Council(models, members=members).answer(message) for message in MESSAGES)
@@ -86,16 +86,16 @@ async def compare(own: Options, judging: Options) -> None:
         encoder = DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), models.hardware)
         settings = load_settings(**judging)
         backbones, _ = await open_backbones(
-            [ROLE], settings, models.hardware, {}, cleanup, models.opened
+            [COUNCIL], settings, models.hardware, {}, cleanup, models.opened
         )
         print(
-            f"{len(MESSAGES)} messages, judged by {backbones[ROLE].name}; ± is the standard error"
+            f"{len(MESSAGES)} messages, judged by {backbones[COUNCIL.name].name}; ± is the standard error"
         )
         rows = []
         for name, each in replies.items():
             pairs = zip(MESSAGES, each, replies["single agent"], strict=True)
             wins = await together(
-                preferred(m, a.answer, b.answer, backbones[ROLE]) for m, a, b in pairs
+                preferred(m, a.answer, b.answer, backbones[COUNCIL.name]) for m, a, b in pairs
             )
             distance = f"{spread(each, COUNCILS[name], encoder):.2f}" if COUNCILS[name] else ""
             seconds = sum(cost.seconds for one in each for cost in one.cost.values()) / len(each)

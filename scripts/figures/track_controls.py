@@ -26,13 +26,13 @@ from cueboard.backbone.roles import open_backbones
 from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
 from cueboard.core.records import Record
-from cueboard.core.settings import load_settings
+from cueboard.core.roles import TRACKER
 from cueboard.core.turns import called
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, Levels, in_words
-from cueboard.dialogue.track.scene import ROLE
 from cueboard.dialogue.track.theory import GROUPS
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
+from cueboard.pipeline.config import load_settings
 from cueboard.report.talk import change_text
 from scripts.figures.results_page import record
 
@@ -99,7 +99,7 @@ async def of_baseline(name: str, dialogue: Dialogue, asker: Asker) -> list[Entry
             shown = situation(dialogue, number, state)
             asked = f"{shown}\nHow do the emotions of {called(turn.speaker)} change? {instruction}"
             update = await asker.billing(name).form(
-                ROLE, Prompt(asked), form, 100 + 50 * len(fields)
+                TRACKER, Prompt(asked), form, 100 + 50 * len(fields)
             )
             given: dict[str, Any] = (
                 update.model_dump() if update else {"change": dict.fromkeys(EMOTIONS, 0)}
@@ -128,7 +128,7 @@ async def compare(
     dialogues: Sequence[Dialogue], states: Sequence[TurnState], own: Options, judging: Options
 ) -> None:
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(**own), cleanup)).open(ROLE)
+        await (models := DialogueModels(load_settings(**own), cleanup)).open(TRACKER)
         asker = models.asker(meter := Meter())
         systems = {"track": (tracked := of_track(dialogues, states))}
         for name in BASELINES:
@@ -141,14 +141,14 @@ async def compare(
         ]
         settings = load_settings(**judging)
         backbones, _ = await open_backbones(
-            [ROLE], settings, models.hardware, {}, cleanup, models.opened
+            [TRACKER], settings, models.hardware, {}, cleanup, models.opened
         )
-        print(f"{len(tracked)} turns, judged by {backbones[ROLE].name}")
+        print(f"{len(tracked)} turns, judged by {backbones[TRACKER.name].name}")
         seconds = {name: cost.seconds for name, cost in meter.stages.items()}
         seconds["track"] = sum(one.seconds for one in states)
         rows = []
         for name, entries in systems.items():
-            table = np.array([await marks(entry, backbones[ROLE]) for entry in entries])
+            table = np.array([await marks(entry, backbones[TRACKER.name]) for entry in entries])
             error = np.nanstd(table[:, -1]) / len(table) ** 0.5
             print(f"{name}: the overall mark's standard error is {error:.2f}", flush=True)
             pace = f"{seconds[name] / len(entries):.1f}" if name in seconds else ""

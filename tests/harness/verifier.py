@@ -16,7 +16,7 @@ from cueboard.backbone.scorers import open_scorer
 from cueboard.core.concurrency import wait_for
 from cueboard.core.hardware import find_hardware
 from cueboard.core.labels import parse_labels
-from cueboard.core.settings import load_settings
+from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.decision import labels_for
 from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote

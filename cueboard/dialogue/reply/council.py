@@ -11,11 +11,13 @@ from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError
 from cueboard.core.hardware import compute
 from cueboard.core.hub import fetch
+from cueboard.core.roles import COUNCIL
+from cueboard.core.settings import ReplySettings
 from cueboard.core.textfile import printable
 from cueboard.core.turns import Turn, shortened
 from cueboard.dialogue.history import History
 from cueboard.dialogue.models import DialogueModels
-from cueboard.dialogue.reply.debate import ROLE, Chamber, Watcher, latest
+from cueboard.dialogue.reply.debate import Chamber, Watcher, latest
 from cueboard.dialogue.reply.grounded import Grounded
 from cueboard.dialogue.reply.library import Library
 from cueboard.dialogue.reply.passages import Passage
@@ -24,8 +26,8 @@ from cueboard.dialogue.reply.personas import MEMBERS, Member
 from cueboard.dialogue.reply.question import Question
 from cueboard.dialogue.reply.records import Debate, Exchange, Message
 from cueboard.dialogue.reply.synthesis import ASSISTANT, USER, opening_of, synthesise
-from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.paper_features import DescriptionEncoder
+from cueboard.sources.paper_precedent import DescriptionChannel
 
 MAX_MESSAGE = 5_000
 MAX_PICTURES = 8
@@ -37,9 +39,9 @@ DocumentSearch = tuple[Library, Scorer]
 
 
 async def open_document_search(
-    passages: Sequence[Passage], models: DialogueModels
+    passages: Sequence[Passage], models: DialogueModels[ReplySettings]
 ) -> DocumentSearch:
-    name = models.settings.encoders.get("description", DEFAULT_ENCODERS["description"])
+    name = models.settings.encoders.get(DescriptionChannel.name, DescriptionChannel.model)
     encoder = await compute(lambda: DescriptionEncoder(fetch(name), models.hardware))
     scorer = await open_scorer(models.settings, models.hardware, models.cleanup)
     models.used["entailment"] = scorer.used
@@ -49,7 +51,7 @@ async def open_document_search(
 class Council:
     def __init__(
         self,
-        models: DialogueModels,
+        models: DialogueModels[ReplySettings],
         search: DocumentSearch | None = None,
         members: Sequence[Member] = MEMBERS,
     ) -> None:
@@ -64,9 +66,9 @@ class Council:
         """A message that fails leaves no trace in the conversation."""
         asker = self._models.asker(meter := Meter())
         message = await self._message(given, pictures, asker)
-        await self._models.open(ROLE)
+        await self._models.open(COUNCIL)
         said = asker.prompts.render("reply/message", message=message).text
-        history = await self._history.then(Turn(turn=0, speaker=USER, text=said), asker, ROLE)
+        history = await self._history.then(Turn(turn=0, speaker=USER, text=said), asker, COUNCIL)
         opening = opening_of(history, asker)
         debate, grounded = Debate(), await self._grounded(message, asker)
 
@@ -83,7 +85,7 @@ class Council:
         else:
             reply = await synthesise(history, shortened(message.text), debate, asker)
         answered = Turn(turn=0, speaker=ASSISTANT, text=reply.answer)
-        self._history = await history.then(answered, asker, ROLE)
+        self._history = await history.then(answered, asker, COUNCIL)
         for name, view in latest(debate.rounds).items():
             self._concluded[name] = [*self._concluded[name], view][-_OWN_HISTORY:]
         return Exchange(

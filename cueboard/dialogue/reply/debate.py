@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import together
-from cueboard.core.settings import Role
+from cueboard.core.roles import COUNCIL
 from cueboard.dialogue.reply.personas import Member
 from cueboard.dialogue.reply.records import Ballot, Debate, Round
 from cueboard.scoring.probabilities import likeliest
 
-ROLE: Role = "council"
 ROUNDS = ("answer", "respond", "refine", "conclude")
 _ANSWER, _REASON = Prose(1, 56), Prose(1, 48)
 
@@ -57,7 +56,7 @@ class Chamber:
             )
             for member in self.members
         )
-        answers = await together(asker.prose(ROLE, prompt, _ANSWER) for prompt in prompts)
+        answers = await together(asker.prose(COUNCIL, prompt, _ANSWER) for prompt in prompts)
         return {m.name: answer for m, answer in zip(self.members, answers, strict=True) if answer}
 
     async def _vote(self, member: Member, final: Round) -> Ballot | None:
@@ -70,10 +69,10 @@ class Chamber:
             for heard in (self._heard(final), self._heard(dict.fromkeys(final, "…"), ""))
         )
         # Its liking for a name or a place in the list shows where no answer says anything.
-        if not (odds := await asker.odds(ROLE, prompt, others, [blank])):
+        if not (odds := await asker.probabilities(COUNCIL, prompt, others, [blank])):
             return None
         asked = {"opening": self._heard(final), "member": member, "choice": likeliest(odds)}
-        reason = await asker.prose(ROLE, asker.prompts.render("reply/reason", **asked), _REASON)
+        reason = await asker.prose(COUNCIL, asker.prompts.render("reply/reason", **asked), _REASON)
         return Ballot(voter=member.name, choice=likeliest(odds), reason=reason)
 
     def _heard(self, answers: Round, opening: str | None = None) -> str:

@@ -13,8 +13,8 @@ from cueboard.backbone.asker import Asker
 from cueboard.backbone.entailment import Scorer
 from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
+from cueboard.core.roles import COUNCIL
 from cueboard.core.sentences import split_sentences
-from cueboard.dialogue.reply.debate import ROLE
 from cueboard.dialogue.reply.passages import Passage
 from cueboard.dialogue.reply.question import Question, content_words
 from cueboard.dialogue.reply.records import CitedPassage, Debate, Reply
@@ -95,7 +95,7 @@ class Grounded:
         ]
         shown = {"notices": notices, "message": self.message, "context": self.context}
         prompt = self.asker.prompts.render(f"reply/{name}", **shown, **more)
-        return await self.asker.billing("synthesis").speech(ROLE, prompt, _SENTENCE) or ""
+        return await self.asker.billing("synthesis").speech(COUNCIL, prompt, _SENTENCE) or ""
 
     async def _sources(self, draft: str, among: Sequence[Passage]) -> list[Passage]:
         sources = {

@@ -3,8 +3,9 @@
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
+from cueboard.core.roles import COUNCIL
 from cueboard.dialogue.history import History
-from cueboard.dialogue.reply.debate import ROLE, latest
+from cueboard.dialogue.reply.debate import latest
 from cueboard.dialogue.reply.records import Debate, Reply, Round
 
 USER, ASSISTANT = "User", "Assistant"
@@ -18,17 +19,19 @@ async def synthesise(history: History, message: str, debate: Debate, asker: Aske
     if views:
         reasoning, thoughts = await both(
             *(
-                asker.prose(ROLE, asker.prompts.render(name, opening=opening, views=views), _ASIDE)
+                asker.prose(
+                    COUNCIL, asker.prompts.render(name, opening=opening, views=views), _ASIDE
+                )
                 for name in ("reply/reasoning", "reply/thoughts")
             )
         )
     shown = {"message": message, "views": views, "reasoning": reasoning}
     prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
-    answer = await asker.speech(ROLE, prompt, _ANSWER)
+    answer = await asker.speech(COUNCIL, prompt, _ANSWER)
     if answer and history.repeats(ASSISTANT, answer):
         opening = opening_of(history.without(ASSISTANT), asker)
         prompt = asker.prompts.render("reply/synthesis", opening=opening, **shown)
-        answer = await asker.speech(ROLE, prompt, _ANSWER) or answer
+        answer = await asker.speech(COUNCIL, prompt, _ANSWER) or answer
     if answer is None:
         raise asker.no_answer()
     return Reply(answer=answer, reasoning=reasoning, thoughts=thoughts, **dict(debate))

@@ -7,14 +7,16 @@ from itertools import takewhile
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
 from cueboard.core.cost import Meter
+from cueboard.core.roles import TRACKER
 from cueboard.core.sentences import split_sentences
+from cueboard.core.settings import TrackSettings
 from cueboard.core.turns import Turn
 from cueboard.dialogue.history import History
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import AT_REST, Levels, in_words, uppermost
 from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import Evidence, TurnState
-from cueboard.dialogue.track.scene import ROLE, Scene
+from cueboard.dialogue.track.scene import Scene
 from cueboard.dialogue.track.tracker import Tracker
 from cueboard.dialogue.track.trigger import TURNS_CONSIDERED
 
@@ -24,7 +26,9 @@ _REPLY = Prose(1, 96)  # a quotation counts as one sentence
 
 
 class Conversation:
-    def __init__(self, models: DialogueModels, name: str, persona: Persona | None) -> None:
+    def __init__(
+        self, models: DialogueModels[TrackSettings], name: str, persona: Persona | None
+    ) -> None:
         self.states: dict[str, Levels] = {persona.name: persona.state} if persona else {}
         self._models, self._name, self._persona = models, name, persona
         self._history, self._latest = History(_ROOM), list[Turn]()
@@ -34,7 +38,7 @@ class Conversation:
         """A long turn is heard in pieces, so that its start goes into the summary."""
         pieces = [turn.model_copy(update={"text": text}) for text in _pieces(turn.text)]
         for piece in pieces:
-            self._history = await self._history.then(piece, self._asker, ROLE)
+            self._history = await self._history.then(piece, self._asker, TRACKER)
         self._latest = [*self._latest, *pieces][-2 * TURNS_CONSIDERED :]
         return pieces[-TURNS_CONSIDERED:]
 
@@ -78,7 +82,7 @@ class Conversation:
     async def _reply(self, scene: Scene, found: TurnState) -> str:
         feeling = in_words(uppermost(found.state, found.change))
         prompt = self._asker.prompts.render("track/reply", feeling=feeling, **scene.shown)
-        return await self._asker.billing("reply").speech(ROLE, prompt, _REPLY) or ""
+        return await self._asker.billing("reply").speech(TRACKER, prompt, _REPLY) or ""
 
     def _showing(self, turns: Sequence[Turn]) -> History:
         """What is to be appraised is shown in full, though it may just have been summed up."""

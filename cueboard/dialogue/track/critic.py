@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from cueboard.backbone.asker import Asker
 from cueboard.core.quotations import QUOTATION, is_from
+from cueboard.core.roles import TRACKER
 from cueboard.dialogue.track.appraisal import Judged, tensions
 from cueboard.dialogue.track.emotions import (
     HIGHEST,
@@ -13,7 +14,7 @@ from cueboard.dialogue.track.emotions import (
 )
 from cueboard.dialogue.track.integration import by_theory
 from cueboard.dialogue.track.records import Objection, Trigger
-from cueboard.dialogue.track.scene import REFERENCES, ROLE, Scene, who
+from cueboard.dialogue.track.scene import REFERENCES, Scene, who
 from cueboard.dialogue.track.theory import THEORY
 
 _SURE_ENOUGH = 0.8  # a weak model's verdicts hover around a half
@@ -65,5 +66,5 @@ async def _untrue(trigger: Trigger, scene: Scene, asker: Asker) -> str | None:
         for told in pair
     ]
     prompt = scene.prompt(asker, "critic", event=trigger.event)
-    odds = await asker.odds(ROLE, prompt, ("yes", "no"), references)
+    odds = await asker.probabilities(TRACKER, prompt, ("yes", "no"), references)
     return "Keep to what was said." if odds and odds["no"] > _SURE_ENOUGH else None

@@ -9,12 +9,12 @@ from pathlib import Path
 from cueboard.core.concurrency import for_each
 from cueboard.core.errors import ClipError, OutageError
 from cueboard.core.progress import Progress
-from cueboard.core.settings import Settings
+from cueboard.core.roles import TRACKER
+from cueboard.core.settings import TrackSettings
 from cueboard.core.turns import Turn, same_speaker
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.conversation import Conversation
 from cueboard.dialogue.track.persona import Persona
-from cueboard.dialogue.track.scene import ROLE
 from cueboard.dialogue.track.store import Step, Terms, Tracked, unfinished, writing_track
 from cueboard.dialogue.track.transcript import Dialogue
 
@@ -27,7 +27,7 @@ async def track(
     dialogues: Sequence[Dialogue],
     persona: Persona | None,
     out: Path,
-    settings: Settings,
+    settings: TrackSettings,
     *,
     show_progress: bool,
 ) -> None:
@@ -36,7 +36,7 @@ async def track(
         store = cleanup.enter_context(writing_track(out))
         models, earlier = DialogueModels(settings, cleanup, store.connection), store.terms()
         terms = Terms(
-            settings=settings.shaping_states(),
+            settings=settings.stored([TRACKER]),
             prompts=models.prompts.track_hash,
             persona=persona,
             models=earlier.models if earlier else {},
@@ -52,7 +52,7 @@ async def track(
         if persona:
             log.info("Playing %s; turns under that name are taken as its own.", persona.name)
         if waiting := [key for key in keyed if key not in finished]:
-            await models.open(ROLE, terms.models)
+            await models.open(TRACKER, terms.models)
             terms = terms.model_copy(update={"models": models.used})
         store.begin(terms, {key: dialogue.name for key, dialogue in keyed.items()})
         cleanup.callback(store.export)
@@ -82,7 +82,7 @@ async def track(
 
 
 async def steps_of(
-    dialogue: Dialogue, persona: Persona | None, models: DialogueModels
+    dialogue: Dialogue, persona: Persona | None, models: DialogueModels[TrackSettings]
 ) -> AsyncIterator[Step]:
     """Where the transcript has the persona's own turns, those are what the others heard."""
     conversation = Conversation(models, dialogue.name, persona)

@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prompt
-from cueboard.core.settings import Role
+from cueboard.core.roles import TRACKER
 from cueboard.core.turns import Turn, called, same_speaker
 from cueboard.dialogue.history import History
 from cueboard.dialogue.track.records import Evidence
 from cueboard.dialogue.track.theory import THEORY
 from cueboard.scoring.probabilities import Probabilities
-
-ROLE: Role = "tracker"
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,9 @@ class Scene:
         """`values` may hold `notes`, which the references lack: their bias is the question's."""
         bare = values | {"notes": (), "quote": None}
         references = [scene.prompt(asker, name, **bare) for scene in REFERENCES]
-        return await asker.odds(ROLE, self.prompt(asker, name, **values), options, references)
+        return await asker.probabilities(
+            TRACKER, self.prompt(asker, name, **values), options, references
+        )
 
 
 def who(speaker: str | None) -> str:

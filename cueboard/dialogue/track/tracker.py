@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from cueboard.backbone.asker import Asker
 from cueboard.core.errors import ClipError
-from cueboard.core.settings import Settings
+from cueboard.core.settings import TrackSettings
 from cueboard.core.turns import TurnId
 from cueboard.dialogue.track import appraisal, critic, integration, trigger
 from cueboard.dialogue.track.appraisal import Judged
@@ -18,7 +18,7 @@ from cueboard.scoring.probabilities import Probabilities
 class Tracker:
     scene: Scene
     asker: Asker
-    settings: Settings
+    settings: TrackSettings
     _objections: list[Objection] = field(default_factory=list)
 
     async def update(self, dialogue: str, turn: TurnId) -> TurnState:

@@ -3,10 +3,11 @@
 from cueboard.backbone.asker import Asker
 from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import together
+from cueboard.core.roles import TRACKER
 from cueboard.core.sentences import split_sentences
 from cueboard.dialogue.track.appraisal import judge
 from cueboard.dialogue.track.records import Trigger
-from cueboard.dialogue.track.scene import ROLE, Scene, who
+from cueboard.dialogue.track.scene import Scene, who
 
 TURNS_CONSIDERED = 3
 _BYTES_A_QUOTE = 160
@@ -38,5 +39,5 @@ async def analyse(
 ) -> Trigger:
     shown = {"quote": trigger.quote, "teller": who(trigger.speaker), "objection": objection}
     prompts = (scene.prompt(asker, name, **shown) for name in ("event", "meaning"))
-    event, meaning = await together(asker.prose(ROLE, prompt, _ACCOUNT) for prompt in prompts)
+    event, meaning = await together(asker.prose(TRACKER, prompt, _ACCOUNT) for prompt in prompts)
     return trigger.model_copy(update={"event": event, "meaning": meaning})

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from cueboard.core.labels import normalise
-from cueboard.sources.board import AgentName
 
 Phrase = Annotated[str, Field(min_length=1, max_length=100)]
 Note = Annotated[str, Field(max_length=160)]
@@ -62,7 +61,7 @@ class Quoted(Form):
 class ConflictTest(Form):
     conflict: bool
     reason: Note
-    ask: AgentName | Literal["nobody"]
+    ask: Literal["visual", "acoustic", "lexical"] | Literal["nobody"]
     question: Note
 
 

@@ -1,0 +1,111 @@
+"""A user's own source: any object with a `name`, and a `vote` that gives probabilities."""
+
+import inspect
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cueboard.core.errors import ClipError, first_line
+from cueboard.core.messages import few
+from cueboard.core.records import Floats, Picture
+from cueboard.core.textfile import printable
+from cueboard.scoring.meanings import meaning_of
+from cueboard.scoring.probabilities import Probabilities, rounded, scaled_to_one
+from cueboard.sources.context import Context
+from cueboard.sources.source import Opinion, Source
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SegmentView:
+    """What a user's source is given. The arrays are its own copies."""
+
+    sound: Floats
+    """Mono at 16 kHz, with full scale at 1. Empty if the segment has none."""
+    frames: list[Picture]
+    """Evenly spread, each as height x width x RGB."""
+    faces: list[Picture]
+    """The face of the person who is read, from each of those frames that shows it."""
+    transcript: str
+
+
+class Classifier(Source):
+    """Whatever goes wrong in the user's code costs only its vote on that segment."""
+
+    def __init__(self, own: Any) -> None:
+        super().__init__(own.name)
+        self._own, self._said = own, set[str]()
+
+    async def vote(self, context: Context) -> Opinion | None:
+        from cueboard.core.hardware import compute  # imports torch
+
+        segment = _view(context)
+        try:
+            # In turn with the other models, so it is never called twice at once.
+            given = await compute(self._own.vote, segment)
+            given = await given if inspect.isawaitable(given) else given
+            return None if given is None else self._opinion(_checked(given), context)
+        except (Exception, SystemExit) as error:
+            raised = f"it raised {type(error).__name__}: " * (not isinstance(error, ClipError))
+            context.failed_votes[self.name] = cause = printable(raised + first_line(error))
+            self._say_once(type(error).__name__, f"lost its vote on a segment, as {cause}")
+            return None
+
+    def _opinion(self, given: Probabilities, context: Context) -> Opinion:
+        """Labels that it leaves out share whatever probability it leaves over."""
+        shares: Probabilities = defaultdict(
+            float, dict.fromkeys(context.vocabulary.candidates, 0.0)
+        )
+        placed = {label: _candidates_for(label, context) for label in given}
+        if unknown := [label for label, found in placed.items() if found is None]:
+            if len(unknown) == len(given):
+                raise ClipError(f"none of its labels is understood ({few(unknown)})")
+            self._say_once("labels", f"has labels that are not understood: {few(unknown)}")
+        named = {one for found in placed.values() for one in found or ()}
+        for label, share in given.items():
+            # What falls outside the run's labels says nothing for any one of them.
+            for one in (found := placed[label] or context.vocabulary.candidates):
+                shares[one] += share / len(found)
+        for one in (others := [one for one in shares if one not in named] or list(shares)):
+            shares[one] += max(0.0, 1 - sum(given.values())) / len(others)
+        return Opinion(rounded(scaled_to_one(shares)))
+
+    def _say_once(self, kind: str, message: str) -> None:
+        if kind not in self._said:
+            self._said.add(kind)
+            log.warning("The source %s %s.", self.name, message)
+
+
+def _view(context: Context) -> SegmentView:
+    signals = context.signals
+    end = signals.segment.start if "sound" in context.settings.without else signals.segment.end
+    return SegmentView(
+        sound=signals.opened.excerpt(signals.segment.start, end).copy(),
+        frames=[frame.pixels.copy() for frame in signals.frames],
+        faces=[signals.face(shot).copy() for shot in signals.shots if shot.chosen],
+        transcript=signals.transcript,
+    )
+
+
+def _checked(given: object) -> Probabilities:
+    if not isinstance(given, Mapping) or not given:
+        raise ClipError(f"it gave {repr(given)[:40]}, and not {{label: probability}} or None")
+    shares = {str(label): float(share) for label, share in given.items()}
+    if not all(math.isfinite(share) and 0 <= share <= 1 + 1e-4 for share in shares.values()):
+        raise ClipError("it gave probabilities that are not from 0 to 1")
+    return shares
+
+
+def _candidates_for(label: str, context: Context) -> list[str] | None:
+    """Empty for an emotion that is not among the run's labels; None if it is not understood."""
+    vocabulary, possible = context.vocabulary, context.retrieved.prior
+    if found := [one for one in vocabulary.candidates_for(label) if one in possible]:
+        return found
+    if not (meaning := meaning_of(label)):
+        return None
+    each = (one for word in meaning.spelled_out() for one in vocabulary.candidates_for(word))
+    return [one for one in dict.fromkeys(each) if one in possible]

@@ -1,0 +1,31 @@
+"""A source that votes by the labelled clips near a segment, in one space of the index."""
+
+from cueboard.backbone.weights import Weights
+from cueboard.sources.context import Context
+from cueboard.sources.source import Conditions, Opinion, Source
+
+RETRIEVAL = "retrieval"
+
+
+class PrecedentSource(Source):
+    def __init__(self, space: str) -> None:
+        super().__init__(f"precedent:{space}")
+        self.space = space
+
+    @property
+    def component(self) -> str:
+        return RETRIEVAL
+
+    async def vote(self, context: Context) -> Opinion | None:
+        return context.retrieved.opinions.get(self.space)
+
+    def measured_weight(self, weights: Weights, conditions: Conditions) -> float:
+        """The index measured its own, by cross-validation."""
+        own = conditions.fitted.get(self.space, 1.0)
+        return weights.indexes.get(conditions.index or "", {}).get(self.name, own)
+
+    def keep_weight(
+        self, weights: Weights, conditions: Conditions, fitted: float, alone: float
+    ) -> None:
+        if conditions.index:
+            weights.indexes.setdefault(conditions.index, {})[self.name] = fitted

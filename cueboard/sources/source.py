@@ -1,0 +1,88 @@
+"""The protocol of a source of evidence: what it reads, claims, votes and checks.
+
+Pooling, calibration, replay, blame, routing and the report know a source by this alone.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from cueboard.backbone.weights import PrecedentStatus, Weights
+from cueboard.core.records import Modality
+from cueboard.core.roles import Role
+from cueboard.index.channel import Channel
+from cueboard.scoring.probabilities import Probabilities
+from cueboard.sources.board import Claim
+from cueboard.sources.witness import Fault, Witness
+
+if TYPE_CHECKING:
+    from cueboard.sources.context import Context
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A vote before it is weighted. `Vote` explains the fields."""
+
+    probabilities: Probabilities
+    support: float = 1.0
+    usual: Probabilities | None = None
+    words: Probabilities = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a source's weight depends on in one run."""
+
+    models: Mapping[str, str]
+    """The name of each role's model."""
+    index: str | None
+    """Its hash."""
+    statuses: Mapping[str, PrecedentStatus]
+    fitted: Mapping[str, float] = field(default_factory=dict)
+    """The index's own weight for each of its spaces."""
+
+
+class Source:
+    """It does nothing until a subclass says so, and stands for a user's source in a stored run."""
+
+    reads: Modality | None = None
+    """None if it reads several signals, or none of the segment's own."""
+    role: Role | None = None
+    """Set if it asks a language model. Its prompt then takes repair's rules."""
+    job: str = ""
+    """What it does, as the writer of those rules is told."""
+    channels: tuple[Channel, ...] = ()
+    """What an index must encode for it."""
+    defects: ClassVar[Mapping[str, str]] = {}
+    """What each defect that `check` finds means."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def component(self) -> str:
+        """What is blamed when it misleads."""
+        return self.name
+
+    async def claims(self, context: "Context") -> list[Claim]:
+        return []
+
+    async def vote(self, context: "Context") -> Opinion | None:
+        """Asked once every source's claims are on the board."""
+        return None
+
+    def check(self, claim: Claim, witness: Witness) -> Iterable[Fault]:
+        """Holds one of its stored claims against the signal."""
+        return ()
+
+    def measured_weight(self, weights: Weights, conditions: Conditions) -> float | None:
+        return weights.sources.get(self.name)
+
+    def presumed_weight(self, weights: Weights) -> float:
+        return 1.0
+
+    def keep_weight(
+        self, weights: Weights, conditions: Conditions, fitted: float, alone: float
+    ) -> None:
+        """Notes what `calibrate` found: beside all other sources, and beside the models alone."""
+        weights.sources[self.name] = fitted
