@@ -6,6 +6,7 @@ from cueboard.index.entry import Entry
 from cueboard.index.learn import learn
 from cueboard.index.search import Index
 from cueboard.media.identity import identify_text
+from cueboard.sources.registry import CHANNELS
 
 NO_COPIES = np.zeros(0, np.int64)
 
@@ -22,7 +23,7 @@ def learnt(labels, speakers=None, clips=None, **vectors):
     ]
     order = np.argsort([entry.identity.content for entry in entries], kind="stable")
     encoded = {
-        channel: (
+        CHANNELS[channel]: (
             np.flatnonzero(~np.isnan(own[order, 0])),
             lambda rows, own=own: own[order[rows]].astype(np.float32),
         )

@@ -10,8 +10,9 @@ from support import cli, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.prompt_set import PromptSet
-from cueboard.backbone.weights import Weights, precedent_statuses
+from cueboard.backbone.weights import Weights
 from cueboard.index.store import STARTER, read_index
+from cueboard.sources.registry import precedent_statuses
 
 LABELS = ["neutral", "happy", "sad", "angry", "fearful", "disgusted"]
 

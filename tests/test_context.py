@@ -12,7 +12,8 @@ import cueboard
 from cueboard.core.turns import called, in_order, shortened, turn_id
 from cueboard.formats.inputs import gather_clips
 from cueboard.media.sound import RATE
-from cueboard.verify.signal_checks import check_signal
+from cueboard.sources.lexical import LEXICAL
+from cueboard.sources.witness import Witness
 
 SAID = ["Alpha opens.", "Bravo answers.", "Charlie follows.", "Delta closes."]
 
@@ -50,10 +51,11 @@ def test_a_claim_on_an_earlier_turn_cites_it_and_the_verifier_checks_it(server, 
         "turn": 1,
         "speaker": "B",
     }
-    assert not check_signal(claim, None, answer.transcript, answer.earlier)
+    witness = Witness(answer.transcript, answer.earlier, None)
+    assert not list(LEXICAL.check(claim, witness))
     for wrong in ({"turn": 0}, {"turn": 3, "quote": SAID[3]}, {"speaker": "A"}):
         moved = claim.model_copy(update={"citation": claim.citation.model_copy(update=wrong)})
-        (finding,) = check_signal(moved, None, answer.transcript, answer.earlier)
+        (finding,) = LEXICAL.check(moved, witness)
         assert finding.defect == "not_verbatim"
 
 

@@ -170,7 +170,7 @@ def test_a_picture_that_is_cut_short_is_refused(portrait, tmp_path):
 
 
 def test_a_cropped_face_is_taken_whole_and_a_blank_picture_is_no_face(portrait):
-    face = Image.fromarray(crop_face(portrait, find_faces(Cascades(), portrait)[0]))
+    face = Image.fromarray(crop_face(portrait, find_faces(Cascades(), portrait)[0], 0.1))
     small = Frame(0.0, np.asarray(face.resize((48, 48))), 1.0)
     assert find_still_faces(Cascades(), small) == [(0, 0, 48, 48)]
     for side in (48, 400):

@@ -1,21 +1,27 @@
 import asyncio
 import math
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cueboard.backbone.bias import Biases, unbiased
+from cueboard.backbone.prompt_set import PromptSet
 from cueboard.backbone.protocol import Prompt, Weighing
 from cueboard.core.cost import Cost, Meter
 from cueboard.pipeline.decision import choose_labels, decide
 from cueboard.pipeline.grounds import grounds_for
-from cueboard.pipeline.pooling import agent_vote, integrator_vote, pool
+from cueboard.pipeline.panel import weighted
+from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.scoring.wheels import Wheels
 from cueboard.sources.board import Claim
-from cueboard.sources.context import Retrieved
+from cueboard.sources.context import Context, Retrieved
+from cueboard.sources.integrator import INTEGRATOR
+from cueboard.sources.registry import AGENTS
 
 OPTIONS = ("neutral", "happy", "sad", "angry")
 CLOSED = Vocabulary(OPTIONS)
@@ -27,6 +33,24 @@ ODDS = st.lists(st.floats(0.001, 1), min_size=4, max_size=4).map(
 VOTES = st.lists(
     st.builds(Vote, source=st.just("s"), odds=ODDS, weight=st.floats(0, 2)), max_size=5
 )
+
+
+def context_of(vocabulary=CLOSED, board=(), asker=None):
+    signals = SimpleNamespace(transcript="", earlier=(), face_support=1.0)
+    return Context(signals, Retrieved(EVERYDAY), vocabulary, asker, None, board)
+
+
+def vote_of(source, context, reliability):
+    return weighted(source.name, asyncio.run(source.vote(context)), reliability)
+
+
+def claim_by(agent, odds):
+    citation = AGENTS[agent].cites.model_construct(turn=None)
+    return Claim.model_construct(agent=agent, odds=odds, citation=citation)
+
+
+def agent_vote(agent, odds, reliability):
+    return vote_of(AGENTS[agent], context_of(board=[claim_by(agent, odds)]), reliability)
 
 
 def sure_of(label, options=OPTIONS):
@@ -65,7 +89,7 @@ def test_no_evidence_leans_to_neutral():
 def test_far_from_the_precedent_confidence_falls_and_the_answer_leans_to_neutral():
     def at(nearness):
         vote = Vote(source="voice", odds=sure_of("angry"), weight=nearness, usual=EVEN)
-        return decide([], Retrieved(EVEN, votes=(vote,), nearness=nearness), CLOSED)
+        return decide([vote], Retrieved(EVEN, nearness=nearness), CLOSED)
 
     near, middling, far = at(1), at(0.6), at(0.05)
     assert [one.labels[0] for one in (near, middling, far)] == ["angry", "angry", "neutral"]
@@ -86,7 +110,7 @@ def test_a_favoured_rare_label_keeps_its_true_confidence():
     odds = {"neutral": 0.5, "happy": 0.4, "sad": 0.05, "angry": 0.05}
     votes = (Vote(source="words", odds=odds, weight=1, usual=prior),)
     plain, boosted = (
-        decide([], Retrieved(prior, votes=votes, nearness=1, rarity_boost=boost), CLOSED)
+        decide(votes, Retrieved(prior, nearness=1, rarity_boost=boost), CLOSED)
         for boost in (0, 0.5)
     )
     assert (plain.labels, boosted.labels) == (("neutral", "happy"), ("happy", "neutral"))
@@ -117,7 +141,7 @@ def test_precedent_can_bring_a_label_of_its_own():
     usual = {"bored": 0.1, "neutral": 0.5}  # rarer labels make up the rest
     voice = Vote(source="voice", odds={"bored": 0.8, "neutral": 0.1}, weight=1, usual=usual)
     prior = Vocabulary().prior(usual | {f"rare {n}": 0.004 for n in range(100)})
-    decision = decide([], Retrieved(prior, votes=(voice,), nearness=1), Vocabulary())
+    decision = decide([voice], Retrieved(prior, nearness=1), Vocabulary())
     assert decision.labels == ("bored",)
     assert decision.confidence == pytest.approx(0.7, abs=0.05)
     assert "rare 50" not in decision.prior
@@ -129,9 +153,7 @@ def test_a_label_without_precedent_lowers_the_confidence_and_never_wins():
     def answer(label):
         odds, usual = vocabulary.tally(sure_of(label)), vocabulary.tally(EVEN)
         votes = (Vote(source="voice", odds=odds, weight=1, usual=usual),)
-        decision = decide(
-            [], Retrieved(vocabulary.prior(EVEN), votes=votes, nearness=1), vocabulary
-        )
+        decision = decide(votes, Retrieved(vocabulary.prior(EVEN), nearness=1), vocabulary)
         return decision.labels[0], round(decision.confidence, 1)
 
     assert [answer("angry"), answer("sad")] == [("angry", 1.0), ("angry", 0.1)]
@@ -152,18 +174,23 @@ def test_precedent_labels_map_onto_a_closed_set():
 def test_a_description_does_not_lead_with_evidence_that_prefers_another_label():
     smiling = {"neutral": 0.35, "happy": 0.63, "sad": 0.01, "angry": 0.01}
     plain = {"neutral": 0.4, "happy": 0.2, "sad": 0.2, "angry": 0.2}
-    cited = {"cue": "", "reading": "", "citation": {"quote": ""}, "hash": None}
+
     odds = {"visual": smiling, "acoustic": plain}
-    board = tuple(Claim(agent=agent, odds=own, **cited) for agent, own in odds.items())
+    board = tuple(claim_by(agent, own) for agent, own in odds.items())
     votes = [agent_vote(agent, own, 0.5) for agent, own in odds.items()]
     decision = decide(votes, Retrieved(EVERYDAY), CLOSED)
     assert decision.labels[0] == "neutral"
-    assert grounds_for(decision, board, [], "", CLOSED).lead == "acoustic"
+    assert grounds_for(decision, context_of(board=board)).lead == "acoustic"
 
 
 def test_shades_come_only_from_the_first_labels_family():
     odds = {"angry": 0.55, "sad": 0.43, "neutral": 0.01, "happy": 0.01}
-    vote = integrator_vote(odds, ["glad", "frustrated", "annoyed"], 1)
+    asker = SimpleNamespace(
+        prompts=PromptSet(),
+        probabilities=AsyncMock(return_value=odds),
+        prose=AsyncMock(return_value="They seem glad, frustrated and annoyed."),
+    )
+    vote = vote_of(INTEGRATOR, context_of(Vocabulary(), asker=asker), 1)
     labels = decide([vote], Retrieved(Vocabulary().prior(EVEN)), Vocabulary()).labels
     assert labels == ("angry", "frustrated", "annoyed", "sad")
 

@@ -147,9 +147,9 @@ sys.addaudithook(watch)
 import cueboard
 from cueboard.core.hardware import find_hardware
 from cueboard.core.hub import fetch
-from cueboard.index.encoders import DEFAULT_ENCODERS
+from cueboard.sources.registry import CHANNELS
 from cueboard.index.paper_features import DescriptionEncoder
-DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), find_hardware()).encode("Hello")
+DescriptionEncoder(fetch(CHANNELS["description"].model), find_hardware()).encode("Hello")
 assert cueboard.run(sys.argv[1], sys.argv[2], method="quick").summary.ok == 1
 cueboard.verify(sys.argv[2])
 """

@@ -78,13 +78,13 @@ def test_a_model_is_blamed_only_for_its_own_faults(tmp_path, monkeypatch, error,
 
     monkeypatch.setattr(transformers.WhisperFeatureExtractor, "from_pretrained", load)
     with pytest.raises(SetupError, match=said):
-        VoiceEncoder(ModelFiles("some/model", "", tmp_path), find_hardware())
+        VoiceEncoder(ModelFiles("some/model", "", tmp_path), find_hardware(), 9)
 
 
 @pytest.mark.integration
 def test_a_model_of_another_kind_is_named():
     with pytest.raises(SetupError, match="dinov2-small as a Whisper model"):
-        VoiceEncoder(fetch("facebook/dinov2-small"), find_hardware())
+        VoiceEncoder(fetch("facebook/dinov2-small"), find_hardware(), 9)
 
 
 def test_an_unforeseen_exception_is_called_a_fault_and_has_its_own_status(monkeypatch, capsys):

@@ -11,12 +11,13 @@ from support import EXAMPLE, example_sound, read_rows, voices, write_manifest, w
 import cueboard
 from cueboard.formats import database
 from cueboard.formats.manifest import read_manifest
-from cueboard.index.encoders import DEFAULT_ENCODERS, Encoders
+from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Entry
 from cueboard.index.language import all_english
 from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index
 from cueboard.media.identity import Identity
 from cueboard.runs.indexing import keyed
+from cueboard.sources.registry import CHANNELS
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,7 @@ def test_other_encoders_and_later_formats_are_refused(tmp_path):
     rows = [{"text": "Oh no.", "labels": "sad"}, {"text": "Yes!", "labels": "happy"}]
     manifest, index = write_manifest(tmp_path / "m.csv", rows), tmp_path / "index"
     cueboard.build_index(manifest, index)
-    other = {"encoders": {"words": DEFAULT_ENCODERS["face"]}}
+    other = {"encoders": {"words": CHANNELS["face"].model}}
     with pytest.raises(cueboard.SetupError, match=r"another words encoder.*dinov2"):
         cueboard.run(manifest, tmp_path / "run", method="quick", index=index, **other)
     with pytest.raises(cueboard.SetupError, match="another words encoder"):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import cli, read_rows, text_rows, write_manifest
 
 import cueboard
+from cueboard.core.settings import RunSettings
 from cueboard.index.store import STARTER, read_index
-from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.prediction import Vote
 from cueboard.pipeline.scheme import understand
@@ -27,7 +27,7 @@ SAID = ("I hate you, you idiot!", "I am so happy today!", "I miss her so much.")
 
 
 def vocabulary_of(labels, **options):
-    settings = load_settings(labels=labels, **options)
+    settings = RunSettings(labels=labels, **options)
     return understand(settings, read_index(STARTER).summary).vocabulary
 
 
@@ -214,7 +214,7 @@ def test_a_label_that_no_vote_knows_never_wins(shares, nearness):
     odds = {label: share / sum(shares) for label, share in zip(usual, shares, strict=True)}
     votes = (Vote(source="voice", odds=odds, weight=nearness, usual=usual),)
     prior = Vocabulary().prior(EVERYDAY_PRIOR)
-    decision = decide([], Retrieved(prior, votes=votes, nearness=nearness), Vocabulary())
+    decision = decide(votes, Retrieved(prior, nearness=nearness), Vocabulary())
     assert set(decision.labels) <= set(usual)
 
 

@@ -17,7 +17,7 @@ from cueboard.backbone.protocol import CUT_OFF, Json, Prompt, Prose
 from cueboard.core.errors import ClipError, OutageError
 from cueboard.core.hardware import find_hardware
 from cueboard.core.hub import fetch
-from cueboard.pipeline.forms import Verdict
+from cueboard.pipeline.methods.forms import Verdict
 
 SPECIAL = "endoftext im_start im_end vision_start vision_end image_pad video_pad"
 TEMPLATE = (

@@ -15,7 +15,7 @@ from cueboard.backbone.protocol import Json, Prompt, Prose
 from cueboard.core.errors import ClipError, OutageError
 from cueboard.core.hardware import find_hardware
 from cueboard.core.hub import fetch
-from cueboard.pipeline.forms import Verdict
+from cueboard.pipeline.methods.forms import Verdict
 from cueboard.sources.reference_faces import reference_faces
 from tests.harness.plain_backbone import PlainBackbone
 

@@ -132,7 +132,7 @@ def test_media_decoded_beside_the_models_gives_the_same_result(shared, tmp_path,
     cueboard.run(rows, tmp_path / "in turn", method="quick")
     monkeypatch.setattr(
         "cueboard.pipeline.models.AsyncRecognizer",
-        lambda *parts, reads_beside: AsyncRecognizer(*parts, reads_beside=True),
+        lambda *parts, **named: AsyncRecognizer(*parts, **named | {"reads_beside": True}),
     )
     cueboard.run(rows, tmp_path / "beside", method="quick")
     assert timeless(tmp_path / "beside") == timeless(tmp_path / "in turn")

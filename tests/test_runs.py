@@ -9,7 +9,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from typing import get_type_hints
 
 import pytest
 from mock_server import MockServer
@@ -17,7 +16,7 @@ from support import cli, exported, stalled_at, text_rows, write_manifest
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RunSettings, TrackSettings
 from cueboard.pipeline.config import load_settings
 
 
@@ -183,18 +182,24 @@ def test_help_does_not_import_torch():
 def test_options_override_the_config_whose_paths_are_its_own(tmp_path):
     config = tmp_path / "c.toml"
     config.write_text('method = "cot"\nindex = "ix"\nlabels = ["a", "b"]\n[roles]\ncritic = "m"')
-    settings = load_settings(config=config, method="paper", labels=None)
+    settings = load_settings(RunSettings, {"config": config, "method": "paper", "labels": None})
     assert (settings.method, settings.labels, settings.index) == (
         "paper",
         ("a", "b"),
         tmp_path / "ix",
     )
     assert settings.roles["critic"].model == "m"
-    assert load_settings(config=config, index="none").index == "none"
+    assert load_settings(RunSettings, {"config": config, "index": "none"}).index == "none"
 
 
-def test_every_setting_is_a_typed_keyword():
-    assert get_type_hints(cueboard.Options).keys() == {"config", *Settings.model_fields}
+def test_a_job_gets_only_its_own_settings_and_stores_those_that_shape_it(tmp_path):
+    (config := tmp_path / "c.toml").write_text('rounds = 2\nskip = ["review"]\ntimeout = 5')
+    track = load_settings(TrackSettings, {"config": config, "method": "quick"})
+    assert (track.timeout, hasattr(track, "rounds")) == (5, False)
+    assert track.stored([]) == {
+        **dict.fromkeys(("model", "text_model", "server")),
+        **{"precision": "auto", "roles": {}, "skip": ["review"], "revisions": 1},
+    }
 
 
 @pytest.mark.parametrize(

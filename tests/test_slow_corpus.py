@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import time
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -14,13 +13,14 @@ from sentence_transformers import SentenceTransformer
 from support import PROGRAM, assert_cited, cli, exported, read_rows, stored_so_far, write_manifest
 
 import cueboard
-from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.media.container import probe
 from cueboard.media.frames import sample_frames
 from cueboard.scoring.lexicon import emotions_asserted, family_of
-from cueboard.verify.findings import CitationDefect
+from cueboard.sources.registry import CHANNELS
+from cueboard.verify.findings import CHECK_DEFECTS
 
 pytestmark = pytest.mark.slow
+CITATION_DEFECTS = CHECK_DEFECTS.keys() - {"opposite_precedents", "unsupported_claim"}
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def paper(figures, videos, tmp_path_factory):
 
 def test_the_small_models_own_citations_are_faulted_under_paper(paper):
     blame = cueboard.verify(paper, paper.folder.parent / "m.csv", everything=True)
-    assert {cluster.defect for cluster in blame.clusters} & set(get_args(CitationDefect))
+    assert {cluster.defect for cluster in blame.clusters} & CITATION_DEFECTS
     assert blame.wrong == round(8 * (1 - blame.verification.scores.accuracy))
 
 
@@ -103,13 +103,13 @@ def test_paper_finishes_and_retrieves_by_equal_weight_fusion(paper, figures, vid
     rows = [row | {"description": described[row["name"]].description} for row in read_rows(videos)]
     assert paper.summary.ok == 8
 
-    sentences = SentenceTransformer(DEFAULT_ENCODERS["description"])
+    sentences = SentenceTransformer(CHANNELS["description"].model)
     said, described = (
         sentences.encode([row[column] for row in rows], normalize_embeddings=True)
         for column in ("text", "description")
     )
-    processor = transformers.AutoImageProcessor.from_pretrained(DEFAULT_ENCODERS["picture"])
-    dino = transformers.AutoModel.from_pretrained(DEFAULT_ENCODERS["picture"])
+    processor = transformers.AutoImageProcessor.from_pretrained(CHANNELS["picture"].model)
+    dino = transformers.AutoModel.from_pretrained(CHANNELS["picture"].model)
     looks = []
     for row in rows:
         frames = [frame.pixels for frame in sample_frames(probe(row["path"]), 0, 30)]

@@ -1,10 +1,8 @@
 """Floors under docs/results.md: the verifier on real runs of the default models."""
 
-from typing import get_args
-
 import pytest
 
-from cueboard.verify.findings import CitationDefect
+from cueboard.verify.findings import CHECK_DEFECTS
 from tests.harness.faults import DETERMINISTIC, UNSUPPORTED
 from tests.harness.verifier import (
     SCORERS,
@@ -15,6 +13,7 @@ from tests.harness.verifier import (
     rejected,
 )
 
+CITATION_DEFECTS = CHECK_DEFECTS.keys() - {"opposite_precedents", "unsupported_claim"}
 pytestmark = pytest.mark.slow
 
 
@@ -32,7 +31,7 @@ def test_unaltered_citations_pass_and_a_misleading_source_is_named(figures, chec
     blame = errors(figures, check)
     assert (blame.audited, blame.lost) == (blame.verification.inputs, 0)
     defects = {cluster.defect for cluster in blame.clusters}
-    assert not defects & {*get_args(CitationDefect), "not_from_votes"}
+    assert not defects & {*CITATION_DEFECTS, "not_from_votes"}
     for source, rate in named_by_replay(figures, check).items():
         assert rate.hits >= 0.9 * rate.tries, source
 

@@ -10,12 +10,12 @@ from PIL import Image
 from support import EXAMPLE, assert_cited, cli, voices, write_manifest
 
 import cueboard
+from cueboard.core.settings import AllSettings
 from cueboard.dialogue.track.transcript import read_dialogues
 from cueboard.formats.inputs import gather_clips, gather_rows
 from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
 from cueboard.media import decoded
-from cueboard.pipeline.config import load_settings
 from cueboard.repair.splits import checked_and_shuffled
 from cueboard.repair.store import writing_repair
 from cueboard.runs.cells import written_row
@@ -296,7 +296,7 @@ def test_a_repair_leaves_a_long_row_out_of_its_indexes_and_names_it_once(meeting
     )
     with writing_repair(tmp_path / "repair") as store:
         for name in ("round-1", "round-2"):
-            index = store.fit_index(name, rows, load_settings(), alone=True, show=False)
+            index = store.fit_index(name, rows, AllSettings(), alone=True, show=False)
             assert [one.name for one in index.catalogue] == ["meeting@0-4"]
     assert caplog.text.count("over 30 s: meeting.") == 1
 

@@ -17,8 +17,9 @@ from cueboard.media.observations import Shot
 from cueboard.media.sound import RATE
 from cueboard.runs.store import writing_run
 from cueboard.sources.board import by_agent
-from cueboard.verify.signal_checks import check_signal
+from cueboard.sources.lexical import LEXICAL
 from cueboard.sources.tolerance import is_within_tolerance
+from cueboard.sources.witness import Witness
 from tests.harness.faults import DETERMINISTIC, changed, stored_as_run
 
 SAID = "What wonderful news! We won today."
@@ -109,8 +110,8 @@ def test_heard_words_are_heard_again_and_labels_follow_from_the_votes(tmp_path):
 def test_quotation_marks_and_spacing_are_not_misquotation():
     cited = QuoteCitation(quote="That's it. Go")
     claim = Claim(agent="lexical", cue="", reading="", citation=cited, hash=None)
-    assert not check_signal(claim, None, "That’s it.  Go now.")
-    assert check_signal(claim, None, "That is it. Go now.")
+    assert not list(LEXICAL.check(claim, Witness("That’s it.  Go now.", (), None)))
+    assert list(LEXICAL.check(claim, Witness("That is it. Go now.", (), None)))
 
 
 def test_a_frame_without_a_face_is_found_out(shared, tmp_path):

@@ -30,9 +30,9 @@ from cueboard.scoring.probabilities import (
 )
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.sources.context import Retrieved
-from cueboard.sources.opened import Opinion
 from cueboard.sources.paper_precedent import FUSED
 from cueboard.sources.registry import CHANNELS, SPACES
+from cueboard.sources.source import Opinion
 from cueboard.sources.turns_precedent import EARLIER_TURNS
 
 SHOWN = 5

@@ -35,12 +35,13 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
     from cueboard.core.concurrency import for_each
     from cueboard.core.cost import Meter
     from cueboard.core.progress import Progress
+    from cueboard.core.settings import RunSettings
     from cueboard.formats.inputs import gather_clips
     from cueboard.index.store import STARTER, read_index
     from cueboard.media.container import probe
     from cueboard.media.frames import sample_frames
-    from cueboard.pipeline.config import load_settings
     from cueboard.pipeline.models import Models
+    from cueboard.pipeline.setup import Setup
     from cueboard.runs.store import writing_run
     from cueboard.scoring.vocabulary import Vocabulary
     from tests.harness.plain_backbone import PlainBackbone
@@ -62,20 +63,21 @@ async def measure(system: str, manifest: Path, repeats: int, server: str | None)
                 model.one_call(Prompt(ONE_CALL.format(clip.text), pictures=frames), 48)
         else:
             plain = system.startswith("plain")
-            settings = load_settings(
+            settings = RunSettings(
                 device="cpu",
                 server=server,
                 concurrency=1 if plain else 16,
-                without=["picture"] if system == "text" else [],
+                without=("picture",) if system == "text" else (),
             )
             loaded = settings.model_copy(update={"method": "quick"}) if plain else settings
             models = await Models.load(loaded, {}, cleanup, clips)
             if plain:
-                roles = ("visual", "acoustic", "lexical", "integrator", "critic")
+                roles = [role.name for role in Setup.read(settings).method.roles]
                 backbones: Any = dict.fromkeys(roles, PlainBackbone(name, dtype))
                 models = replace(models, settings=settings, backbones=backbones)
             prompts = PromptSet(FROZEN if plain else None)
-            pipeline = await models.pipeline(prompts, read_index(STARTER), Vocabulary(), clips)
+            basis = Setup(settings, prompts, read_index(STARTER), None)
+            pipeline = await models.recognizer(basis, Vocabulary())
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             store, at_once = cleanup.enter_context(writing_run(folder)), pipeline.at_once
 

@@ -14,14 +14,14 @@ from pathlib import Path
 
 from cueboard.backbone import remembered
 from cueboard.backbone.prompt_set import RULES, PromptSet
-from cueboard.core.settings import Settings
+from cueboard.core.settings import RepairSettings
 from cueboard.formats import database
 from cueboard.formats.inputs import gather_rows
 from cueboard.formats.manifest import Row
+from cueboard.pipeline.setup import Setup
 from cueboard.repair.state import State
 from cueboard.repair.store import writing_repair
 from cueboard.repair.trials import TrialRunner
-from cueboard.runs.runner import open_index
 from scripts.figures.results_page import Cells, record
 from tests.harness.shared_models import use_shared_models
 
@@ -30,10 +30,10 @@ VIDEOS = Path("../shared/data/video/clips.csv")
 RULE = "Always weigh what is meant, and not only what is said.\n"
 
 
-async def measure(rows: Sequence[Row], settings: Settings, folder: Path) -> list[Cells]:
+async def measure(rows: Sequence[Row], settings: RepairSettings, folder: Path) -> list[Cells]:
     async with AsyncExitStack() as cleanup:
         store = cleanup.enter_context(writing_repair(folder))
-        store.stock(PromptSet(), open_index(settings), settings.index)
+        store.stock(PromptSet(), Setup.read(settings).index, settings.index)
         answers = cleanup.enter_context(database.writing(store.work, remembered.FORMAT))
         warm_up, start = gather_rows([EXAMPLE], None, "run"), store.start()
         trials = TrialRunner(settings, store, warm_up, {}, answers, cleanup, show_progress=False)
@@ -63,7 +63,7 @@ def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     rows = gather_rows([given.manifest], given.limit, "run")
     with tempfile.TemporaryDirectory() as folder:
-        table = asyncio.run(measure(rows, Settings(method=given.method), Path(folder)))
+        table = asyncio.run(measure(rows, RepairSettings(method=given.method), Path(folder)))
     usual = (given.manifest, given.method, given.limit) == (VIDEOS, "full", None)
     record("trial cost", table, keep=usual)
 

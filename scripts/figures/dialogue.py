@@ -11,11 +11,12 @@ from pathlib import Path
 import cueboard
 from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
-from cueboard.core.settings import load_settings
+from cueboard.core.roles import TRACKER
+from cueboard.core.settings import AllSettings
 from cueboard.dialogue.history import History
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import EMOTIONS, largest_rise
-from cueboard.dialogue.track.scene import ROLE, Scene
+from cueboard.dialogue.track.scene import Scene
 from cueboard.dialogue.track.transcript import Dialogue
 from cueboard.formats.manifest import read_manifest
 from cueboard.scoring.probabilities import likeliest
@@ -32,7 +33,7 @@ CASES = Path(__file__).resolve().parents[2] / "tests/dialogue"
 async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], float]:
     """The emotion that the same model names when asked once, with its bias removed."""
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(), cleanup)).open(ROLE)
+        await (models := DialogueModels(AllSettings(), cleanup)).open(TRACKER)
         asker = models.asker(meter := Meter())
         answers = []
         for dialogue in dialogues:
@@ -43,7 +44,7 @@ async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], fl
             )
             answers += await together(s.odds(asker, "emotion", EMOTIONS, notes=()) for s in scenes)
     return [(odds and likeliest(odds)) or None for odds in answers], meter.stages[
-        ROLE
+        TRACKER.name
     ].seconds / len(answers)
 
 

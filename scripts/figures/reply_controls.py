@@ -18,14 +18,15 @@ from cueboard.backbone.roles import open_backbones
 from cueboard.core.concurrency import together
 from cueboard.core.hub import fetch
 from cueboard.core.roles import COUNCIL
+from cueboard.core.settings import AllSettings, ReplySettings
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.reply.council import Council
 from cueboard.dialogue.reply.personas import MEMBERS, Member
-from cueboard.index.encoders import DEFAULT_ENCODERS
 from cueboard.index.metric import unit
 from cueboard.index.paper_features import DescriptionEncoder
-from scripts.figures.results_page import record
 from cueboard.pipeline.config import load_settings
+from cueboard.sources.registry import CHANNELS
+from scripts.figures.results_page import record
 
 MESSAGES = (
     "I lost my job today and I have not told my family.",
@@ -74,7 +75,7 @@ async def preferred(message: str, one: str, other: str, judge: Backbone) -> floa
 
 async def compare(own: Options, judging: Options) -> None:
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(**own), cleanup)).open(COUNCIL)
+        await (models := DialogueModels(load_settings(ReplySettings, own), cleanup)).open(COUNCIL)
 
         async def replies_of(members: Sequence[Member]) -> list[Reply]:
             asked = (Council(models, members=members).answer(message) for message in MESSAGES)
@@ -83,14 +84,13 @@ async def compare(own: Options, judging: Options) -> None:
         replies = {name: await replies_of(members) for name, members in COUNCILS.items()}
         models.settings = models.settings.model_copy(update={"debate_rounds": 1})
         unprompted = await replies_of(_UNPROMPTED)
-        encoder = DescriptionEncoder(fetch(DEFAULT_ENCODERS["description"]), models.hardware)
-        settings = load_settings(**judging)
+        encoder = DescriptionEncoder(fetch(CHANNELS["description"].model), models.hardware)
+        settings = load_settings(AllSettings, judging)
         backbones, _ = await open_backbones(
             [COUNCIL], settings, models.hardware, {}, cleanup, models.opened
         )
-        print(
-            f"{len(MESSAGES)} messages, judged by {backbones[COUNCIL.name].name}; ± is the standard error"
-        )
+        judge = backbones[COUNCIL.name].name
+        print(f"{len(MESSAGES)} messages, judged by {judge}; ± is the standard error")
         rows = []
         for name, each in replies.items():
             pairs = zip(MESSAGES, each, replies["single agent"], strict=True)

@@ -27,6 +27,7 @@ from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
 from cueboard.core.records import Record
 from cueboard.core.roles import TRACKER
+from cueboard.core.settings import AllSettings
 from cueboard.core.turns import called
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST, Levels, in_words
@@ -128,7 +129,7 @@ async def compare(
     dialogues: Sequence[Dialogue], states: Sequence[TurnState], own: Options, judging: Options
 ) -> None:
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(**own), cleanup)).open(TRACKER)
+        await (models := DialogueModels(load_settings(AllSettings, own), cleanup)).open(TRACKER)
         asker = models.asker(meter := Meter())
         systems = {"track": (tracked := of_track(dialogues, states))}
         for name in BASELINES:
@@ -139,7 +140,7 @@ async def compare(
             Entry(one.situation, other.account, other.change)
             for one, other in zip(tracked, others, strict=True)
         ]
-        settings = load_settings(**judging)
+        settings = load_settings(AllSettings, judging)
         backbones, _ = await open_backbones(
             [TRACKER], settings, models.hardware, {}, cleanup, models.opened
         )

@@ -18,12 +18,11 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from cueboard.core.records import Floats, digest
-from cueboard.core.settings import Settings
+from cueboard.core.settings import IndexSettings
 from cueboard.formats import database
 from cueboard.formats.manifest import Row, read_manifest
 from cueboard.index.contents import Catalogue, Contents, FittedSpace
-from cueboard.index.encoders import DEFAULT_ENCODERS
-from cueboard.index.entry import Channel, Entry, SpaceName
+from cueboard.index.entry import Entry
 from cueboard.index.store import FORMAT, STARTER, IndexWriter
 from cueboard.media.identity import Identity
 from cueboard.report.fits import index_text
@@ -31,6 +30,7 @@ from cueboard.runs import indexing as build
 from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.probabilities import scaled_to_one
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR
+from cueboard.sources.registry import CHANNELS
 from scripts.tools.alterations import cleaned, copies, roughened
 from tests.harness.shared_models import use_shared_models
 
@@ -41,8 +41,8 @@ FACES_A_CLUSTER = 12
 FEWEST_FACES_A_CLUSTER = 5
 UNCOMMON_FAMILY = 0.01
 # Set, since no clip has two channels, and cross-validation cannot see what other recordings lose.
-WEIGHTS: Mapping[SpaceName, float] = {"voice": 1.0, "speaker_voice": 0.8, "face": 0.5, "words": 0.7}
-BLANK_DISCOUNT: Mapping[SpaceName, float] = {"face": 0.8, "words": 1.0}
+WEIGHTS: Mapping[str, float] = {"voice": 1.0, "speaker_voice": 0.8, "face": 0.5, "words": 0.7}
+BLANK_DISCOUNT: Mapping[str, float] = {"face": 0.8, "words": 1.0}
 _ADJECTIVES = (
     "admiration:admiring amusement:amused anger:angry annoyance:annoyed approval:approving "
     "confusion:confused curiosity:curious desire:longing disappointment:disappointed "
@@ -74,12 +74,13 @@ def fit_whole(data: Path, work: Path) -> Contents:
     readings += copies(readings, roughened, 3, work / "altered")
     acted = read_manifest(data / "crema-d/train.csv")
     acted += copies(acted, cleaned, 1, work / "altered")
-    corpora: dict[Channel, list[Row]] = {
+    corpora: dict[str, list[Row]] = {
         "voice": acted + readings,
         "face": read_manifest(data / "fer2013/train.csv"),
         "words": list(map(with_adjectives, read_manifest(data / "goemotions/train.csv"))),
     }
-    settings = Settings(encoders=DEFAULT_ENCODERS)  # multilingual, though its texts are English
+    # Multilingual, though its texts are English.
+    settings = IndexSettings(encoders={name: one.model for name, one in CHANNELS.items()})
     assumed = {row.clip.name for row in readings}
     with database.writing(work, FORMAT) as connection:
         writer = IndexWriter(connection)
@@ -128,7 +129,7 @@ def for_everyday_use(fitted: Contents) -> Contents:
 def slimmed(whole: Contents) -> Contents:
     """Without the held-out maps, the sound's contours, most texts and every single face."""
     spaces = {name: one for name, one in whole.spaces.items() if isinstance(one, FittedSpace)}
-    kept: dict[SpaceName, list[tuple[Entry, Floats]]] = {}
+    kept: dict[str, list[tuple[Entry, Floats]]] = {}
     for name, space in spaces.items():
         pairs = [
             (bare(whole.catalogue.entry(number)), point.astype(np.float32))

@@ -15,12 +15,14 @@ from cueboard import Options, Reply, TurnState
 from cueboard.core.concurrency import for_each
 from cueboard.core.quotations import bare
 from cueboard.core.records import digest
-from cueboard.core.settings import load_settings
+from cueboard.core.roles import COUNCIL
+from cueboard.core.settings import ReplySettings
 from cueboard.dialogue.models import DialogueModels
 from cueboard.dialogue.reply.council import Council, open_document_search
 from cueboard.dialogue.reply.documents import read_documents
 from cueboard.dialogue.track.emotions import AT_REST, EMOTIONS, HIGHEST, LOWEST
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
+from cueboard.pipeline.config import load_settings
 from cueboard.scoring.lexicon import denies
 from tests.harness.trigger_cases import passes, read_cases, write_transcript
 
@@ -104,7 +106,9 @@ def is_right(reply: Reply, expected: str, folder: Path) -> bool:
 async def _replies(questions: Sequence[str], folder: Path, options: Options) -> list[Reply]:
     """Each in a conversation of its own, several at a time."""
     async with AsyncExitStack() as cleanup:
-        await (models := DialogueModels(load_settings(**options), cleanup)).open("council")
+        await (models := DialogueModels(load_settings(ReplySettings, options), cleanup)).open(
+            COUNCIL
+        )
         store, replies = await open_document_search(read_documents(folder), models), {}
 
         async def ask(question: str) -> None:

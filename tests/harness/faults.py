@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cueboard import Claim, FrameCitation, Prediction, QuoteCitation, SpanCitation
-from cueboard.backbone.weights import AGENT_BEHIND
 from cueboard.core.clip import Clip
 from cueboard.core.records import Record
 from cueboard.runs.store import reading_run, writing_run
 from cueboard.scoring.lexicon import FAMILIES, as_noun, family_of, valence
-from cueboard.sources.board import AgentName, by_agent
+from cueboard.sources.board import by_agent
+from cueboard.sources.registry import AGENTS, matched_by
 from cueboard.verify.atomic import atomic_claims
 
 R = TypeVar("R", bound=Record)
@@ -36,7 +36,7 @@ _INVENTIONS = (
 )
 _OPPOSITES = (("loud", "quiet"), ("high-pitched", "low-pitched"), ("fast", "slow"))
 _OPPOSITES_OF_FACE = (("mouth is open", "mouth is closed"), ("are furrowed", "are raised"))
-_SIGNALS: dict[AgentName, str] = {
+_SIGNALS: dict[str, str] = {
     "visual": "The face suggests",
     "acoustic": "The voice suggests",
     "lexical": "The words suggest",
@@ -76,7 +76,7 @@ def some_of(fault: Fault, answers: Sequence[Prediction], most: int) -> list[Pred
 
 
 def _in_claims(
-    agent: AgentName, change: Callable[[Claim, Prediction], Iterator[Claim]]
+    agent: str, change: Callable[[Claim, Prediction], Iterator[Claim]]
 ) -> Callable[[Prediction], Answers]:
     def plant(answer: Prediction) -> Answers:
         for claim in by_agent(answer.board, agent):
@@ -170,13 +170,13 @@ def _invented(answer: Prediction) -> Answers:
     return (_saying(answer, claim) for claim in _INVENTIONS)
 
 
-def _cited_families(answer: Prediction) -> dict[AgentName, set[str]]:
-    families: dict[AgentName, set[str]] = {}
+def _cited_families(answer: Prediction) -> dict[str, set[str]]:
+    families: dict[str, set[str]] = {}
     for one in map(answer.evidence.__getitem__, answer.citations):
         if isinstance(one, Claim):
             families.setdefault(one.agent, set()).add(family_of(one.emotion or ""))
         else:
-            agent = AGENT_BEHIND[f"precedent:{one.channel}"]
+            agent = next(name for name, own in AGENTS.items() if own.reads == matched_by(one))
             families.setdefault(agent, set()).update(map(family_of, one.labels))
     return families
 

@@ -16,6 +16,7 @@ from cueboard.backbone.scorers import open_scorer
 from cueboard.core.concurrency import wait_for
 from cueboard.core.hardware import find_hardware
 from cueboard.core.labels import parse_labels
+from cueboard.core.settings import AllSettings
 from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.decision import labels_for
 from cueboard.pipeline.pooling import pool
@@ -112,7 +113,9 @@ def _answer(row: Mapping[str, Any]) -> dict[str, Any]:
 def rejected(claims: Mapping[str, Sequence[Trial]], options: Options) -> dict[str, Rate]:
     async def score() -> dict[str, Rate]:
         async with AsyncExitStack() as cleanup:
-            scorer = await open_scorer(load_settings(**options), find_hardware(), cleanup)
+            scorer = await open_scorer(
+                load_settings(AllSettings, options), find_hardware(), cleanup
+            )
             scores = await Entailment(scorer).score(list(claims.values()))
         return {
             name: Rate.of(one.score < THRESHOLD for one in own)
