@@ -14,6 +14,7 @@ import cueboard
 from cueboard import Prediction
 from cueboard.formats.inputs import gather_clips
 from cueboard.media.speakers import group_voices
+from cueboard.pipeline.methods import METHODS
 from cueboard.pipeline.timeline import summarise
 from cueboard.runs.forecast import forecast
 from tests.harness.long_recordings import pairs
@@ -137,9 +138,9 @@ def test_two_actors_are_told_apart(figures, tmp_path):
 def test_a_long_job_is_announced_and_a_short_one_is_not(tmp_path, caplog):
     clips = {"a": gather_clips([talk(tmp_path / "a.wav", [], 1800)], None)[0]}
     with caplog.at_level(logging.INFO, "cueboard"):
-        forecast(clips, "full", {"a": 0.01})
+        forecast(clips, METHODS["full"], {"a": 0.01})
         assert not caplog.messages
-        forecast(clips, "full", {})
+        forecast(clips, METHODS["full"], {})
     assert "min. `--method quick` takes about" in caplog.text
 
 

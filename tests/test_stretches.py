@@ -16,6 +16,7 @@ from cueboard.formats.inputs import gather_clips, gather_rows
 from cueboard.formats.manifest import read_manifest
 from cueboard.index.store import read_index
 from cueboard.media import decoded
+from cueboard.pipeline.methods import METHODS
 from cueboard.repair.splits import checked_and_shuffled
 from cueboard.repair.store import writing_repair
 from cueboard.runs.cells import written_row
@@ -150,7 +151,7 @@ def test_the_forecast_counts_only_the_stretch(tmp_path, caplog):
     path = voices(tmp_path / "a.wav", [], 1800)
     for end, announced in ((20, False), (1790, True)):
         (clip,) = gather_clips([stretches(tmp_path, path, (10, end))], None)
-        forecast({"a": clip}, "full", {})
+        forecast({"a": clip}, METHODS["full"], {})
         assert bool(caplog.messages) == announced
 
 
