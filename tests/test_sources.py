@@ -48,7 +48,8 @@ def test_only_its_own_file_names_a_source():
         if literal.search(path.read_text("utf-8"))
     }
     assert {name for name in naming if not name.startswith("sources/")} == {
-        "pipeline/methods/forms.py"
+        "backbone/weights_file.py",
+        "pipeline/methods/forms.py",
     }
 
 

@@ -73,9 +73,9 @@ def _with_synonyms(judge: Judge, others: Collection[str]) -> Judge:
 
     unread = [word for word, meaning in meanings.items() if not meaning and is_word(word)]
     by_rule = placed()
-    if all(word not in unread and len(by_rule.kin_of(word)) == 1 for word in others) or not (
-        unread or any(by_rule.kin_of(word)[1:] for word in others)
-    ):
+    kin = [len(by_rule.kin_of(word)) for word in others]
+    is_settled = set(kin) == {1} and set(unread).isdisjoint(others)
+    if is_settled or not (unread or max(kin) > 1):  # the encoder takes seconds to load
         return by_rule
     from cueboard.scoring.word_space import word_space  # imports torch
 
@@ -86,7 +86,7 @@ def _with_synonyms(judge: Judge, others: Collection[str]) -> Judge:
         return by_rule
     meanings |= zip(unread, space.meanings(unread) if unread else (), strict=True)
     judge = placed()
-    nearest = {word: space.closest(word, kin) for word in others if (kin := judge.kin_of(word))[1:]}
+    nearest = {word: space.closest(word, own) for word in others if (own := judge.kin_of(word))[1:]}
     return replace(judge, nearest=nearest)
 
 
