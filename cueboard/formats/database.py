@@ -25,7 +25,7 @@ _REPORTED = ("run.sqlite", "track.sqlite")  # of a folder with both, `report` co
 
 
 @dataclass(frozen=True)
-class Step:
+class MigrationStep:
     apply: Callable[[sqlite3.Connection], None]
     """It must not commit, which `executescript` and `with connection` do."""
     changes: tuple[str, ...]
@@ -37,7 +37,7 @@ class Format:
     kind: str
     tables: str
     """As they are today."""
-    migrations: Migrations[Step] = field(default_factory=Migrations)
+    migrations: Migrations[MigrationStep] = field(default_factory=Migrations)
     exports: Sequence[str] = ()
     """What the job writes beside the database."""
 
@@ -165,7 +165,7 @@ def _migrate(database: sqlite3.Connection, form: Format, path: Path) -> None:
             database.execute(f"PRAGMA user_version = {form.version}")
 
 
-def _apply(steps: Sequence[Step], database: sqlite3.Connection, path: Path) -> None:
+def _apply(steps: Sequence[MigrationStep], database: sqlite3.Connection, path: Path) -> None:
     for step in steps:
         try:
             step.apply(database)

@@ -158,23 +158,23 @@ def _weigh(
 
 
 def _label_statistics(pooled: _Pooled, prior: Floats, labels: Sequence[str]) -> dict[str, Any]:
-    odds, truth = np.exp(pooled.log_odds), pooled.truth
+    probabilities, truth = np.exp(pooled.log_odds), pooled.truth
     _, families = np.unique([family_of(label) for label in labels], return_inverse=True)
     grouping = np.eye(families.max() + 1, dtype=np.float32)[families]
     return {
-        "accuracy": accuracy_of(odds, truth),
-        "rarity_boost": _rarity_boost(odds, truth, prior),
-        "label_breadth": _breadth(odds, truth),
-        "family_breadth": _breadth(odds @ grouping, truth @ grouping),
+        "accuracy": accuracy_of(probabilities, truth),
+        "rarity_boost": _rarity_boost(probabilities, truth, prior),
+        "label_breadth": _breadth(probabilities, truth),
+        "family_breadth": _breadth(probabilities @ grouping, truth @ grouping),
     }
 
 
-def _rarity_boost(odds: Floats, truth: Floats, prior: Floats) -> float:
+def _rarity_boost(probabilities: Floats, truth: Floats, prior: Floats) -> float:
     """Where one label swamps the rest, the likeliest is nearly always that one, which loses F1."""
     from sklearn.metrics import f1_score  # slow to import
 
     def weighted_f1(boost: float) -> float:
-        said = (odds / prior**boost).argmax(axis=1)
+        said = (probabilities / prior**boost).argmax(axis=1)
         actual = np.where(truth[np.arange(len(said)), said] > 0, said, truth.argmax(axis=1))
         return float(f1_score(actual, said, average="weighted", zero_division=0))
 
@@ -184,7 +184,9 @@ def _rarity_boost(odds: Floats, truth: Floats, prior: Floats) -> float:
     return best if scores[best] - scores[0.0] >= enough else 0.0
 
 
-def _breadth(odds: Floats, truth: Floats) -> float:
+def _breadth(probabilities: Floats, truth: Floats) -> float:
     if np.count_nonzero(truth, axis=1).max() == 1:
         return 1.0
-    return fit_breadth(odds.max(axis=1), truth[np.arange(len(truth)), odds.argmax(axis=1)] > 0)
+    return fit_breadth(
+        probabilities.max(axis=1), truth[np.arange(len(truth)), probabilities.argmax(axis=1)] > 0
+    )

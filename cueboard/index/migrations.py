@@ -25,4 +25,4 @@ def _record_recipes(db: sqlite3.Connection) -> None:
             database.set_fact(db, key, value)
 
 
-MIGRATIONS = Migrations([database.Step(_record_recipes, changes=("facts",))])
+MIGRATIONS = Migrations([database.MigrationStep(_record_recipes, changes=("facts",))])

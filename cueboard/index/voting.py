@@ -1,4 +1,4 @@
-"""How a point in a fitted space becomes odds over the labels."""
+"""How a point in a fitted space becomes probabilities over the labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""The path of one segment: agents, board, integrator, decision, critic."""
+"""The path of one segment: retrieval, the sources' votes, decision, description and critic."""

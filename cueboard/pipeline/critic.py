@@ -102,8 +102,12 @@ async def _second_opinion(draft: str, grounds: Grounds, asker: "Asker") -> str |
     ]
     shown = notes(grounds.claims, (), grounds.transcript)
     asked = asker.prompts.render("full/critic", **shown, draft=draft)
-    odds = await asker.probabilities(CRITIC, asked, ("yes", "no"), references)
-    return "Keep to what the notes say." if odds and odds["no"] > _SURE_ENOUGH else None
+    probabilities = await asker.probabilities(CRITIC, asked, ("yes", "no"), references)
+    return (
+        "Keep to what the notes say."
+        if probabilities and probabilities["no"] > _SURE_ENOUGH
+        else None
+    )
 
 
 def _sound_part(text: str, grounds: Grounds) -> str:

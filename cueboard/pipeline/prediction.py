@@ -18,6 +18,7 @@ from cueboard.sources.board import Board, Claim, QuoteCitation
 class Vote(Record):
     source: str
     odds: Probabilities
+    """Its probability for each label."""
     weight: float
     """The source's reliability times its `support`."""
     support: float = 1.0

@@ -83,10 +83,10 @@ class Votes:
             kept, weights = others[least], fits[least]
         return np.asarray(weights + fixed)
 
-    def held_out_odds(self, folds: Integers) -> Floats:
-        odds = np.zeros_like(self.evidence.truth)
+    def held_out_probabilities(self, folds: Integers) -> Floats:
+        probabilities = np.zeros_like(self.evidence.truth)
         for fold in np.unique(folds):
             held = folds == fold
             weights = replace(self, evidence=self.evidence.of_clips(~held)).fit()
-            odds[held] = np.exp(self.evidence.of_clips(held).log_odds(weights))
-        return odds
+            probabilities[held] = np.exp(self.evidence.of_clips(held).log_odds(weights))
+        return probabilities

@@ -115,17 +115,17 @@ class Rounds:
         tried = any(one.kind == "precedent" for one in self.ledger.candidates)
         if not (tried and "test" in self.splits):
             return None
-        shop, rows = self.trials, self.splits["train"]
+        trials, rows = self.trials, self.splits["train"]
         index = await compute(
-            shop.store.fit_index,
+            trials.store.fit_index,
             _PLAIN_INDEX,
             rows,
-            shop.settings,
+            trials.settings,
             alone=True,
-            show=shop.show_progress,
+            show=trials.show_progress,
         )
         plain = State(self._start.texts, _PLAIN_INDEX)
-        return await self._test(plain) if suits(index, shop.settings) else None
+        return await self._test(plain) if suits(index, trials.settings) else None
 
     async def _announce(self) -> None:
         settings, size = self.trials.settings, self._bench.size

@@ -108,13 +108,13 @@ def clip_text(result: Prediction | Failure, audit: Audit | None, width: int = 10
     )
 
 
-def likeliest_few(odds: Probabilities) -> Sequence[tuple[str, float]]:
-    return sorted(odds.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]
+def likeliest_few(probabilities: Probabilities) -> Sequence[tuple[str, float]]:
+    return sorted(probabilities.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]
 
 
 def _votes(answer: Prediction) -> str:
-    def told(odds: Probabilities) -> str:
-        return ", ".join(f"{label} {chance:.2f}" for label, chance in likeliest_few(odds))
+    def told(probabilities: Probabilities) -> str:
+        return ", ".join(f"{label} {chance:.2f}" for label, chance in likeliest_few(probabilities))
 
     rows = [["Votes", "weight", "likeliest"], ["  prior", "", told(answer.prior)]]
     rows += [[f"  {one.source}", f"{one.weight:.2f}", told(one.odds)] for one in answer.votes]

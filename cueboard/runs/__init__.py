@@ -1,1 +1,1 @@
-"""Inputs, the run folder and the batch runner."""
+"""Batch jobs: the run folder, the runner, Ray, exports, and building an index."""

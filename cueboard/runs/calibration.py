@@ -80,7 +80,7 @@ def calibrate_run(
     return Calibration(
         n=len(answers),
         before=_scored(votes, before, answers[0], votes.named(votes.weights)),
-        after=_scored(votes, votes.held_out_odds(folds), answers[0], fitted),
+        after=_scored(votes, votes.held_out_probabilities(folds), answers[0], fitted),
         unmeasured=tuple(source for source in votes.sources if source not in votes.measurable),
     )
 
@@ -144,11 +144,11 @@ def _updated(
 
 
 def _scored(
-    votes: Votes, odds: Floats, like: Prediction, weights: dict[str, float]
+    votes: Votes, probabilities: Floats, like: Prediction, weights: dict[str, float]
 ) -> WeightsScored:
-    ranks = odds * votes.answerable / np.exp(like.rarity_boost * votes.evidence.prior)
-    firsts = np.arange(len(odds)), ranks.argmax(axis=1)
+    ranks = probabilities * votes.answerable / np.exp(like.rarity_boost * votes.evidence.prior)
+    firsts = np.arange(len(probabilities)), ranks.argmax(axis=1)
     right = votes.evidence.truth[firsts] > 0
-    confidences = [chance_of_any(share, like.breadth) for share in odds[firsts]]
-    (error,) = calibration_scorer(right, confidences)(np.ones((1, len(odds))))["ece"]
+    confidences = [chance_of_any(share, like.breadth) for share in probabilities[firsts]]
+    (error,) = calibration_scorer(right, confidences)(np.ones((1, len(probabilities))))["ece"]
     return WeightsScored(accuracy=right.mean(), ece=error, weights=weights)

@@ -17,4 +17,4 @@ def _tabulate_stretches(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM facts WHERE key LIKE 'times of %'")
 
 
-MIGRATIONS = Migrations([database.Step(_tabulate_stretches, changes=("facts",))])
+MIGRATIONS = Migrations([database.MigrationStep(_tabulate_stretches, changes=("facts",))])

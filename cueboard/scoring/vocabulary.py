@@ -75,9 +75,9 @@ class Vocabulary:
             self._candidates[label] = self._closed_for(label) if self.closed else [family_of(label)]
         return self._candidates[label]
 
-    def by_label(self, odds: Probabilities) -> Probabilities:
-        """A model's odds over the options. A label gains nothing by covering many of them."""
-        shares = {normalise(word): share for word, share in odds.items()}
+    def by_label(self, probabilities: Probabilities) -> Probabilities:
+        """From a model's over the options. A label gains nothing by covering many of them."""
+        shares = {normalise(word): share for word, share in probabilities.items()}
         each = {one: [shares[normalise(w)] for w in self.words_of(one)] for one in self.candidates}
         return scaled_to_one({label: fmean(own) for label, own in each.items()})
 

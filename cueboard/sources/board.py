@@ -93,7 +93,7 @@ def by_agent(board: Sequence[Claim], agent: str) -> list[Claim]:
 
 
 def strongest(board: Sequence[Claim], agent: str, label: str) -> Claim:
-    """The agent's claim that gives the label its best odds."""
+    """The agent's claim that gives the label its best probability."""
     return max(by_agent(board, agent), key=lambda claim: (claim.odds or {}).get(label, 0.0))
 
 

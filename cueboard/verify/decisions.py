@@ -72,11 +72,13 @@ class CountedDecision:
             said[claim.agent].update([claim.emotion] if claim.emotion else [])
         said[FUSED.name].update(label for one in answer.precedents for label in one.labels)
         tallies = {source: vocabulary.tally(counts) for source, counts in said.items()}
-        self._odds = {source: odds for source, odds in tallies.items() if odds}
+        self._tallies = {
+            source: probabilities for source, probabilities in tallies.items() if probabilities
+        }
         self._first = answer.labels[0]
         self._followed = self._count(None)[0] in vocabulary.candidates_for(self._first)
-        self.choices: Mapping[str, str] = _choices(self._odds)
-        self.heeded = [*self._odds, INTEGRATOR.name]
+        self.choices: Mapping[str, str] = _choices(self._tallies)
+        self.heeded = [*self._tallies, INTEGRATOR.name]
 
     def outcome(self, without: str | None) -> tuple[str | None, Probabilities]:
         counted = without == INTEGRATOR.name or (without is not None and self._followed)
@@ -85,14 +87,18 @@ class CountedDecision:
 
     def _count(self, without: str | None) -> tuple[str | None, Probabilities]:
         totals: Probabilities = defaultdict(float)
-        for source, odds in self._odds.items():
-            for label, share in odds.items() if source != without else ():
+        for source, probabilities in self._tallies.items():
+            for label, share in probabilities.items() if source != without else ():
                 totals[label] += share
         return _winner(totals), scaled_to_one(totals)
 
 
 def _choices(sources: Mapping[str, Probabilities]) -> dict[str, str]:
-    return {source: first for source, odds in sources.items() if (first := _winner(odds))}
+    return {
+        source: first
+        for source, probabilities in sources.items()
+        if (first := _winner(probabilities))
+    }
 
 
 def _winner(shares: Probabilities) -> str | None:

@@ -42,7 +42,9 @@ async def _one_call(dialogues: Sequence[Dialogue]) -> tuple[list[str | None], fl
                 Scene(str(turn.speaker), History(0, "", turns[: n + 1]), (), {}).last_exchange()
                 for n, turn in enumerate(turns)
             )
-            answers += await together(s.odds(asker, "emotion", EMOTIONS, notes=()) for s in scenes)
+            answers += await together(
+                s.probabilities(asker, "emotion", EMOTIONS, notes=()) for s in scenes
+            )
     return [(odds and likeliest(odds)) or None for odds in answers], meter.stages[
         TRACKER.name
     ].seconds / len(answers)

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import cueboard
 from cueboard import Options, Reply, TurnState
@@ -54,7 +54,7 @@ class DialogueFigures:
         return dialogues, list(states)
 
     def notices(
-        self, folder: Path, questions: Path, **options: Unpack[Options]
+        self, folder: Path, questions: Path, **options: Any
     ) -> list[tuple[bool, bool, str]]:
         """For each question: whether it has an answer, whether the reply is right, and the two."""
         cases = read_cases(questions)

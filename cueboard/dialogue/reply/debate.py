@@ -69,11 +69,15 @@ class Chamber:
             for heard in (self._heard(final), self._heard(dict.fromkeys(final, "…"), ""))
         )
         # Its liking for a name or a place in the list shows where no answer says anything.
-        if not (odds := await asker.probabilities(COUNCIL, prompt, others, [blank])):
+        if not (probabilities := await asker.probabilities(COUNCIL, prompt, others, [blank])):
             return None
-        asked = {"opening": self._heard(final), "member": member, "choice": likeliest(odds)}
+        asked = {
+            "opening": self._heard(final),
+            "member": member,
+            "choice": likeliest(probabilities),
+        }
         reason = await asker.prose(COUNCIL, asker.prompts.render("reply/reason", **asked), _REASON)
-        return Ballot(voter=member.name, choice=likeliest(odds), reason=reason)
+        return Ballot(voter=member.name, choice=likeliest(probabilities), reason=reason)
 
     def _heard(self, answers: Round, opening: str | None = None) -> str:
         opening = self.opening if opening is None else opening

@@ -58,7 +58,7 @@ class Question:
         )
 
     def share_in(self, text: str) -> float:
-        """Of its telling words."""
+        """Of its content words."""
         own = content_words(self.text)
         return len(own & {*stems(text)}) / len(own) if own else 0.0
 

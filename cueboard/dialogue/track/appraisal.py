@@ -66,7 +66,7 @@ async def judge(
     name: str, scene: Scene, asker: Asker, notes: Sequence[str] = (), quote: str | None = None
 ) -> Judgement | None:
     check = THEORY.checks[name]
-    odds = await scene.odds(
+    probabilities = await scene.probabilities(
         asker,
         "appraisal",
         list(check.findings),
@@ -75,7 +75,11 @@ async def judge(
         notes=notes,
         quote=quote,
     )
-    return Judgement(odds=odds, finding=_finding(odds, check.findings)) if odds else None
+    return (
+        Judgement(odds=probabilities, finding=_finding(probabilities, check.findings))
+        if probabilities
+        else None
+    )
 
 
 def tensions(judged: Judged) -> Iterator[tuple[str, str]]:
@@ -112,5 +116,5 @@ def _holds(judged: Judged, name: str) -> bool:
     return name in judged and first_share(judged[name]) >= _CLEAR
 
 
-def _finding(odds: Probabilities, findings: Mapping[str, str]) -> str | None:
-    return findings[answer] if odds[answer := likeliest(odds)] >= _CLEAR else None
+def _finding(probabilities: Probabilities, findings: Mapping[str, str]) -> str | None:
+    return findings[answer] if probabilities[answer := likeliest(probabilities)] >= _CLEAR else None

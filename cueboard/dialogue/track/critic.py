@@ -66,5 +66,7 @@ async def _untrue(trigger: Trigger, scene: Scene, asker: Asker) -> str | None:
         for told in pair
     ]
     prompt = scene.prompt(asker, "critic", event=trigger.event)
-    odds = await asker.probabilities(TRACKER, prompt, ("yes", "no"), references)
-    return "Keep to what was said." if odds and odds["no"] > _SURE_ENOUGH else None
+    probabilities = await asker.probabilities(TRACKER, prompt, ("yes", "no"), references)
+    return (
+        "Keep to what was said." if probabilities and probabilities["no"] > _SURE_ENOUGH else None
+    )

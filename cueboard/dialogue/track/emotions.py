@@ -40,15 +40,15 @@ def outcome_of(label: str) -> str | None:
     return word if (word := normalise(label)) in EMOTIONS else _OF_FAMILY.get(family_of(label))
 
 
-def change_for(odds: Mapping[str, float], state: Mapping[str, float]) -> Levels:
+def change_for(probabilities: Mapping[str, float], state: Mapping[str, float]) -> Levels:
     """After clipping. Up to three rise, the first one's opposite gives way, and the rest fade."""
     wanted = dict.fromkeys(EMOTIONS, -STEP)
-    stirred = 1 - odds[NOTHING]
+    stirred = 1 - probabilities[NOTHING]
     if rise := next((rise for least, rise in _RISES if stirred > least), 0.0):
-        first, *others = sorted(EMOTIONS, key=lambda emotion: -odds[emotion])[:3]
+        first, *others = sorted(EMOTIONS, key=lambda emotion: -probabilities[emotion])[:3]
         wanted[first], wanted[opposite(first)] = rise, -rise
         for emotion in (one for one in others if one != opposite(first)):
-            if (share := odds[emotion] / stirred) >= _LEAST_SHARE:
+            if (share := probabilities[emotion] / stirred) >= _LEAST_SHARE:
                 wanted[emotion] = 2 * STEP if share >= _CLOSE_SECOND and rise > 0.5 else STEP
     return {one: min(HIGHEST, max(LOWEST, state[one] + wanted[one])) - state[one] for one in wanted}
 

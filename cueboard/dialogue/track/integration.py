@@ -1,4 +1,4 @@
-"""Integration: the appraisals, the integrator's reading and a run's answer become odds."""
+"""Integration: the appraisals, the integrator's reading and a run's answer become probabilities."""
 
 from collections.abc import Mapping, Sequence
 
@@ -30,13 +30,17 @@ async def read(scene: Scene, asker: Asker, notes: Sequence[str]) -> dict[str, Pr
     exchange = scene.last_exchange()
     feeling, *emotions = await together(
         [
-            exchange.odds(asker, "feeling", FEELINGS, feelings=FEELINGS),
-            exchange.odds(asker, "emotion", EMOTIONS, notes=()),
-            scene.odds(asker, "emotion", EMOTIONS, notes=notes),
+            exchange.probabilities(asker, "feeling", FEELINGS, feelings=FEELINGS),
+            exchange.probabilities(asker, "emotion", EMOTIONS, notes=()),
+            scene.probabilities(asker, "emotion", EMOTIONS, notes=notes),
         ]
     )
     named = feeling and dict(zip(OUTCOMES, feeling.values(), strict=True))
-    return {name: odds for name, odds in zip(_READINGS, (named, *emotions), strict=True) if odds}
+    return {
+        name: probabilities
+        for name, probabilities in zip(_READINGS, (named, *emotions), strict=True)
+        if probabilities
+    }
 
 
 def integrate(
@@ -44,14 +48,20 @@ def integrate(
 ) -> Probabilities:
     """Whether anything is stirred is settled apart from what is. With no evidence, nothing is."""
     scores = {one: _APPRAISALS * support for one, support in by_theory(judged).items()}
-    calm = [_log_odds(odds[NOTHING]) for odds in readings.values() if NOTHING in odds]
+    calm = [
+        _log_odds(probabilities[NOTHING])
+        for probabilities in readings.values()
+        if NOTHING in probabilities
+    ]
     if "importance" in judged:
         calm.append(_IMPORTANCE * _log_odds(first_share(judged["importance"])))
     unmoved = _TEMPER * (sum(calm) - _STIRRED)
-    for name, odds in readings.items():
-        stirred = 1 - odds.get(NOTHING, 0.0) or 1.0
+    for name, probabilities in readings.items():
+        stirred = 1 - probabilities.get(NOTHING, 0.0) or 1.0
         for emotion in EMOTIONS:
-            scores[emotion] += _READINGS[name] * float(np.log(odds[emotion] / stirred + _DOUBT))
+            scores[emotion] += _READINGS[name] * float(
+                np.log(probabilities[emotion] / stirred + _DOUBT)
+            )
     if evidence and (outcome := outcome_of(evidence.label)):
         # Its confidence, against the chance of naming one outcome blindly.
         lift = max(0.0, _log_odds(evidence.confidence) - _log_odds(1 / len(OUTCOMES)))

@@ -49,7 +49,7 @@ class Scene:
         shown = {"scene": opening.text, "who": who(self.speaker)}
         return asker.prompts.render(f"track/{name}", **shown, **values)
 
-    async def odds(
+    async def probabilities(
         self, asker: Asker, name: str, options: Sequence[str], **values: object
     ) -> Probabilities | None:
         """`values` may hold `notes`, which the references lack: their bias is the question's."""

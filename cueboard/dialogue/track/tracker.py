@@ -27,8 +27,8 @@ class Tracker:
         judged = await self._appraise(cause)
         verdict = "unchecked"
         while True:
-            odds = await self._integrate(cause, judged)
-            change = change_for(odds, scene.state)
+            probabilities = await self._integrate(cause, judged)
+            change = change_for(probabilities, scene.state)
             if "critic" in skip:
                 break
             asker = self.asker.billing("critic")
@@ -57,7 +57,7 @@ class Tracker:
             change=change,
             trigger=cause,
             appraisals=appraisal.grouped(judged),
-            odds=odds,
+            odds=probabilities,
             critique=Critique.model_validate({"verdict": verdict, "objections": self._objections}),
             evidence=scene.evidence,
         )
