@@ -1,5 +1,6 @@
 """The device that models run on, and the one thread that feeds it."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -42,6 +43,9 @@ def find_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     elif not present[device]:
         raise SetupError(f'torch finds no {device} device here; set device = "auto" or "cpu"')
     if device == "cuda":
+        # An earlier job's models linger in cycles, and then in torch's cache, which is not "free".
+        gc.collect()
+        torch.cuda.empty_cache()
         torch.backends.cudnn.allow_tf32 = False  # or float32 convolutions keep only 10 bits
         fastest = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
     elif device == "mps":
