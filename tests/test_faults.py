@@ -69,6 +69,8 @@ def test_a_fault_in_reading_a_workbook_is_not_the_workbooks(tmp_path, monkeypatc
         (MemoryError(), "^out of memory"),
         (OSError("unable to mmap 290403936 bytes: Cannot allocate memory (12)"), "^out of memory"),
         (RuntimeError("can't start new thread"), "^out of memory"),
+        (RuntimeError("CUDA out of memory. Tried to allocate 2.00 MiB."), "^out of GPU memory"),
+        (RuntimeError("CUDA error: out of memory"), "^out of GPU memory"),
         (OSError("it has no config.json"), "name another model"),
     ],
 )

@@ -3,7 +3,7 @@
 import sys
 import traceback
 
-from cueboard.core.errors import OUT_OF_MEMORY, cause_of, is_out_of_memory
+from cueboard.core.errors import cause_of, is_out_of_memory
 from cueboard.core.headroom import guard_imports
 
 _CANNOT_START, _FAULT = 2, 3
@@ -17,7 +17,7 @@ def main() -> None:
         status = dispatch()
     except Exception as error:
         if is_out_of_memory(error):
-            status, cause = _CANNOT_START, OUT_OF_MEMORY
+            status, cause = _CANNOT_START, cause_of(error)
         else:
             status, cause = _FAULT, cause_of(error)
             traceback.print_exc()

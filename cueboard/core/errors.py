@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 OUT_OF_MEMORY = "out of memory; free some, or raise this program's limit (ulimit -v)"
+_OUT_OF_GPU_MEMORY = 'out of GPU memory; free some, use a smaller model, or set device = "cpu"'
 
 # How the loader, threads, torch, C++ and Rust say it, none of them with a MemoryError.
 _NO_MEMORY = re.compile(
@@ -16,6 +17,7 @@ _NO_MEMORY = re.compile(
     "|insufficient memory|paging file is too small",
     re.IGNORECASE,
 )
+_ON_A_GPU = re.compile("(CUDA|MPS backend)( error:)? out of memory")
 _WRONG_CALL = re.compile("(keyword|positional)(-only)? argument")
 
 
@@ -57,7 +59,7 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, CueboardError):
         return str(error)
     if is_out_of_memory(error):
-        return OUT_OF_MEMORY
+        return _OUT_OF_GPU_MEMORY if _ON_A_GPU.search(str(error)) else OUT_OF_MEMORY
     told = f"{type(error).__name__}: {first_line(error)}"
     if isinstance(error, ImportError):
         return f"a fault in cueboard's installation ({told}); install it again"
