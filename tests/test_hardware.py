@@ -5,7 +5,7 @@ import weakref
 
 import torch
 
-from cueboard.hardware import find_hardware
+from cueboard.core.hardware import find_hardware
 
 
 def test_an_earlier_jobs_model_does_not_count_against_free_memory(monkeypatch):

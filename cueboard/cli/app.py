@@ -16,10 +16,8 @@ def main() -> None:
 
         status = dispatch()
     except Exception as error:
-        if is_out_of_memory(error):
-            status, cause = _CANNOT_START, cause_of(error)
-        else:
-            status, cause = _FAULT, cause_of(error)
+        status = _CANNOT_START if is_out_of_memory(error) else _FAULT
+        if status == _FAULT:
             traceback.print_exc()
-        print(f"cueboard: {cause}", file=sys.stderr)
+        print(f"cueboard: {cause_of(error)}", file=sys.stderr)
     sys.exit(status)
