@@ -2,6 +2,9 @@
 
 A model's last layer keeps what it was trained for. The wide activations inside its feed-forward
 blocks keep more of everything else, so those are what is averaged.
+
+Levelling loudness, padding or repeating the sound and a non-linear kernel each gained under a point
+in cross-validation; whisper-small gained 1 to 2, at twice the time.
 """
 
 from collections.abc import Sequence
