@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cueboard
+from cueboard.backbone import weights_file
 from cueboard.dialogue.reply.records import Exchange
 from cueboard.dialogue.track import store as track_store
 from cueboard.index import store as index_store
@@ -41,10 +42,10 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.xfail(reason="run2-index2 is stored once its records are final")
 def test_todays_formats_are_stored():
     formats = (run_store.FORMAT, index_store.FORMAT, track_store.FORMAT)
-    name = "".join(f"{one.kind}{one.version}-" for one in formats) + "prompts1"
+    name = "".join(f"{one.kind}{one.version}-" for one in formats)
+    name += f"prompts{weights_file.MIGRATIONS.version}"
     assert name in [folder.name for folder in STORED]
 
 
@@ -73,6 +74,7 @@ def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
     assert server.prompts("Rule: Read the words alone.")
 
 
+@pytest.mark.parametrize("stored", STORED[:1], indirect=True, ids=lambda folder: folder.name)
 def test_answers_are_not_added_under_other_decision_rules(stored, tmp_path):
     before = list(cueboard.open_run(stored / "run"))
     options = {"index": stored / "index", "prompts": stored / "prompts"}

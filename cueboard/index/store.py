@@ -4,7 +4,6 @@ import sqlite3
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class IndexWriter:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def encoders(self) -> dict[Any, EncoderUsed]:
+    def encoders(self) -> dict[str, EncoderUsed]:
         stored = database.get_fact(self._db, "encoders") or {}
         return {channel: EncoderUsed.model_validate(used) for channel, used in stored.items()}
 
@@ -50,7 +49,7 @@ class IndexWriter:
     def add(
         self,
         clips: Mapping[str, tuple[Entry, Sequence[Vectors]]],
-        encoders: Mapping[Any, EncoderUsed],
+        encoders: Mapping[str, EncoderUsed],
     ) -> None:
         with self._db:
             database.set_fact(
@@ -76,7 +75,7 @@ class IndexWriter:
         found.sort(key=lambda one: (one[1].identity.content, one[0][1], one[1].labels, one[1].name))
         return dict(found)
 
-    def channels(self, parts: Sequence[Part]) -> dict[Any, Integers]:
+    def channels(self, parts: Sequence[Part]) -> dict[str, Integers]:
         """Which of the parts have each channel."""
         stored = set(self._db.execute("SELECT clip, part, channel FROM vectors"))
         having = {

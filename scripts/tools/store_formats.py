@@ -13,10 +13,8 @@ from pathlib import Path
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
-from cueboard.backbone.prompt_set import write_prompts
+from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from tests.harness.stored_inputs import write_inputs
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def _copy_without(prefix: str, file: Path, target: Path) -> None:
@@ -33,11 +31,13 @@ def main() -> None:
     (out := parser.parse_args().out.resolve()).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as name, chdir(name):
         rows = write_inputs(folder := Path.cwd())
-        built_in = ROOT / "cueboard/pipeline/prompts"
-        files = {n: (built_in / n).read_text("utf-8") for n in ("weights.json", "full/lexical.txt")}
-        write_prompts(
-            files | {"full/lexical.rules.txt": "Read the words alone.\n"}, out / "prompts"
-        )
+        usual = PromptSet()
+        weights = usual.weights.model_copy(update={"prior": usual.weights.prior | {"lexical": 0.6}})
+        own = {
+            "full/lexical.txt": f"Read closely.\n{usual.texts['full/lexical.txt']}",
+            "full/lexical.rules.txt": "Read the words alone.\n",
+        }
+        write_prompts(usual.with_weights(weights) | own, out / "prompts")
         shutil.copytree(out / "prompts", "prompts")
         index = cueboard.build_index(rows, "index", limit=1)
         run = cueboard.run(rows, "run", index="index", prompts="prompts")
