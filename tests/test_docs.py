@@ -28,6 +28,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+@pytest.mark.integration
 def test_the_results_page_is_what_its_script_writes():
     command = [sys.executable, "-m", "scripts.figures.results_page", "--check"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)

@@ -2,8 +2,8 @@
 
 cueboard/index/starter/CREDITS.md says what may be kept of each.
 
-Acted speech alone hears anger in calm voices, so audiobook readings are added. Cleaned copies of the
-acted clips and roughened copies of the readings keep a recording's quality from telling its label.
+Acted speech alone hears anger in calm voices, so audiobook readings are added. Cleaned copies of
+the acted clips and roughened copies of the readings keep quality from telling the label.
 """
 
 import argparse
