@@ -78,6 +78,8 @@ def test_what_is_no_source_is_refused(given, cause):
 def test_sources_are_refused_where_they_cannot_be_honoured(tmp_path):
     with pytest.raises(cueboard.SetupError, match="takes no `sources`"):
         cueboard.Recognizer(method="paper", sources=[Own(print)])
+    with pytest.raises(cueboard.SetupError, match="cannot be used with `ray`"):
+        cueboard.run(EXAMPLE, tmp_path / "run", ray="auto", sources=[Own(print)])
     (config := tmp_path / "c.toml").write_text('sources = ["os.system"]')
     with pytest.raises(cueboard.SetupError, match="cannot be named in a file"):
         cueboard.Recognizer(config=config)

@@ -3,43 +3,11 @@
 import re
 from collections.abc import Sequence
 
-ENGLISH_WORDS = "intfloat/e5-small-v2"
-
 _WORD = re.compile(r"[^\W\d_]+")
 # Common in English, and not words of the languages near it.
 _TELLS = frozenset(
-    [
-        "about",
-        "and",
-        "are",
-        "been",
-        "but",
-        "can",
-        "for",
-        "from",
-        "have",
-        "how",
-        "it",
-        "just",
-        "my",
-        "not",
-        "of",
-        "she",
-        "that",
-        "the",
-        "their",
-        "there",
-        "they",
-        "this",
-        "what",
-        "when",
-        "who",
-        "why",
-        "with",
-        "would",
-        "you",
-        "your",
-    ]
+    "about and are been but can for from have how it just my not of she that the their there they "  # noqa: SIM905
+    "this what when who why with would you your".split()
 )
 _TELLING_SHARE = 0.1  # of all words; English speech has about twice that
 _LONG_ENOUGH = 8  # words, among which English nearly always has a tell

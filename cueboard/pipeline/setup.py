@@ -32,6 +32,8 @@ class Setup:
         pools_votes = METHODS[settings.method].pools_votes
         if settings.sources and not pools_votes:
             raise SetupError(f"the {settings.method} method has no votes, so it takes no `sources`")
+        if settings.sources and settings.ray:
+            raise SetupError("`sources` run in this process, so they cannot be used with `ray`")
         prompts = PromptSet(settings.prompts)
         roles = [source.name for source in SOURCES if source.role]
         refuse_unknown(prompts.weights.roles, roles, f"{settings.prompts}/{WEIGHTS}")
