@@ -34,4 +34,4 @@ def llama_server(*options: str) -> Iterator[str]:
                 sys.exit("llama-server did not start; run scripts/serve_llama.py to see why")
             yield url
         finally:
-            process.terminate()
+            process.kill()  # asked to end, it first works through its queue
