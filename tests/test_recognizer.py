@@ -1,6 +1,8 @@
 """`Recognizer`: the answers of `run`, with no run folder."""
 
+import gc
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +13,8 @@ from support import EXAMPLE, example_sound, text_rows, voices, write_wave
 import cueboard
 from cueboard.core.errors import ClipError
 from cueboard.formats import wave
+from cueboard.media.container import probe
+from cueboard.media.sound import read_sound
 
 SAID = "I am so happy today."
 
@@ -50,6 +54,8 @@ def test_an_array_is_read_as_its_file_would_be(recognizer, tmp_path):
 @pytest.mark.integration
 def test_a_long_recording_gets_its_timeline_and_subtitles_are_found(recognizer, tmp_path):
     assert len(recognizer.predict(voices(tmp_path / "long.wav", [1, 35], 40)).timeline) == 2
+    long = recognizer.predict(sound=read_sound(probe(tmp_path / "long.wav"))[:], rate=16_000)
+    assert [one.path for one in (long, *long.timeline)] == [None] * 3
     (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:03,000\nOther words.\n")
     assert recognizer.predict(shutil.copy(EXAMPLE, tmp_path / "a.mp4")).transcript == "Other words."
 
@@ -65,6 +71,8 @@ def test_bad_input_is_named_and_it_goes_on(recognizer, tmp_path):
         ({"path": damaged}, "damaged.mp4: "),
         ({"path": EXAMPLE, "sound": [0.0], "rate": 8000}, "not both"),
         ({"sound": [0.0]}, "go together"),
+        ({"path": np.zeros(3)}, "give an array as `sound=`"),
+        ({"path": "A long sentence. " * 50}, "no such recording"),
         ({"sound": np.zeros(16_000), "rate": 16_000}, "nothing to read"),
     ]:
         with pytest.raises(cueboard.CueboardError, match=cause):
@@ -77,7 +85,10 @@ def test_bad_input_is_named_and_it_goes_on(recognizer, tmp_path):
 @pytest.mark.integration
 def test_it_loads_once_and_is_closed_by_its_block(server):
     with cueboard.Recognizer(server=server.url, index="none") as recognizer:
+        loaded = weakref.ref(recognizer._recognizer)
         first, second = (recognizer.predict(text=text) for text in (SAID, "Go away."))
+    gc.collect()
+    assert loaded() is None
     assert ("bias" in first.cost, "bias" in second.cost) == (True, False)
     with pytest.raises(cueboard.CueboardError, match="Recognizer is closed"):
         recognizer.predict(text=SAID)
@@ -108,6 +119,7 @@ def test_a_setting_that_it_cannot_honour_is_refused(options, cause):
         ([1, 2, 3], 16_000, "int64"),
         ([[0.1], [0.1, 0.2]], 16_000, "not an array"),
         ([0.1, np.nan], 16_000, "not finite"),
+        ([0.1, 9000.0], 16_000, "full scale at 1"),
         ([0.1], 16, "`rate` is 16"),
         ([0.1], "16000", "`rate` is '16000'"),
     ],

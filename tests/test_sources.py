@@ -11,8 +11,8 @@ import pytest
 from support import EXAMPLE, ROOT, cli, write_manifest
 
 import cueboard
-from cueboard.sources.board import id_letter
 from cueboard.sources.registry import AGENTS, CHANNELS, SOURCES, SPACES, own_sources
+from cueboard.sources.source import Source
 
 LABELS = ["happy", "sad", "angry"]
 ALONE = {"method": "quick", "index": "none", "labels": LABELS}
@@ -54,7 +54,7 @@ def test_only_its_own_file_names_a_source():
 
 
 def test_claims_and_precedents_have_letters_of_their_own():
-    letters = [*map(id_letter, AGENTS), "P"]
+    letters = [*(agent.letter for agent in AGENTS.values()), Source.letter, "P"]
     assert len(set(letters)) == len(letters)
 
 
@@ -106,7 +106,7 @@ def test_its_labels_are_read_as_the_runs(given, expected):
 @pytest.mark.integration
 def test_it_can_decide_labels_that_nothing_else_knows():
     assert says({"C2": 0.9}, labels="C1,C2,C3").labels == ("C2",)
-    assert says({"furious": 0.9}, labels=None).labels[0] == "angry"
+    assert says({"furious": 0.9}, labels=None).labels[0] == "furious"
 
 
 @pytest.mark.integration
@@ -125,12 +125,50 @@ def test_a_source_that_raises_costs_only_its_own_vote(server, tmp_path, caplog):
     with caplog.at_level(logging.WARNING, "cueboard"):
         run = cueboard.run(rows, tmp_path / "run", server=server.url, sources=[broken])
     assert [(one.labels, one.votes) for one in run] == [(one.labels, one.votes) for one in plain]
-    assert caplog.text.count("<b>broken lost its vote") == 1
+    assert caplog.text.count("<b>broken lost a vote") == 1
+    assert "<b>broken has no vote on 3 segments" in caplog.text
     told = "has no vote, as it raised ZeroDivisionError: division by zero"
     assert f"<b>broken {told}" in cueboard.card(run.predictions[0], 200)
     cueboard.write_report(run, tmp_path / "site")
     pages = "".join(page.read_text("utf-8") for page in (tmp_path / "site").rglob("*.html"))
     assert (pages.count(told), "<b>broken" in pages) == (3, False)
+    broken.vote = lambda _: {"sad": 1}
+    mended = cueboard.run(rows, run.folder, server=server.url, sources=[broken])
+    assert (run.summary.failed_votes, mended.summary.failed_votes) == ({broken.name: 3}, {})
+    assert {one.votes[-1].source for one in mended} == {broken.name}
+
+
+@pytest.mark.integration
+def test_a_source_cannot_hang_the_run():
+    with cueboard.Recognizer(**ALONE) as inner:
+
+        async def awaiting(segment):
+            return {inner.predict(text=segment.transcript).labels[0]: 1}
+
+        sources = [Own(lambda _: next(iter([])), "empty"), Own(awaiting, "async")]
+        sources.append(Own(lambda segment: inner.predict(text=segment.transcript), "nested"))
+        with cueboard.Recognizer(sources=sources, **ALONE) as outer:
+            answer = outer.predict(text="Hello.")
+    assert ([vote.source for vote in answer.votes], set(answer.failed_votes)) == (
+        ["async"],
+        {"empty", "nested"},
+    )
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("method", ["quick", "full"])
+def test_a_source_that_decides_is_the_reason_given(method, server, tmp_path):
+    sources = [Own(lambda segment: segment.sound.size and {"sad": 1}, name) for name in ("a", "b")]
+    sources.append(
+        Own(lambda segment: segment.transcript and {"angry": 0.4, "sad": 0.3, "happy": 0.3}, "c")
+    )
+    options = {"method": method, "labels": LABELS, "server": server.url, "sources": sources}
+    (answer,) = run = cueboard.run(EXAMPLE, tmp_path / "run", **options)
+    assert answer.description.startswith("The speaker seems sad. The source a reads it as sad.")
+    own = {claim.id: claim.about for claim in answer.board if claim.agent in "abc"}
+    assert own == {"S1": "sound", "S2": "sound", "S3": "words"}
+    assert {"S1", "S2"} <= set(answer.citations) <= {"S1", "S2", "V2", "A1", "P1", "P2", "P3"}
+    assert not cueboard.verify(run).clusters
 
 
 @pytest.mark.integration

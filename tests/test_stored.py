@@ -76,13 +76,13 @@ def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
 
 @pytest.mark.parametrize("stored", STORED[:1], indirect=True, ids=lambda folder: folder.name)
 def test_answers_are_not_added_under_other_decision_rules(stored, tmp_path):
-    before = list(cueboard.open_run(stored / "run"))
+    before = (stored / "run/run.sqlite").read_bytes()
     options = {"index": stored / "index", "prompts": stored / "prompts"}
     with pytest.raises(
         cueboard.SetupError, match=r"\(its answers follow the decision rules of .*\d\)"
     ):
         cueboard.run(write_inputs(tmp_path), stored / "run", **options)
-    assert list(cueboard.open_run(stored / "run")) == before
+    assert (stored / "run/run.sqlite").read_bytes() == before  # so its own version can finish it
 
 
 def test_a_repair_opens_whole_and_can_be_repeated_reported_and_undone(repaired, tmp_path):

@@ -30,7 +30,7 @@ from cueboard.runs.calibration import Calibration
 from cueboard.runs.indexing import IndexReport
 from cueboard.scoring.evaluation import Evaluation
 from cueboard.sources.board import Claim, FrameCitation, QuoteCitation, SpanCitation
-from cueboard.sources.classifier import SegmentView
+from cueboard.sources.segment_view import SegmentView
 from cueboard.verify.blame import Blame
 from cueboard.verify.findings import Audit, Finding
 

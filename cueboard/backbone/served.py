@@ -32,7 +32,9 @@ _SAMPLES = 5
 _MOST_REFUSALS = 8
 _OFF_SCHEMA = "the server ignored the schema"
 _ARTICLES = ("a", "an", "the")  # "The speaker is a ..." is no start of "angry"
-_TELLING_BYTES = 3  # three Latin letters, two Cyrillic or one Chinese; fewer begin too many words
+_DISTINCTIVE_BYTES = (
+    3  # three Latin letters, two Cyrillic or one Chinese; fewer begin too many words
+)
 _PART_OF_A_CHARACTER = re.compile(r"$|\ufffd|bytes:|\\x|<0x")  # as various servers show it
 
 
@@ -252,7 +254,7 @@ def _option_scores(tokens: list[tuple[str, float]], options: Sequence[str]) -> t
         is_first_word = any(words[n].split()[0] == piece for n in begun)
         if piece in _ARTICLES and not is_first_word:
             continue
-        if len(begun) == 1 and (is_first_word or len(piece.encode()) >= _TELLING_BYTES):
+        if len(begun) == 1 and (is_first_word or len(piece.encode()) >= _DISTINCTIVE_BYTES):
             mass[begun[0]] += math.exp(logprob)
         elif begun or (not all(map(str.isascii, words)) and _PART_OF_A_CHARACTER.match(piece)):
             unclear += math.exp(logprob)

@@ -24,6 +24,8 @@ async def in_thread(threads: Executor | None, work: Callable[[], T]) -> T:
         _this_thread.cancelled = cancelled
         try:
             return work()
+        except StopIteration as error:  # a future cannot hold it, and would never end
+            raise RuntimeError("StopIteration") from error
         finally:
             del _this_thread.cancelled
 
@@ -122,6 +124,8 @@ class KeptOpen:
     def _run(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if self._loop is None:
             raise ClipError(f"this {type(self).__name__} is closed")
+        if hasattr(_this_thread, "cancelled"):  # it would wait for the very thread that it is on
+            raise ClipError(f"a {type(self).__name__} can be called only from an `async def vote`")
         return self._loop.run(job())
 
     def _start(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:

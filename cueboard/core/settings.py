@@ -62,6 +62,7 @@ Labels = Annotated[
     AfterValidator(_check_labels),
 ]
 _AS_A_SET = AfterValidator(lambda given: tuple(sorted(set(given))))
+_OR_JUST_ONE = BeforeValidator(lambda given: [given] if hasattr(given, "vote") else given)
 _OR_A_MODEL = BeforeValidator(lambda given: {"model": given} if type(given) is str else given)
 
 
@@ -138,7 +139,7 @@ class RunSettings(BackboneSettings, ReferenceSettings, IndexSettings):
     critic: bool = True
     context: bool = True
     face_frames: int = Field(3, ge=1, le=8)
-    sources: tuple[Any, ...] = Field((), exclude=True)
+    sources: Annotated[tuple[Any, ...], _OR_JUST_ONE] = Field((), exclude=True)
     """A user's own objects. Only their names are stored, so nothing stored can be run."""
 
     @property
@@ -155,7 +156,9 @@ class RunSettings(BackboneSettings, ReferenceSettings, IndexSettings):
             stored["labels"] = list(self.label_names or ())
             stored["definitions"] = {name: [*words] for name, words in self.definitions.items()}
         if self.sources:
-            stored["sources"] = {one.name: str(getattr(one, "version", "")) for one in self.sources}
+            stored["sources"] = {
+                one.name: str(getattr(one, "version", None) or "") for one in self.sources
+            }
         return stored
 
 

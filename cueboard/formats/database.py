@@ -68,7 +68,10 @@ def reading(folder: Path, form: Format, *, frozen: bool = False) -> Iterator[sql
 
 
 @contextmanager
-def writing(folder: Path, form: Format) -> Iterator[sqlite3.Connection]:
+def writing(
+    folder: Path, form: Format, before_migrating: Callable[[sqlite3.Connection], None] | None = None
+) -> Iterator[sqlite3.Connection]:
+    """A job that `before_migrating` refuses leaves the folder to the version that made it."""
     path = form.file(folder)
     rivals = _REPORTED if path.name in _REPORTED else ()
     with (
@@ -81,6 +84,9 @@ def writing(folder: Path, form: Format) -> Iterator[sqlite3.Connection]:
                 "BEGIN; CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
                 f"{form.tables}; PRAGMA user_version = {form.version}; COMMIT;"
             )
+        if before_migrating and _version(database) < form.version:
+            with reading(folder, form) as old:
+                before_migrating(old)
         _migrate(database, form, path)
         yield database
 

@@ -9,6 +9,7 @@ from cueboard.core.errors import ClipError, SetupError, first_line
 
 _MOST_CHANNELS = 8
 _RATES = range(1_000, 768_001)
+_LOUDEST = 8  # mixing may pass full scale, but not by this much
 _AS_IN_A_FILE = ("uint8", "int16", "int32")
 
 
@@ -33,6 +34,8 @@ def write_wave(path: Path, sound: ArrayLike, rate: int) -> None:
         raise ClipError(f"`sound` has the shape {np.shape(sound)}; give {wanted}")
     if not np.isfinite(samples).all():
         raise ClipError("`sound` holds values that are not finite")
+    if samples.dtype.kind == "f" and (peak := np.abs(samples).max()) > _LOUDEST:
+        raise ClipError(f"`sound` reaches {peak:g}, but floats have full scale at 1; divide them")
     try:
         wavfile.write(path, int(rate), samples)
     except OSError as error:

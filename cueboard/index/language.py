@@ -9,7 +9,7 @@ _TELLS = frozenset(
     "about and are been but can for from have how it just my not of she that the their there they "  # noqa: SIM905
     "this what when who why with would you your".split()
 )
-_TELLING_SHARE = 0.1  # of all words; English speech has about twice that
+_LEAST_SHARE = 0.1  # of all words; English speech has about twice that
 _LONG_ENOUGH = 8  # words, among which English nearly always has a tell
 _MOST_FOREIGN = 0.15
 
@@ -23,4 +23,4 @@ def all_english(texts: Sequence[str | None]) -> bool:
     judged = [text for text in split if len(text) >= _LONG_ENOUGH or not "".join(text).isascii()]
     foreign = sum(_TELLS.isdisjoint(text) for text in judged)
     tells = sum(word in _TELLS for word in words)
-    return tells >= _TELLING_SHARE * len(words) and foreign <= _MOST_FOREIGN * len(split)
+    return tells >= _LEAST_SHARE * len(words) and foreign <= _MOST_FOREIGN * len(split)

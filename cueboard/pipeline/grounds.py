@@ -12,7 +12,7 @@ from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.sources.board import Claim, strongest
 from cueboard.sources.context import Context
-from cueboard.sources.registry import source_named
+from cueboard.sources.registry import AGENTS, source_named
 
 _MOST_PRECEDENTS = 3
 
@@ -22,17 +22,18 @@ class Grounds:
     labels: Sequence[str]
     """In the words that a description uses for them."""
     lead: str
-    """The agent whose kind of evidence did most for the first label."""
+    """The source whose claims stand for the evidence that did most for the first label."""
     sure: bool
     claims: Sequence[Claim]
     precedents: Sequence[Precedent]
     transcript: str
-    earlier: Sequence[Claim] = ()
-    """Claims on earlier turns that read as the first label. They are cited, and not retold."""
+    also_cited: Sequence[Claim] = ()
+    """Earlier turns, and other sources' claims, that bear the label out and are not retold."""
+    weak: bool = False
 
     @property
     def citations(self) -> tuple[str, ...]:
-        claims = (*self.claims, *self.earlier)
+        claims = (*self.claims, *self.also_cited)
         return (*(claim.id for claim in claims), *(one.id for one in self.precedents))
 
 
@@ -46,22 +47,18 @@ def grounds_for(decision: Decision, context: Context) -> Grounds:
     told = [wording(label, decision.votes, vocabulary) for label in labels]
     earlier = [claim for claim in board if claim.cites_earlier_turn and not claim.question]
     own = [claim for claim in board if not (claim.question or claim.cites_earlier_turn)]
-    agents = {claim.about: claim.agent for claim in own}
-    support = dict.fromkeys(agents.values(), 0.0)
-    margin = dict(support)  # over the vote's own favourite among the other labels
-    for vote in decision.votes:
-        if (reads := source_named(vote.source).reads) and (agent := agents.get(reads)):
-            rivals = {one: vote.weight * lift for one, lift in lifts(vote, decision.prior).items()}
-            lift = rivals.pop(first, 0.0)
-            support[agent] += lift
-            margin[agent] += lift - max(rivals.values(), default=0.0)
+    support, margin = _contributions(own, decision, first)
     lead = max(margin, key=margin.__getitem__)
     option = _likeliest_word(first, decision.votes, vocabulary)
+    quoted = [claim for claim in own if claim.agent in AGENTS and claim.about == "words"]
     claims = [
-        strongest(own, agent, option)
-        for agent, lift in support.items()
-        if agent != agents.get("words") and (lift > 0 or agent == lead)
+        strongest(own, source, option)
+        for source in margin
+        if source not in {one.agent for one in quoted} and (support[source] > 0 or source == lead)
     ]
+    if lead in AGENTS or any(support[one.agent] > 0 for one in quoted):
+        claims += quoted
+    retold = [one for one in claims if one.agent in AGENTS or lead not in AGENTS]
     alike = [
         precedent
         for precedent in context.retrieved.trusted
@@ -70,15 +67,36 @@ def grounds_for(decision: Decision, context: Context) -> Grounds:
             for label in precedent.labels
         )
     ]
-    claims += [claim for claim in own if claim.about == "words"]
+
     # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
     told[1:] = [word for word in told[1:] if family_of(word) != NEUTRAL]
     sure = decision.confidence >= 0.5 and not decision.weak_evidence
     meant = {family_of(first), family_of(option)}
     behind = [one for one in earlier if one.emotion and family_of(one.emotion) in meant]
-    return Grounds(
-        told, lead, sure, claims, alike[:_MOST_PRECEDENTS], context.signals.transcript, behind
-    )
+    behind += [one for one in claims if one not in retold]
+    shown, transcript = alike[:_MOST_PRECEDENTS], context.signals.transcript
+    return Grounds(told, lead, sure, retold, shown, transcript, behind, decision.weak_evidence)
+
+
+def _contributions(
+    claims: Sequence[Claim], decision: Decision, first: str
+) -> tuple[dict[str, float], dict[str, float]]:
+    """How far each source with claims lifted the label, and by how much more than its rivals.
+
+    An agent also stands for the precedent that read its signal. Any other source is left out
+    unless it favoured the label.
+    """
+    agents = {claim.about: claim.agent for claim in claims if claim.agent in AGENTS}
+    support = {claim.agent: 0.0 for claim in claims}
+    margin = dict(support)
+    for vote in decision.votes:
+        reads = source_named(vote.source).reads
+        if source := vote.source if vote.source in support else reads and agents.get(reads):
+            rivals = {one: vote.weight * lift for one, lift in lifts(vote, decision.prior).items()}
+            lift = rivals.pop(first, 0.0)
+            support[source] += lift
+            margin[source] += lift - max(rivals.values(), default=0.0)
+    return support, {one: lead for one, lead in margin.items() if one in AGENTS or lead > 0}
 
 
 def wording(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:

@@ -28,13 +28,14 @@ class Panel:
         each = await together(source.claims(context) for source in self._sources)
         return [claim for own in each for claim in own]
 
-    async def votes(self, context: Context) -> list[Vote]:
-        opinions = await together(source.vote(context) for source in self._sources)
-        return [
-            weighted(source.name, opinion, self.weights[source.name])
-            for source, opinion in zip(self._sources, opinions, strict=True)
-            if opinion
-        ]
+    async def votes(self, context: Context) -> tuple[list[Vote], list[Claim]]:
+        """With the claims that come with them."""
+        each = await together(source.vote(context) for source in self._sources)
+        opinions = {
+            source.name: one for source, one in zip(self._sources, each, strict=True) if one
+        }
+        votes = [weighted(name, opinion, self.weights[name]) for name, opinion in opinions.items()]
+        return votes, [claim for opinion in opinions.values() for claim in opinion.claims]
 
     def is_calibrated(self, signals: Collection[Modality]) -> bool:
         """For the sources that have one of these signals to read. It warns if not."""

@@ -117,6 +117,11 @@ class Prediction(Answer, _Named):
     """Which segments of its timeline failed, and why. The answer is from the rest."""
 
     @property
+    def is_whole(self) -> bool:
+        """If not, repeating the run reads what it lacks again."""
+        return not (self.failures or self.failed_votes)
+
+    @property
     def failures(self) -> list["Failure"]:
         return [one for one in self.timeline if isinstance(one, Failure)]
 

@@ -1,5 +1,6 @@
 """`Recognizer`: load once, then answer for a file, an array or a text, with no run folder."""
 
+import os
 from contextlib import AsyncExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,7 @@ class Recognizer(KeptOpen):
         settings = load_settings(RunSettings, options)
         super().__init__()
         self._recognizer = self._start(lambda: open_recognizer(settings, self._cleanup))
+        self._cleanup.callback(delattr, self, "_recognizer")  # or its models would outlive it
 
     def predict(
         self,
@@ -41,6 +43,8 @@ class Recognizer(KeptOpen):
         rate: int | None = None,
     ) -> Prediction:
         """With a `path` or `sound`, `text` is its transcript. Raises CueboardError if it fails."""
+        if not isinstance(path, str | os.PathLike | None):
+            raise ClipError(f"`path` is a {type(path).__name__}; give an array as `sound=`")
         if path is not None and sound is not None:
             raise ClipError("give a `path` or a `sound`, but not both")
         if (sound is None) != (rate is None):
@@ -51,7 +55,7 @@ class Recognizer(KeptOpen):
         if sound is not None and rate is not None:
             with TemporaryDirectory() as folder:  # so that it is mixed and resampled as a file is
                 write_wave(file := Path(folder, "sound"), sound, rate)
-                return self._predict(Clip("sound", file, words)).model_copy(update={"path": None})
+                return _without_path(self._predict(Clip("sound", file, words)))
         if path is not None:
             return self._predict(clip_of(as_path(path), words))
         if not words:
@@ -74,8 +78,8 @@ async def open_recognizer(settings: RunSettings, cleanup: AsyncExitStack) -> "As
 
 
 def clip_of(path: Path, text: str | None = None) -> Clip:
-    if not path.is_file():
-        raise ClipError(f"{printable(str(path))}: no such recording")
+    if not os.path.isfile(path):  # noqa: PTH113  (never raises)
+        raise ClipError(f"{printable(str(path))[:300]}: no such recording")
     return Sidecars().attach(Clip(printable(path.stem), path, text))
 
 
@@ -83,3 +87,8 @@ async def answer_for(clip: Clip, recognizer: "AsyncRecognizer") -> Prediction:
     if isinstance(result := await recognizer.predict(clip, Journal(), None), Failure):
         raise ClipError(result.error)
     return result
+
+
+def _without_path(answer: Prediction) -> Prediction:
+    parts = (_without_path(one) if isinstance(one, Prediction) else one for one in answer.timeline)
+    return answer.model_copy(update={"path": None, "timeline": tuple(parts)})

@@ -21,8 +21,9 @@ _NAME_CHARACTERS = 32
 def blame_text(blame: Blame, width: int = 100) -> str:
     verification, scorer = blame.verification, harmless(blame.verification.scorer.name)
     blocks = [
-        f"{blame.audited} of {verification.inputs} clips were audited, and the checks find a fault "
-        f"in {blame.faulted}.\nTheir {blame.claims} claims were tested by {scorer}."
+        f"{blame.audited} of {verification.inputs} clips were audited, and {blame.faulted} have a "
+        f"faulty citation or description.\nThe descriptions' {blame.claims} claims were tested by "
+        f"{scorer}."
     ]
     if blame.clusters:
         rows = [["component", "defect", "clips", "findings", "such as"]]

@@ -19,9 +19,10 @@ def culprits(total: ErrorClass) -> str:
         for count in (total.by_checks, total.by_replay, total.by_either)
     )
     return (
-        f"Of {total.errors} wrong answers, the checks find a culprit in {checks}, replay in "
-        f"{replay}, and one or the other in {either}. Where votes decide, a fault in the "
-        "description is not why the label is wrong; only replay tells that."
+        f"Of the wrong answers, {checks} have a faulty citation or description. Deciding again "
+        f"without each source in turn (replay) finds the component at fault in {replay}, and "
+        f"{either} have one or the other. Where votes decide, the description is written "
+        "afterwards, so only replay explains a wrong label."
     )
 
 

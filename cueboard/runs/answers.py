@@ -43,10 +43,6 @@ class Answers:
     options: tuple[str, ...] = ()
 
 
-def read_gold(paths: Sequence[Path], answered: Container[str] = ()) -> dict[str, Labelled]:
-    return labels_of(gold_rows(paths, answered))
-
-
 def gold_rows(paths: Sequence[Path], answered: Container[str]) -> dict[str, Row]:
     """By name. A row that has two names goes by the one that was `answered`."""
     rows = []

@@ -2,6 +2,9 @@
 
 import csv
 import re
+from collections import Counter
+
+from pydantic import Field
 
 from cueboard.core.cost import Cost, Meter
 from cueboard.core.records import Record, digest
@@ -20,6 +23,8 @@ class Summary(Record):
     failed: int
     failed_segments: int = 0
     """In recordings that are `ok`, and have their answers from the rest."""
+    failed_votes: dict[str, int] = Field(default_factory=dict, exclude_if=lambda own: not own)
+    """For each of a user's sources, the segments on which it went wrong."""
     malformed: int
     """Model answers that were malformed, out of the calls in `cost`."""
     cost: dict[str, Cost]
@@ -78,12 +83,13 @@ def summarise(store: RunStore) -> Summary:
 class Tally:
     def __init__(self) -> None:
         self._counts = {"ok": 0, "failed": 0, "failed_segments": 0, "malformed": 0}
-        self._meter = Meter()
+        self._meter, self._failed_votes = Meter(), Counter[str]()
 
     def add(self, result: Prediction | Failure) -> None:
         self._counts[result.status] += 1
         if isinstance(result, Prediction):
             self._counts["failed_segments"] += len(result.failures)
+        self._failed_votes.update(name for one in result.answers for name in one.failed_votes)
         self._counts["malformed"] += len(result.malformed)
         for stage, cost in result.cost.items():
             self._meter.add(stage, cost)
@@ -92,6 +98,7 @@ class Tally:
         return Summary(
             format=FORMAT.version,
             cost=self._meter.stages,
+            failed_votes=self._failed_votes,
             provenance=store.provenance(),
             timeline=own.file if (own := store.own_table()) else None,
             **self._counts,

@@ -58,8 +58,14 @@ async def run_clips(
     setup = Setup.read(settings)
     summary, keyed = setup.summary, {clip.key(): clip for clip in clips}
     spoken = _for_baselines(keyed, summary) if settings.speaker_baseline else {}
+
+    def refuse_if_other(old: RunStore) -> None:
+        now = _provenance(setup, old.binding_provenance(), spoken)
+        rules = DECISION_RULES if keyed.keys() - old.answered() else now.decision_rules
+        old.refuse_if_other(now.model_copy(update={"decision_rules": rules}))
+
     async with AsyncExitStack() as cleanup:
-        store = cleanup.enter_context(writing_run(out))
+        store = cleanup.enter_context(writing_run(out, before_migrating=refuse_if_other))
         provenance = _provenance(setup, store.binding_provenance(), spoken)
         store.refuse_if_other(provenance)
         due = dict(islice(keyed.items(), shared.first if shared else None))
@@ -102,7 +108,10 @@ async def run_clips(
             with suppress(SetupError):  # on a full disk, the first fault is the one to tell
                 export(store)
             raise
-        return export(store)
+        exported = export(store)
+    for source, count in exported.failed_votes.items():
+        log.warning("%s has no vote on %d segments. Repeat the run to ask it again.", source, count)
+    return exported
 
 
 def _provenance(setup: Setup, earlier: Provenance | None, spoken: Collection[str]) -> Provenance:

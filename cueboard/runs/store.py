@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,8 +121,10 @@ class RunStore:
         return {key for (key,) in self._db.execute("SELECT key FROM results WHERE status = 'ok'")}
 
     def save(self, key: str, result: Prediction | Failure) -> None:
-        """A recording with a failed segment does not count as answered, so that is tried again."""
-        status = "partial" if isinstance(result, Prediction) and result.failures else result.status
+        """An answer that lacks a segment or a vote does not count as one, so it is tried again."""
+        status = (
+            "partial" if isinstance(result, Prediction) and not result.is_whole else result.status
+        )
         row = (key, status, result.model_dump_json())
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row)
@@ -208,8 +210,12 @@ def _stored(
 
 
 @contextmanager
-def writing_run(folder: Path) -> Iterator[RunStore]:
-    with database.writing(folder, FORMAT) as connection:
+def writing_run(
+    folder: Path, before_migrating: Callable[[RunStore], None] = lambda _: None
+) -> Iterator[RunStore]:
+    with database.writing(
+        folder, FORMAT, lambda old: before_migrating(RunStore(folder, old))
+    ) as connection:
         yield RunStore(folder, connection)
 
 

@@ -44,7 +44,7 @@ class Unfinished(Journal):
             self.progress.add_steps(len(segments), done=len(self._counted))
 
     def keep(self, number: int, result: Prediction | Failure | None) -> None:
-        if not isinstance(result, Failure):  # which is tried again
+        if not (isinstance(result, Failure) or (result and result.failed_votes)):  # tried again
             row = (self.key, number, result and result.model_dump_json())
             with database.stopping(self.file), self.db:
                 self.db.execute("INSERT INTO segments VALUES (?, ?, ?)", row)

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.core.records import digest
 from cueboard.media.observations import Prosody
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent
-from cueboard.sources.board import Citation, Claim, SpanCitation
+from cueboard.sources.board import Claim, SpanCitation
 from cueboard.sources.context import Context
 from cueboard.sources.tolerance import TOLERANCE, is_within_tolerance
 from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
@@ -26,7 +25,7 @@ _NUMBERS = {
 
 class AcousticAgent(Agent):
     reads = "sound"
-    cites = SpanCitation
+    letter, cites = "A", SpanCitation
     job = "reads emotion from measurements of the voice"
     defects: ClassVar[Mapping[str, str]] = {
         "span_outside": "the cited span is outside the sound",
@@ -58,11 +57,6 @@ class AcousticAgent(Agent):
             for voice in (claim.cue, *(reference.voice for reference in prompts.references))
         )
         return await context.asker.probabilities(self.role, prompt, options, references)
-
-    def hash(self, citation: Citation, signals: "Signals") -> str | None:
-        assert isinstance(citation, SpanCitation)
-        samples = signals.opened.excerpt(citation.start, citation.end)
-        return digest(samples) if samples.size else None
 
     def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
         if not (isinstance(cited := claim.citation, SpanCitation) and (media := witness.media)):

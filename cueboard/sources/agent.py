@@ -35,10 +35,6 @@ class Agent(ModelSource, ABC):
     ) -> Probabilities | None:
         """The model's reading of what a claim cites; None if its answer is malformed."""
 
-    @abstractmethod
-    def hash(self, citation: Citation, signals: "Signals") -> str | None:
-        """Of what is cited; None if the citation points at nothing."""
-
     async def claims(self, context: Context) -> list[Claim]:
         return await self.read_all(self.observe(context.signals), context)
 
@@ -64,12 +60,6 @@ class Agent(ModelSource, ABC):
         each = [one.odds for one in by_agent(board, self.name) if one.odds and not one.question]
         labels = each[0] if each else ()
         return {label: round(sum(one[label] for one in each) / len(each), 4) for label in labels}
-
-    def claim(self, signals: "Signals", cue: str, citation: Citation, **more: object) -> Claim:
-        cited = {"citation": citation, "hash": self.hash(citation, signals)}
-        return Claim.model_validate(
-            {"agent": self.name, "cue": cue, "reading": "", **cited, **more}
-        )
 
 
 def read_as(claim: Claim, probabilities: Probabilities, **more: object) -> Claim:

@@ -1,15 +1,18 @@
 """The evidence board: claims, each a cue, a reading and a citation."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from cueboard.core.records import Modality, Record
+from cueboard.core.records import Modality, Record, digest
 from cueboard.core.turns import TurnId
 from cueboard.media.observations import Box, Prosody
 from cueboard.scoring.lexicon import emotion_meant
 from cueboard.scoring.probabilities import Probabilities
+
+if TYPE_CHECKING:
+    from cueboard.media.signals import Signals
 
 
 class FrameCitation(Record):
@@ -19,11 +22,18 @@ class FrameCitation(Record):
     """None only under `paper`, where a model can cite a frame that does not exist."""
     box: Box | None
 
+    def hash(self, signals: "Signals") -> str | None:
+        return None if self.time is None else digest(signals.frames[self.frame].pixels)
+
 
 class SpanCitation(Record):
     about: ClassVar[Modality] = "sound"
     start: float
     end: float
+
+    def hash(self, signals: "Signals") -> str | None:
+        samples = signals.opened.excerpt(self.start, self.end)
+        return digest(samples) if samples.size else None
 
 
 class QuoteCitation(Record):
@@ -32,6 +42,10 @@ class QuoteCitation(Record):
     turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
     """Set if the words are an earlier turn's."""
     speaker: str | None = Field(None, exclude_if=lambda speaker: not speaker)
+
+    def hash(self, signals: "Signals") -> str | None:
+        said = self.quote in signals.transcript or self.turn is not None
+        return digest(self.quote) if said else None
 
 
 Citation = FrameCitation | SpanCitation | QuoteCitation
@@ -77,15 +91,11 @@ Board = tuple[Claim, ...]
 
 
 def post(board: Board, claims: Iterable[Claim]) -> Board:
-    """The board with the claims added, each under the next id of its agent."""
+    """The board with the claims added, each numbered after the letter that it has for an id."""
     for claim in claims:
-        number = len(by_agent(board, claim.agent)) + 1
-        board += (claim.model_copy(update={"id": f"{id_letter(claim.agent)}{number}"}),)
+        number = sum(one.id[0] == claim.id[0] for one in board) + 1
+        board += (claim.model_copy(update={"id": f"{claim.id[0]}{number}"}),)
     return board
-
-
-def id_letter(agent: str) -> str:
-    return agent[0].upper()
 
 
 def by_agent(board: Sequence[Claim], agent: str) -> list[Claim]:

@@ -5,32 +5,23 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from cueboard.core.errors import ClipError, first_line
+from cueboard.core.labels import normalise
 from cueboard.core.messages import few
-from cueboard.core.records import Floats, Picture
 from cueboard.core.textfile import printable
+from cueboard.scoring.lexicon import EMOTION_WORDS, as_adjective
 from cueboard.scoring.meanings import meaning_of
-from cueboard.scoring.probabilities import Probabilities, rounded, scaled_to_one
+from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, scaled_to_one
+from cueboard.sources.agent import suggests
+from cueboard.sources.board import Claim
 from cueboard.sources.context import Context
+from cueboard.sources.segment_view import SegmentView
 from cueboard.sources.source import Opinion, Source
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class SegmentView:
-    """What a user's source is given. The arrays are its own copies."""
-
-    sound: Floats
-    """Mono at 16 kHz, with full scale at 1. Empty if the segment has none."""
-    frames: list[Picture]
-    """Evenly spread, each as height x width x RGB."""
-    faces: list[Picture]
-    """The face of the person who is read, from each of those frames that shows it."""
-    transcript: str
 
 
 class Classifier(Source):
@@ -43,19 +34,19 @@ class Classifier(Source):
     async def vote(self, context: Context) -> Opinion | None:
         from cueboard.core.hardware import compute  # imports torch
 
-        segment = _view(context)
+        segment = SegmentView(context.signals, context.settings.without)
         try:
             # In turn with the other models, so it is never called twice at once.
             given = await compute(self._own.vote, segment)
             given = await given if inspect.isawaitable(given) else given
-            return None if given is None else self._opinion(_checked(given), context)
+            return None if given is None else self._opinion(_checked(given), segment, context)
         except (Exception, SystemExit) as error:
             raised = f"it raised {type(error).__name__}: " * (not isinstance(error, ClipError))
             context.failed_votes[self.name] = cause = printable(raised + first_line(error))
-            self._say_once(type(error).__name__, f"lost its vote on a segment, as {cause}")
+            self._say_once(type(error).__name__, f"lost a vote, as {cause}")
             return None
 
-    def _opinion(self, given: Probabilities, context: Context) -> Opinion:
+    def _opinion(self, given: Probabilities, segment: SegmentView, context: Context) -> Opinion:
         """Labels that it leaves out share whatever probability it leaves over."""
         shares: Probabilities = defaultdict(
             float, dict.fromkeys(context.vocabulary.candidates, 0.0)
@@ -72,23 +63,30 @@ class Classifier(Source):
                 shares[one] += share / len(found)
         for one in (others := [one for one in shares if one not in named] or list(shares)):
             shares[one] += max(0.0, 1 - sum(given.values())) / len(others)
-        return Opinion(rounded(scaled_to_one(shares)))
+        known = {normalise(one): share for one, share in given.items() if placed[one]}
+        words = scaled_to_one({one: share for one, share in known.items() if one in EMOTION_WORDS})
+        opinion = Opinion(rounded(scaled_to_one(shares)), words=rounded(words))
+        return replace(opinion, claims=self._claims(opinion, segment, context))
+
+    def _claims(
+        self, opinion: Opinion, segment: SegmentView, context: Context
+    ) -> tuple[Claim, ...]:
+        """Its vote as a claim, so that a description can give it as the reason."""
+        label, vocabulary = likeliest(opinion.probabilities), context.vocabulary
+        own = {w: s for w, s in opinion.words.items() if label in vocabulary.candidates_for(w)}
+        word = likeliest(own) if own else vocabulary.words_of(label)[0]
+        cue, citation = (
+            f"the source {self.name} reads it as {as_adjective(word)}",
+            segment.citation(),
+        )
+        if citation is None:
+            return ()
+        return (self.claim(context.signals, cue, citation, reading=suggests(word)),)
 
     def _say_once(self, kind: str, message: str) -> None:
         if kind not in self._said:
             self._said.add(kind)
             log.warning("The source %s %s.", self.name, message)
-
-
-def _view(context: Context) -> SegmentView:
-    signals = context.signals
-    end = signals.segment.start if "sound" in context.settings.without else signals.segment.end
-    return SegmentView(
-        sound=signals.opened.excerpt(signals.segment.start, end).copy(),
-        frames=[frame.pixels.copy() for frame in signals.frames],
-        faces=[signals.face(shot).copy() for shot in signals.shots if shot.chosen],
-        transcript=signals.transcript,
-    )
 
 
 def _checked(given: object) -> Probabilities:

@@ -11,7 +11,7 @@ from cueboard.core.sentences import split_sentences
 from cueboard.core.turns import Turn
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent, as_cue, read_as
-from cueboard.sources.board import Citation, Claim, QuoteCitation
+from cueboard.sources.board import Claim, QuoteCitation
 from cueboard.sources.context import Context
 from cueboard.sources.witness import Fault, Witness
 
@@ -26,7 +26,7 @@ _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 class LexicalAgent(Agent):
     reads = "words"
-    cites = QuoteCitation
+    letter, cites = "L", QuoteCitation
     job = "reads emotion from the transcript"
     defects: ClassVar[Mapping[str, str]] = {"not_verbatim": "the quotation was not said"}
 
@@ -74,11 +74,6 @@ class LexicalAgent(Agent):
             for one in prompts.references
         ]
         return await context.asker.probabilities(self.role, prompt, options, references)
-
-    def hash(self, citation: Citation, signals: "Signals") -> str | None:
-        assert isinstance(citation, QuoteCitation)
-        said = citation.quote in signals.transcript or citation.turn is not None
-        return digest(citation.quote) if said else None
 
     def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
         if not isinstance(cited := claim.citation, QuoteCitation):

@@ -12,10 +12,11 @@ from cueboard.core.records import Modality
 from cueboard.core.roles import Role
 from cueboard.index.channel import Channel
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.board import Claim
+from cueboard.sources.board import Citation, Claim
 from cueboard.sources.witness import Fault, Witness
 
 if TYPE_CHECKING:
+    from cueboard.media.signals import Signals
     from cueboard.sources.context import Context
 
 
@@ -27,6 +28,8 @@ class Opinion:
     support: float = 1.0
     usual: Probabilities | None = None
     words: Probabilities = field(default_factory=dict)
+    claims: tuple[Claim, ...] = ()
+    """Any that it can make only once it has voted."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ class Source:
     """What it does, as the writer of those rules is told."""
     channels: tuple[Channel, ...] = ()
     """What an index must encode for it."""
+    letter = "S"
+    """With which the ids of its claims begin."""
+    cites: type[Citation] | None = None
+    """Set if all its claims cite one kind of thing."""
     defects: ClassVar[Mapping[str, str]] = {}
     """What each defect that `check` finds means."""
 
@@ -63,6 +70,10 @@ class Source:
     def component(self) -> str:
         """What is blamed when it misleads."""
         return self.name
+
+    def claim(self, signals: "Signals", cue: str, citation: Citation, **more: object) -> Claim:
+        own = {"id": self.letter, "agent": self.name, "cue": cue, "reading": "", **more}
+        return Claim.model_validate({"citation": citation, "hash": citation.hash(signals), **own})
 
     async def claims(self, context: "Context") -> list[Claim]:
         return []

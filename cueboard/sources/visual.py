@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
-from cueboard.core.records import Picture, digest
+from cueboard.core.records import Picture
 from cueboard.index.entry import FACES_A_SEGMENT
 from cueboard.media.observations import Box
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent, as_cue, read_as
-from cueboard.sources.board import Citation, Claim, FrameCitation
+from cueboard.sources.board import Claim, FrameCitation
 from cueboard.sources.context import Context
 from cueboard.sources.reference_faces import reference_faces
 from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
@@ -24,7 +24,7 @@ _SAME_FACE = 0.5  # intersection over union
 
 class VisualAgent(Agent):
     reads = "picture"
-    cites = FrameCitation
+    letter, cites = "V", FrameCitation
     job = "reads emotion from the face in a video's frames"
     defects: ClassVar[Mapping[str, str]] = {
         "no_such_frame": "the cited frame does not exist",
@@ -61,10 +61,6 @@ class VisualAgent(Agent):
 
     def support(self, signals: "Signals") -> float:
         return signals.face_support
-
-    def hash(self, citation: Citation, signals: "Signals") -> str | None:
-        assert isinstance(citation, FrameCitation)
-        return None if citation.time is None else digest(signals.frames[citation.frame].pixels)
 
     def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
         if not (isinstance(cited := claim.citation, FrameCitation) and (media := witness.media)):

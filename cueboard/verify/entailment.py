@@ -17,7 +17,7 @@ from cueboard.verify.premises import Premise, bearing_on, premises_of
 from cueboard.verify.references import cited_ids
 from cueboard.verify.wording import families_denied, is_denial, plain
 
-_TELLING_WORD = re.compile(r"\b(?!speaker|voice|words|face|their|they|does|with)(?:say|[\w-]{4,})")
+_CONTENT_WORD = re.compile(r"\b(?!speaker|voice|words|face|their|they|does|with)(?:say|[\w-]{4,})")
 _SAID = "\ue000"
 _SAID_RUN = rf"{_SAID}(?:,? (?:and |or )?{_SAID})*"
 _ONLY_QUOTES = re.compile(
@@ -53,7 +53,7 @@ class Trial:
             # One source can show that something is there, but all must agree that it is not.
             denied, words = (
                 families_denied(hypothesis),
-                _TELLING_WORD.findall(hypothesis.casefold()),
+                _CONTENT_WORD.findall(hypothesis.casefold()),
             )
             for one in self.premises:
                 if denied.intersection(map(family_of, emotions_asserted(one.text))):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from cueboard.index.entry import Precedent
-from cueboard.sources.board import Claim, FrameCitation, SpanCitation, id_letter
+from cueboard.sources.board import Claim, FrameCitation, SpanCitation
 from cueboard.sources.registry import AGENTS
 from cueboard.sources.tolerance import is_within_tolerance
 
@@ -16,7 +16,7 @@ Evidence = Claim | Precedent
 
 _NEAR_SECONDS = 0.3
 _NUMBER = r"(\d+(?:\.\d+)?)"
-_ID = rf"\b[{''.join(map(id_letter, AGENTS))}P]\d{{1,2}}\b"
+_ID = rf"\b[{''.join(agent.letter for agent in AGENTS.values())}P]\d{{1,2}}\b"
 _IDS = rf"{_ID}(?:(?:,|;| and|, and) ?{_ID})*"
 INLINE_IDS = re.compile(rf"[(\[](?:see )?{_IDS}[)\]]")
 _UNITS = {"pitch_mean": "Hz", "energy": "RMS", "rate": "syllables (?:a|per) second"}

@@ -9,10 +9,9 @@ from cueboard.index.entry import Precedent
 from cueboard.pipeline.critic import invented_quotations
 from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.lexicon import emotions_asserted, valence
-from cueboard.sources.board import id_letter
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.precedent import RETRIEVAL
-from cueboard.sources.registry import AGENTS
+from cueboard.sources.registry import source_named
 from cueboard.verify.findings import Finding
 from cueboard.verify.pointers import named_ids
 
@@ -28,8 +27,9 @@ def cited_ids(answer: Prediction) -> list[str]:
 def check_board(answer: Prediction) -> Iterator[Finding]:
     uses = Counter(claim.id for claim in answer.board)
     for claim in answer.board:
-        letter, kind = id_letter(claim.agent), AGENTS[claim.agent].cites
-        if not isinstance(claim.citation, kind):
+        source = source_named(claim.agent)
+        letter, kind = source.letter, source.cites
+        if kind and not isinstance(claim.citation, kind):
             expected = f"a citation of {', '.join(kind.model_fields)}"
             found = f"one of {', '.join(type(claim.citation).model_fields)}"
         elif uses[claim.id] > 1 or not re.fullmatch(rf"{letter}\d+", claim.id):

@@ -21,7 +21,7 @@ from cueboard.pipeline.config import load_settings
 from cueboard.pipeline.decision import labels_for
 from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
-from cueboard.runs.answers import read_gold
+from cueboard.runs.answers import gold_rows, labels_of
 from cueboard.scoring.lexicon import FAMILIES
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.verify.entailment import Entailment, Trial, trials_of
@@ -130,7 +130,7 @@ def named_by_replay(figures: Figures, check: str) -> dict[str, Rate]:
     run = figures.run(check)
     assert run.summary.provenance
     vocabulary = Vocabulary(tuple(run.summary.provenance.settings["labels"] or ()) or None)
-    judge, truth = vocabulary.judge, read_gold(figures.manifests(CHECKS[check]))
+    judge, truth = vocabulary.judge, labels_of(gold_rows(figures.manifests(CHECKS[check]), ()))
     replay, named = Replay(vocabulary, judge, None), defaultdict(list)
     for answer in run.predictions:
         gold = parse_labels(truth[answer.name].cell)

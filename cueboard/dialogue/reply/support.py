@@ -8,7 +8,7 @@ from cueboard.core.quotations import bare, is_from
 from cueboard.dialogue.reply.passages import Passage
 from cueboard.dialogue.reply.question import content_words
 
-_TELLING_COPY = 12  # characters
+_SHORTEST_COPY = 12  # characters
 _NUMBER = re.compile(r"0*(\d+(?:[.:,]\d+)*)")
 _YES_OR_NO = re.compile(r"(?:yes|no)(?:[,.!:]\s*|$)", re.I)
 _ATTRIBUTION = re.compile(r"^according to [^,]*, |,? (?:as (?:per|stated)|according to) .*", re.I)
@@ -25,7 +25,7 @@ def claim_in(draft: str) -> str:
 async def source_of(claim: str, passages: Sequence[Passage], scorer: Scorer) -> Passage | None:
     """The first passage that it copies, or that has its numbers and entails it."""
     for passage in passages:
-        if len(bare(passage.text)) >= _TELLING_COPY and is_from(passage.text, claim):
+        if len(bare(passage.text)) >= _SHORTEST_COPY and is_from(passage.text, claim):
             return passage
     if not claim:
         return None

@@ -18,7 +18,7 @@ from cueboard.dialogue.track.scene import REFERENCES, Scene, who
 from cueboard.dialogue.track.theory import THEORY
 
 _SURE_ENOUGH = 0.8  # a weak model's verdicts hover around a half
-_GAINSAID = -1.5  # in log-odds
+_CONTRADICTED = -1.5  # in log-odds
 
 
 async def objection_to(
@@ -26,7 +26,7 @@ async def objection_to(
 ) -> Objection | None:
     if detail := _invented(trigger, scene) or await _untrue(trigger, scene, asker):
         return Objection(criterion="grounded", stage="trigger", detail=detail)
-    if (emotion := largest_rise(change)) and by_theory(judged)[emotion] < _GAINSAID:
+    if (emotion := largest_rise(change)) and by_theory(judged)[emotion] < _CONTRADICTED:
         checks = tuple(name for name in judged if emotion in THEORY.checks[name].points_to)
         detail = f"The findings do not fit how {who(scene.speaker)} reacts."
         return Objection(criterion="faithful", stage="appraisal", detail=detail, checks=checks)

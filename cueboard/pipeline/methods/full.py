@@ -6,8 +6,8 @@ from cueboard.core.roles import CRITIC
 from cueboard.pipeline import critic
 from cueboard.pipeline.conflict import settle
 from cueboard.pipeline.decision import decide
-from cueboard.pipeline.description import describe
-from cueboard.pipeline.grounds import grounds_for
+from cueboard.pipeline.description import describe, describe_plainly
+from cueboard.pipeline.grounds import Grounds, grounds_for
 from cueboard.pipeline.methods.method import Method
 from cueboard.pipeline.panel import Panel
 from cueboard.pipeline.prediction import Answer, Review
@@ -15,7 +15,7 @@ from cueboard.sources.board import post
 from cueboard.sources.context import Context
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.paper_precedent import FUSED
-from cueboard.sources.registry import SOURCES
+from cueboard.sources.registry import AGENTS, SOURCES
 
 
 class Full(Method):
@@ -30,18 +30,15 @@ class Full(Method):
         if all(claim.cites_earlier_turn for claim in board):
             raise context.asker.no_answer()
         board, conflict = await settle(board, context)
-        context = replace(context, board=board)
-        decision = decide(await panel.votes(context), context.retrieved, context.vocabulary)
+        votes, late = await panel.votes(replace(context, board=board))
+        context = replace(context, board=post(board, late))
+        decision = decide(votes, context.retrieved, context.vocabulary)
         grounds = grounds_for(decision, context)
-        draft = await describe(grounds, context.asker)
-        if draft and not context.settings.critic:
-            description, review = draft, Review(verdict="unchecked")
-        else:
-            description, review = await critic.review(draft, grounds, context.asker)
+        description, review = await _write(grounds, context)
         return Answer(
             description=description,
             citations=grounds.citations,
-            board=board,
+            board=context.board,
             conflict=conflict,
             review=review,
             **vars(decision),
@@ -52,3 +49,12 @@ class Full(Method):
         if describing and source == INTEGRATOR.name:
             return ["full/description", "full/revision"]
         return super().prompts_of(source)
+
+
+async def _write(grounds: Grounds, context: Context) -> tuple[str, Review]:
+    if grounds.lead not in AGENTS:  # a model would invent that source's reason
+        return describe_plainly(grounds), Review(verdict="unchecked")
+    draft = await describe(grounds, context.asker)
+    if draft and not context.settings.critic:
+        return draft, Review(verdict="unchecked")
+    return await critic.review(draft, grounds, context.asker)
