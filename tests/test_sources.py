@@ -167,7 +167,7 @@ def test_a_source_that_decides_is_the_reason_given(method, server, tmp_path):
     assert answer.description.startswith("The speaker seems sad. The source a reads it as sad.")
     own = {claim.id: claim.about for claim in answer.board if claim.agent in "abc"}
     assert own == {"S1": "sound", "S2": "sound", "S3": "words"}
-    assert {"S1", "S2"} <= set(answer.citations) <= {"S1", "S2", "V2", "A1", "P1", "P2", "P3"}
+    assert [one for one in answer.citations if one[0] in "SL"] == ["S1", "S2"]
     assert not cueboard.verify(run).clusters
 
 

@@ -39,12 +39,13 @@ class Panel:
 
     def is_calibrated(self, signals: Collection[Modality]) -> bool:
         """For the sources that have one of these signals to read. It warns if not."""
-        if names := [one.name for one in self._unmeasured if one.reads in (None, *signals)]:
+        names = [one.name for one in self._unmeasured if one.reads in (None, *signals)]
+        for model in dict.fromkeys(map(self._models.get, names)):
             log.warning(
                 "%s is uncalibrated (%s), so it is trusted by default and `confidence` is a guess. "
                 "`cueboard calibrate` measures it on labelled clips.",
-                " and ".join(dict.fromkeys(self._models.get(one, "A source") for one in names)),
-                ", ".join(names),
+                model or "Your source",
+                ", ".join(name for name in names if self._models.get(name) == model),
             )
         return not names
 
