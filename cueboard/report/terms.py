@@ -19,9 +19,9 @@ def culprits(total: ErrorClass) -> str:
         for count in (total.by_checks, total.by_replay, total.by_either)
     )
     return (
-        f"Of the wrong answers, {checks} have a faulty citation or description. Deciding again "
-        f"without each source in turn (replay) finds the component at fault in {replay}, and "
-        f"{either} have one or the other. Where votes decide, the description is written "
+        f"Of {total.errors} wrong answers, {checks} have a faulty citation or description. "
+        f"Deciding again without each source (replay) finds the component at fault in {replay}, "
+        f"and {either} have one or the other. Where votes decide, the description is written "
         "afterwards, so only replay explains a wrong label."
     )
 
