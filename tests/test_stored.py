@@ -62,7 +62,9 @@ def test_it_opens_whole(stored):
 
 
 @pytest.mark.integration
-def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path):
+def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path, request):
+    if cueboard.open_run(stored / "run").summary.provenance.models["faces"].name == "yunet":
+        request.getfixturevalue("shared")  # a run is verified with its own detector
     rows = write_inputs(tmp_path)
     assert cueboard.evaluate(stored / "run", rows).n == 4
     assert cueboard.verify(stored / "run", moved_to=tmp_path).audited == 4
