@@ -51,12 +51,13 @@ def grounds_for(decision: Decision, context: Context) -> Grounds:
     lead = max(margin, key=margin.__getitem__)
     option = _likeliest_word(first, decision.votes, vocabulary)
     quoted = [claim for claim in own if claim.agent in AGENTS and claim.about == "words"]
+    quoting = {claim.agent for claim in quoted}
     claims = [
         strongest(own, source, option)
         for source in margin
-        if source not in {one.agent for one in quoted} and (support[source] > 0 or source == lead)
+        if source not in quoting and (support[source] > 0 or source == lead)
     ]
-    if lead in AGENTS or any(support[one.agent] > 0 for one in quoted):
+    if lead in AGENTS or any(support[agent] > 0 for agent in quoting):
         claims += quoted
     retold = [one for one in claims if one.agent in AGENTS or lead not in AGENTS]
     alike = [

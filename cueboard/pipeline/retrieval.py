@@ -166,10 +166,12 @@ class Retriever:
         by_word = unless_blank(scaled_to_one(words), blank_discount) if blank_discount else 1.0
 
         def expressed(by_label: Probabilities) -> float:
+            if not blank_discount:
+                return 1.0
             calm = sum(share for one, share in by_label.items() if vocabulary.calm_share(one) == 1)
             return min(unless_blank({NEUTRAL: calm}, blank_discount), by_word)
 
-        support = reading.familiarity * (expressed(shares) if blank_discount else 1.0)
+        support = reading.familiarity * expressed(shares)
         if not vocabulary.closed:
             shares = _likeliest(shares)
         else:

@@ -26,6 +26,7 @@ from cueboard.index.metric import unit
 from cueboard.index.paper_features import DescriptionEncoder
 from cueboard.pipeline.config import load_settings
 from cueboard.sources.registry import CHANNELS
+from scripts.figures.judged import parse_with_judge
 from scripts.figures.results_page import record
 
 MESSAGES = (
@@ -112,13 +113,9 @@ async def compare(own: Options, judging: Options) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--model", "--server", "--judge-model", "--judge-server"):
-        parser.add_argument(option)
-    given = parser.parse_args()
+    _, own, judging = parse_with_judge(parser)
     logging.basicConfig(format="%(message)s")
-    own = Options(model=given.model, server=given.server)
-    judging = Options(model=given.judge_model, server=given.judge_server)
-    asyncio.run(compare(own, judging if any(judging.values()) else own))
+    asyncio.run(compare(own, judging))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ from cueboard.dialogue.track.theory import GROUPS
 from cueboard.dialogue.track.transcript import Dialogue, read_dialogues
 from cueboard.pipeline.config import load_settings
 from cueboard.report.talk import change_text
+from scripts.figures.judged import parse_with_judge
 from scripts.figures.results_page import record
 
 DIMENSIONS = {
@@ -165,15 +166,11 @@ def main() -> None:
     parser.add_argument("transcript", type=Path)
     parser.add_argument("--limit", type=int, default=24, help="rows")
     parser.add_argument("--work", type=Path, default=Path("out/track-controls"))
-    for option in ("--model", "--server", "--judge-model", "--judge-server"):
-        parser.add_argument(option)
-    given = parser.parse_args()
+    given, own, judging = parse_with_judge(parser)
     logging.basicConfig(format="%(message)s")
-    own = Options(model=given.model, server=given.server)
-    judging = Options(model=given.judge_model, server=given.judge_server)
     states = list(cueboard.track(given.transcript, given.work, limit=given.limit, **own))
     dialogues = read_dialogues(given.transcript, given.limit, speakers_needed=True)
-    asyncio.run(compare(dialogues, states, own, judging if any(judging.values()) else own))
+    asyncio.run(compare(dialogues, states, own, judging))
 
 
 if __name__ == "__main__":
