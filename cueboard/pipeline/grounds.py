@@ -73,7 +73,7 @@ def grounds_for(decision: Decision, context: Context) -> Grounds:
     told[1:] = [word for word in told[1:] if family_of(word) != NEUTRAL]
     sure = decision.confidence >= 0.5 and not decision.weak_evidence
     meant = {family_of(first), family_of(option)}
-    behind = [one for one in earlier if one.emotion and family_of(one.emotion) in meant]
+    behind = [one for one in earlier if one.label and family_of(one.label) in meant]
     behind += [one for one in claims if one not in retold]
     shown, transcript = alike[:_MOST_PRECEDENTS], context.signals.transcript
     return Grounds(told, lead, sure, retold, shown, transcript, behind, decision.weak_evidence)

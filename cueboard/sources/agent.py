@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from cueboard.backbone.protocol import Prompt
 from cueboard.core.concurrency import together
 from cueboard.scoring.lexicon import as_noun
 from cueboard.scoring.probabilities import Probabilities, likeliest, unless_blank
@@ -12,6 +13,7 @@ from cueboard.sources.board import Board, Citation, Claim, by_agent
 from cueboard.sources.context import Context
 from cueboard.sources.model_source import ModelSource, in_labels
 from cueboard.sources.source import Opinion
+from cueboard.sources.witness import Refuted
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
@@ -52,6 +54,12 @@ class Agent(ModelSource, ABC):
         support = self.support(context.signals) * unless_blank(mean, _BLANK_DISCOUNT)
         return in_labels(mean, context.vocabulary, support, {})
 
+    async def impression(
+        self, prompt: Prompt, context: Context, refuted: Sequence[Refuted] = ()
+    ) -> str | None:
+        """What a strong model says of the signal, unless the measurements refute it."""
+        return None
+
     def support(self, signals: "Signals") -> float:
         return 1.0
 
@@ -63,8 +71,9 @@ class Agent(ModelSource, ABC):
 
 
 def read_as(claim: Claim, probabilities: Probabilities, **more: object) -> Claim:
-    reading = suggests(likeliest(probabilities))
-    return claim.model_copy(update={"odds": probabilities, "reading": reading, **more})
+    label = likeliest(probabilities)
+    read = {"odds": probabilities, "label": label, "reading": suggests(label)}
+    return claim.model_copy(update=read | more)
 
 
 def suggests(label: str) -> str:

@@ -1,9 +1,9 @@
 """The evidence board: claims, each a cue, a reading and a citation."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cueboard.core.records import Modality, Record, digest
 from cueboard.core.turns import TurnId
@@ -42,6 +42,9 @@ class QuoteCitation(Record):
     turn: TurnId | None = Field(None, exclude_if=lambda turn: turn is None)
     """Set if the words are an earlier turn's."""
     speaker: str | None = Field(None, exclude_if=lambda speaker: not speaker)
+    start: float | None = Field(None, exclude_if=lambda time: time is None)
+    end: float | None = Field(None, exclude_if=lambda time: time is None)
+    """Where it was spoken; None if the clip has no sound, or is not where the words were said."""
 
     def hash(self, signals: "Signals") -> str | None:
         said = self.quote in signals.transcript or self.turn is not None
@@ -64,6 +67,14 @@ class Claim(Record):
     agent: str
     cue: str
     reading: str
+    label: str | None = None
+    """The emotion that its reading names."""
+    actions: tuple[str, ...] = ()
+    """The names of what its cue says that a face does."""
+    manner: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    """The names of what its cue says of a voice."""
+    impression: str | None = Field(None, exclude_if=lambda text: not text)
+    """What a model adds to the cue. It is not measured."""
     citation: Citation
     hash: str | None
     """Of the cited pixels, samples or words; None where the citation points at nothing."""
@@ -81,10 +92,17 @@ class Claim(Record):
         return isinstance(self.citation, QuoteCitation) and self.citation.turn is not None
 
     @property
-    def emotion(self) -> str | None:
-        """The label that its reading names, if it names one."""
-        verb, _, named = self.reading.partition(" ")
-        return emotion_meant(named) if verb == "suggests" and named else None
+    def measured(self) -> tuple[str, ...]:
+        return (*self.actions, *self.manner)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_label(cls, given: Any) -> Any:
+        """Version 0.1.0 stored only the reading."""
+        if not isinstance(given, dict) or "label" in given:
+            return given
+        verb, _, named = str(given.get("reading")).partition(" ")
+        return given | {"label": emotion_meant(named) if verb == "suggests" and named else None}
 
 
 Board = tuple[Claim, ...]

@@ -13,7 +13,7 @@ from cueboard.core.roles import Role
 from cueboard.index.channel import Channel
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.board import Citation, Claim
-from cueboard.sources.witness import Fault, Witness
+from cueboard.sources.witness import Fault, Refuted, Witness
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
@@ -84,6 +84,10 @@ class Source:
 
     def check(self, claim: Claim, witness: Witness) -> Iterable[Fault]:
         """Holds one of its stored claims against the signal."""
+        return ()
+
+    def refuted(self, claim: Claim, witness: Witness) -> Iterable[Refuted]:
+        """Of what the claim cites, measured afresh. Asked only if `check` found no fault."""
         return ()
 
     def measured_weight(self, weights: Weights, conditions: Conditions) -> float | None:

@@ -28,6 +28,17 @@ class Fault(NamedTuple):
     found: str
 
 
+class Refuted(NamedTuple):
+    """Something that the signal clearly shows to be false, whether or not a claim says it."""
+
+    name: str
+    """As in a claim's `actions` or `manner`; empty if only free text can say it."""
+    statements: tuple[str, ...]
+    """Short sentences that each say it. A cue that entails one of them is false."""
+    measured: str
+    """What is there instead."""
+
+
 def check_hash(claim: Claim, content: Floats | Picture, media: "FreshSignals") -> Iterator[Fault]:
     if claim.hash != (true := digest(content)) and media.decodes_alike:
         yield Fault("hash_mismatch", true, claim.hash or "no hash")

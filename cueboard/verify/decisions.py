@@ -69,7 +69,7 @@ class CountedDecision:
     def __init__(self, answer: Prediction, vocabulary: Vocabulary) -> None:
         said: dict[str, Counter[str]] = defaultdict(Counter)
         for claim in answer.board:
-            said[claim.agent].update([claim.emotion] if claim.emotion else [])
+            said[claim.agent].update([claim.label] if claim.label else [])
         said[FUSED.name].update(label for one in answer.precedents for label in one.labels)
         tallies = {source: vocabulary.tally(counts) for source, counts in said.items()}
         self._tallies = {

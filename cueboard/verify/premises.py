@@ -51,9 +51,9 @@ def premises_of(evidence: Claim | Precedent) -> list[Premise]:
             )
         ]
     texts = [_cue(evidence)]
-    if evidence.emotion:
+    if evidence.label:
         named = evidence.reading.removeprefix("suggests ")
-        texts.append(_reading(evidence.about, named, as_adjective(evidence.emotion)))
+        texts.append(_reading(evidence.about, named, as_adjective(evidence.label)))
     return [Premise(evidence.id, evidence.about, text) for text in texts]
 
 

@@ -89,7 +89,7 @@ def check_precedents(
 
 def check_valence(answer: Prediction) -> Iterator[Finding]:
     own = (claim for claim in answer.board if not claim.cites_earlier_turn)
-    board = _lean(claim.emotion for claim in own if claim.emotion)
+    board = _lean(claim.label for claim in own if claim.label)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     if board and leans == {-board}:
         yield Finding(

@@ -152,9 +152,7 @@ def _unknown_precedent(answer: Prediction) -> Answers:
 
 
 def _opposite_precedents(answer: Prediction) -> Answers:
-    lean = sum(
-        valence(claim.emotion or "") for claim in answer.board if not claim.cites_earlier_turn
-    )
+    lean = sum(valence(claim.label or "") for claim in answer.board if not claim.cites_earlier_turn)
     opposites = ("sad", "angry", "fearful") if lean > 0 else ("happy", "amused", "proud")
     for label in opposites if lean and answer.precedents else ():
         relabelled = tuple(changed(one, labels=(label,)) for one in answer.precedents)
@@ -174,7 +172,7 @@ def _cited_families(answer: Prediction) -> dict[str, set[str]]:
     families: dict[str, set[str]] = {}
     for one in map(answer.evidence.__getitem__, answer.citations):
         if isinstance(one, Claim):
-            families.setdefault(one.agent, set()).add(family_of(one.emotion or ""))
+            families.setdefault(one.agent, set()).add(family_of(one.label or ""))
         else:
             agent = next(name for name, own in AGENTS.items() if own.reads == matched_by(one))
             families.setdefault(agent, set()).update(map(family_of, one.labels))

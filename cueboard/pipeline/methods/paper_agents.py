@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cueboard.pipeline.methods.forms import Form, Heard, Quoted, Seen
+from cueboard.scoring.lexicon import emotion_meant
 from cueboard.sources.acoustic import ACOUSTIC
 from cueboard.sources.agent import Agent
 from cueboard.sources.board import Claim, QuoteCitation, ReportedProsody, SpanCitation
@@ -59,6 +60,7 @@ async def report(agent: Agent, context: Context, question: str | None = None) ->
             signals,
             one.cue,
             reading=f"suggests {one.emotion}",
+            label=emotion_meant(one.emotion),
             question=question,
             **own.cited(one, signals),
         )

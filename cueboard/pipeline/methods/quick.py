@@ -33,7 +33,7 @@ class Quick(Method):
             for vote in votes
         }
         observed = [
-            claim.model_copy(update={"reading": suggests(read) if read else _UNREAD})
+            claim.model_copy(update={"label": read, "reading": suggests(read) if read else _UNREAD})
             for agent in AGENTS.values()
             for read in [readings.get(agent.reads)]
             for claim in agent.observe(context.signals)
