@@ -1,0 +1,54 @@
+"""Scoring what a face does in one frame: what every meter of faces gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from cueboard.core.records import Floats
+from cueboard.media.frames import Frame
+from cueboard.media.observations import Box
+
+Action = Literal[
+    "smiling", "mouth_open", "brows_raised", "brows_lowered", "eyes_closed", "eyes_wide"
+]
+
+
+class Marks(NamedTuple):
+    """How a meter's score for one action is read. Between two marks, nothing is said."""
+
+    absent: float
+    """At or below it, the action is clearly not there."""
+    risen: float
+    """From it, the action is there if the score is also `rise` above the resting face's."""
+    present: float
+    """From it, the action is plainly there, whatever the resting face."""
+    rise: float
+
+
+class Pose(NamedTuple):
+    """In degrees, as the viewer sees it: turned to the right, bowed, and tilted clockwise."""
+
+    yaw: float
+    pitch: float
+    roll: float
+
+
+@dataclass(frozen=True)
+class FaceMeasure:
+    scores: Mapping[Action, float]
+    """From 0 to 1. It lacks what cannot be measured, as in a small, blurred or turned face."""
+    pose: Pose | None = None
+    landmarks: Floats | None = None
+    """Points of x, y and depth, in the upright full-size frame."""
+
+
+class FaceMeter(Protocol):
+    name: str
+    revision: str
+    marks: Mapping[Action, Marks]
+    """For each action that it scores."""
+    follows: bool
+    """Whether it is quick enough for a whole track, and not just the sampled frames."""
+
+    def measure(self, frame: Frame, box: Box) -> FaceMeasure | None:
+        """None if the box holds no face. Several threads may call it at once."""
