@@ -7,6 +7,9 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from cueboard.backbone.exam import EXAM
+from cueboard.backbone.prompted_entailment import entailment_prompt
+
 # The script reads emotion from these words, and never from an earlier turn.
 TELLS = {
     "happy": ("best news", "won", "smiling"),
@@ -43,6 +46,20 @@ def pick(prompt, options):
     prompt = re.sub(r"(?m)^Earlier, .*$|^.*\n(?=The speaker (answers|goes on):)", "", prompt)
     told = [name for name, tells in TELLS.items() if any(tell in prompt for tell in tells)]
     return next((one for one in [*told, "neutral"] if one in options), options[0])
+
+
+def exam_passed(body):
+    """A script's start, for a model that counts as strong."""
+    for pair, follows in EXAM.items():
+        if entailment_prompt(pair).text in prompt_of(body):
+            return yes_or_no(follows)
+    return None
+
+
+def yes_or_no(yes):
+    return completion(
+        "yes" if yes else "no", "length", {"yes": 0.02 + 0.96 * yes, "no": 0.98 - 0.96 * yes}
+    )
 
 
 def instance(schema, root):

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from cueboard.backbone.bias import Biases, unbiased
+from cueboard.backbone.entailment import THRESHOLD, Pair
+from cueboard.backbone.exam import EXAM
 from cueboard.backbone.prompt_set import PromptSet
+from cueboard.backbone.prompted_entailment import YES_OR_NO, entailment_prompt
 from cueboard.backbone.protocol import CUT_OFF, Json, Malformed, Prompt, Prose, unfenced
 from cueboard.core.concurrency import both
 from cueboard.core.cost import Meter
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
     from cueboard.backbone.roles import Backbones
 
 Form = TypeVar("Form", bound=BaseModel)
+
+_EXAM_PROMPTS = list(map(entailment_prompt, EXAM))
 
 
 class Asker:
@@ -96,6 +101,18 @@ class Asker:
             return None
         shares = unbiased(weighing.scores, bias)
         return {option: round(share, 4) for option, share in zip(options, shares, strict=True)}
+
+    async def is_strong(self, role: Role) -> bool:
+        """Whether the role's model gets all of the exam right. It sits it once a run."""
+        backbone, prompts = self._backbones[role.name], _EXAM_PROMPTS
+        shares = await self._biases.answers(backbone, prompts, YES_OR_NO, self._meter)
+        return shares is not None and (shares[:, 0] > THRESHOLD).tolist() == [*EXAM.values()]
+
+    async def entails(self, role: Role, pair: Pair) -> bool | None:
+        """For a strong model."""
+        prompt = entailment_prompt(pair)
+        found = await self.probabilities(role, prompt, YES_OR_NO, _EXAM_PROMPTS)
+        return None if found is None else found["yes"] > THRESHOLD
 
     def no_answer(self) -> ClipError:
         last = self.malformed[-1]

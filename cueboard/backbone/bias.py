@@ -31,6 +31,12 @@ class Biases:
     async def of(
         self, backbone: Backbone, references: Sequence[Prompt], options: Sequence[str], meter: Meter
     ) -> Shares | None:
+        shares = await self.answers(backbone, references, options, meter)
+        return None if shares is None else shares.mean(axis=0) + _FLOOR / len(options)
+
+    async def answers(
+        self, backbone: Backbone, references: Sequence[Prompt], options: Sequence[str], meter: Meter
+    ) -> Shares | None:
         """None if any reference got a malformed answer, as the rest would be lopsided."""
         key = (backbone, *(one.key(list(options)) for one in references))
         async with self._locks.setdefault(key, asyncio.Lock()):
@@ -40,8 +46,7 @@ class Biases:
                     meter.add("bias", weighing.cost)
                 if any(weighing.fault for weighing in weighings):
                     return None
-                mean = softmax([weighing.scores for weighing in weighings], axis=1).mean(axis=0)
-                self._known[key] = mean + _FLOOR / len(options)
+                self._known[key] = softmax([weighing.scores for weighing in weighings], axis=1)
             return self._known[key]
 
 

@@ -11,7 +11,7 @@ from cueboard.core.cost import Meter
 from cueboard.core.errors import OutageError
 from cueboard.core.records import ModelUsed
 
-_OPTIONS = ("yes", "no")
+YES_OR_NO = ("yes", "no")
 # As many true as false, so that the mean answer to them is the model's bias.
 _REFERENCES: tuple[Pair, ...] = (
     ("The voice is loud and fast.", "The voice is loud."),
@@ -33,16 +33,16 @@ class PromptedScorer:
         return await together(map(self._score, pairs))
 
     async def _score(self, pair: Pair) -> Support:
-        references = list(map(_prompt, _REFERENCES))
-        bias = await self._biases.of(self._backbone, references, _OPTIONS, Meter())
-        weighing = await self._backbone.weigh(_prompt(pair), _OPTIONS)
+        references = list(map(entailment_prompt, _REFERENCES))
+        bias = await self._biases.of(self._backbone, references, YES_OR_NO, Meter())
+        weighing = await self._backbone.weigh(entailment_prompt(pair), YES_OR_NO)
         if weighing.fault or bias is None:  # no answer is no verdict on the claim
             raise OutageError(f"{self.used.name} answers neither yes nor no")
         # Its "no" covers silence as well as contradiction, so it cannot be taken for the latter.
         return Support(entailed=unbiased(weighing.scores, bias)[0], contradicted=0.0)
 
 
-def _prompt(pair: Pair) -> Prompt:
+def entailment_prompt(pair: Pair) -> Prompt:
     evidence, claim = (json.dumps(text, ensure_ascii=False) for text in pair)
     question = "Does the claim follow from the evidence? Answer yes or no."
     return Prompt(f"Evidence: {evidence}\nClaim: {claim}\n{question}", "The answer is")

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cueboard.backbone.protocol import Prompt
+from cueboard.backbone.protocol import Prompt, Prose
 from cueboard.core.concurrency import together
 from cueboard.scoring.lexicon import as_noun
 from cueboard.scoring.probabilities import Probabilities, likeliest, unless_blank
@@ -58,7 +58,15 @@ class Agent(ModelSource, ABC):
         self, prompt: Prompt, context: Context, refuted: Sequence[Refuted] = ()
     ) -> str | None:
         """What a strong model says of the signal, unless the measurements refute it."""
-        return None
+        asker = context.asker
+        if not await asker.is_strong(self.role):
+            return None
+        if not (text := await asker.prose(self.role, prompt, Prose(1, 72))):
+            return None
+        says = await together(
+            asker.entails(self.role, (text, one.statements[0])) for one in refuted
+        )
+        return as_cue(text) if all(one is False for one in says) else None
 
     def support(self, signals: "Signals") -> float:
         return 1.0

@@ -1,7 +1,7 @@
 """Testing each atomic claim of a description against the evidence that it cites."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -88,13 +88,13 @@ class Entailment:
         self._scorer = scorer
         self._known = LRUCache[Pair, Support](self._MOST_KEPT)
 
-    async def score(self, drafts: Sequence[Sequence[Trial]]) -> list[list[ClaimScore]]:
-        pairs = dict.fromkeys(pair for draft in drafts for trial in draft for pair in trial.pairs)
-        known = {pair: self._known[pair] for pair in pairs if pair in self._known}
-        new = [pair for pair in pairs if pair not in known]
+    async def score(self, pairs: Iterable[Pair]) -> dict[Pair, Support]:
+        wanted = dict.fromkeys(pairs)
+        known = {pair: self._known[pair] for pair in wanted if pair in self._known}
+        new = [pair for pair in wanted if pair not in known]
         known.update(zip(new, await self._scorer.score(new), strict=True))
         self._known.update(known)
-        return [[trial.scored(known) for trial in draft] for draft in drafts]
+        return known
 
 
 def _without_quotations(claim: str, transcript: str) -> str | None:

@@ -23,6 +23,7 @@ Cause = Literal[
 # The paper's checks.
 CHECK_DEFECTS = {
     **{defect: meaning for source in SOURCES for defect, meaning in source.defects.items()},
+    "false_cue": "the frame or the sound contradicts the cue",
     "hash_mismatch": "the hash is not that of what is cited",
     "invalid_reference": "a malformed claim, or a precedent not in the index",
     "unresolved_citation": "the description cites an unknown id, or none",

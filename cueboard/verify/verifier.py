@@ -1,10 +1,10 @@
 """The audit of one clip: deterministic checks, entailment, and replay if it is wrong."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from cueboard.backbone.entailment import THRESHOLD
+from cueboard.backbone.entailment import THRESHOLD, Pair, Support
 from cueboard.core.clip import Clip
 from cueboard.core.concurrency import together
 from cueboard.core.cost import Meter
@@ -23,6 +23,7 @@ from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.registry import source_named
 from cueboard.sources.witness import Witness
 from cueboard.verify import references
+from cueboard.verify.cues import CueTrial
 from cueboard.verify.entailment import Entailment, Trial, trials_of
 from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
@@ -38,6 +39,15 @@ class Case:
     """Its name, and how it stands with the gold labels; as yet without findings."""
 
 
+class _Checked(NamedTuple):
+    """An answer's findings so far, and what is left for the entailment scorer."""
+
+    answer: Prediction
+    findings: list[Finding]
+    statements: list[Trial]
+    cues: list[CueTrial]
+
+
 @dataclass
 class Verifier:
     reader: SignalReader
@@ -50,40 +60,32 @@ class Verifier:
     async def audit(self, cases: Sequence[Case]) -> list[Audit]:
         """Several clips at once, so that the entailment scorer gets full batches."""
         checked = await together(compute(self._check, case) for case in cases)
-        drafts = [draft for _, own in checked for draft in own]
-        scores = iter(await self.entailment.score(drafts))
-        return [
-            self._conclude(case, findings, [next(scores) for _ in own])
-            for case, (findings, own) in zip(cases, checked, strict=True)
-        ]
+        answers = (answer for _, own in checked for answer in own)
+        trials = (trial for one in answers for trial in (*one.statements, *one.cues))
+        known = await self.entailment.score(pair for trial in trials for pair in trial.pairs)
+        return [self._conclude(case, *own, known) for case, own in zip(cases, checked, strict=True)]
 
-    def _check(self, case: Case) -> tuple[list[Finding], list[list[Trial]]]:
+    def _check(self, case: Case) -> tuple[list[Finding], list[_Checked]]:
         opened, findings = self._open(case)
-        drafts = []
-        for answer in case.result.answers:
-            times = answer.start, answer.end
-            media = FreshSignals(self.reader, opened, times, answer.media) if opened else None
-            words = case.clip.text or answer.transcript
-            # The description's writer may repeat what the board quotes; an agent answers for that.
-            said = " … ".join([words, *answer.quotes])
-            witness = Witness(words, answer.earlier, media)
-            found = [
-                Finding(component=claim.agent, claim=claim.id, **fault._asdict())
-                for claim in answer.board
-                for fault in source_named(claim.agent).check(claim, witness)
-            ]
-            if media and not (case.clip.text or answer.subtitles):
-                found += _check_transcript(answer, media)
-            found += references.check_board(answer)
-            found += references.check_citations(answer)
-            found += references.check_description(answer, said)
-            found += references.check_precedents(answer, self.is_indexed)
-            found += () if case.judged.correct else references.check_valence(answer)
-            found += self.replay.check_decision(answer)
-            findings += _placed(found, answer, case)
-            drafts.append(trials_of(answer, said) if answer.board else [])
-            self.unlike_decodings += bool(media and not media.decodes_alike)
-        return findings, drafts
+        return findings, [self._check_answer(one, case, opened) for one in case.result.answers]
+
+    def _check_answer(self, answer: Prediction, case: Case, opened: OpenedClip | None) -> _Checked:
+        times = answer.start, answer.end
+        media = FreshSignals(self.reader, opened, times, answer.media) if opened else None
+        words = case.clip.text or answer.transcript
+        # The description's writer may repeat what the board quotes; an agent answers for that.
+        said = " … ".join([words, *answer.quotes])
+        found, cues = _check_claims(answer, Witness(words, answer.earlier, media))
+        if media and not (case.clip.text or answer.subtitles):
+            found += _check_transcript(answer, media)
+        found += references.check_board(answer)
+        found += references.check_citations(answer)
+        found += references.check_description(answer, said)
+        found += references.check_precedents(answer, self.is_indexed)
+        found += () if case.judged.correct else references.check_valence(answer)
+        found += self.replay.check_decision(answer)
+        self.unlike_decodings += bool(media and not media.decodes_alike)
+        return _Checked(answer, found, trials_of(answer, said) if answer.board else [], cues)
 
     def _open(self, case: Case) -> tuple[OpenedClip | None, list[Finding]]:
         answers = [answer for answer in case.result.answers if answer.board]
@@ -101,14 +103,20 @@ class Verifier:
         ]
 
     def _conclude(
-        self, case: Case, findings: list[Finding], scores: Sequence[Sequence[ClaimScore]]
+        self,
+        case: Case,
+        findings: list[Finding],
+        checked: Sequence[_Checked],
+        known: Mapping[Pair, Support],
     ) -> Audit:
         result, claims = case.result, []
-        for answer, own in zip(result.answers, scores, strict=True):
+        for answer, found, statements, cues in checked:
+            own = [trial.scored(known) for trial in statements]
             claims += _placed(own, answer, case)
+            found += (finding for cue in cues for finding in cue.findings(known))
             words = self.replay.vocabulary.words_of(answer.labels[0]) if answer.prior else ()
-            weak = [_unsupported(claim, words, own[0]) for claim in own if claim.score < THRESHOLD]
-            findings += _placed(weak, answer, case)
+            found += (_unsupported(one, words, own[0]) for one in own if one.score < THRESHOLD)
+            findings += _placed(found, answer, case)
         more: dict[str, object] = {}
         if isinstance(result, Failure):
             findings.append(_failed(result))
@@ -122,6 +130,17 @@ class Verifier:
             more = {"cause": explained.cause, "replays": explained.replays}
         more |= {"findings": tuple(findings), "claims": tuple(claims)}
         return case.judged.model_copy(update=more)
+
+
+def _check_claims(answer: Prediction, witness: Witness) -> tuple[list[Finding], list[CueTrial]]:
+    findings, cues = [], []
+    for claim in answer.board:
+        source = source_named(claim.agent)
+        faults = list(source.check(claim, witness))
+        findings += [Finding(component=claim.agent, claim=claim.id, **f._asdict()) for f in faults]
+        if not faults and (refuted := list(source.refuted(claim, witness))):
+            cues.append(CueTrial(claim, refuted))
+    return findings, cues
 
 
 def _check_transcript(answer: Prediction, media: FreshSignals) -> Iterator[Finding]:

@@ -116,10 +116,11 @@ def rejected(claims: Mapping[str, Sequence[Trial]], options: Options) -> dict[st
             scorer = await open_scorer(
                 load_settings(AllSettings, options), find_hardware(), cleanup
             )
-            scores = await Entailment(scorer).score(list(claims.values()))
+            pairs = (pair for own in claims.values() for one in own for pair in one.pairs)
+            known = await Entailment(scorer).score(pairs)
         return {
-            name: Rate.of(one.score < THRESHOLD for one in own)
-            for name, own in zip(claims, scores, strict=True)
+            name: Rate.of(one.scored(known).score < THRESHOLD for one in own)
+            for name, own in claims.items()
         }
 
     return wait_for(score())

@@ -1,0 +1,52 @@
+"""Holding a claim's cue against what its frame or sound shows when it is measured again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cueboard.backbone.entailment import Pair, Support
+from cueboard.sources.board import Claim
+from cueboard.sources.witness import Refuted
+from cueboard.verify.atomic import atomic_claims
+from cueboard.verify.findings import Finding
+
+_SURELY_SAYS = 0.9
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+@dataclass(frozen=True)
+class CueTrial:
+    claim: Claim
+    refuted: Sequence[Refuted]
+
+    @cached_property
+    def clauses(self) -> dict[str, str]:
+        """Each with its premise, in which all numbers are alike so that it is scored only once."""
+        texts = filter(None, (self.claim.cue, self.claim.impression))
+        clauses = (clause for text in texts for clause in atomic_claims(text))
+        return {clause: f"{_NUMBER.sub('2', clause)}." for clause in clauses}
+
+    @property
+    def pairs(self) -> list[Pair]:
+        statements = [statement for one in self.refuted for statement in one.statements]
+        return [(premise, one) for premise in self.clauses.values() for one in statements]
+
+    def findings(self, known: Mapping[Pair, Support]) -> Iterator[Finding]:
+        found: dict[str, str] = {}
+        for one in self.refuted:
+            saying = [
+                clause
+                for clause, premise in self.clauses.items()
+                if any(known[premise, said].entailed >= _SURELY_SAYS for said in one.statements)
+            ]
+            if saying or one.name in self.claim.measured:
+                found.setdefault(f"“{saying[0]}”" if saying else one.name, one.measured)
+        for said, measured in found.items():
+            yield Finding(
+                component=self.claim.agent,
+                defect="false_cue",
+                claim=self.claim.id,
+                expected=f"what is measured: {measured}",
+                found=said,
+            )
