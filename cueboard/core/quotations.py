@@ -1,11 +1,13 @@
 """Finding a text's quotations, and telling whether they were said."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from cueboard.core.sentences import UNSPACED
 
 QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
 _WORD = re.compile(r"\w+")
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 def bare(text: str) -> str:
@@ -18,3 +20,26 @@ def is_from(quotation: str, text: str) -> bool:
     """Prose may change a quotation's case and stops to fit its sentence, but no word."""
     words = bare(quotation)
     return not words or f" {words} " in f" {bare(text)} "
+
+
+def occurrences(quotation: str, text: str) -> list[tuple[int, int]]:
+    """To the letter and the stop. Only the spacing and the style of quotation marks may differ.
+
+    Where it occurs as whole words, it is not also found inside longer ones.
+    """
+    if not (words := quotation.translate(_STRAIGHT).split()):
+        return []
+    pattern, text = r"\s+".join(map(re.escape, words)), text.translate(_STRAIGHT)
+    letter = rf"[^\W{UNSPACED}]"
+    whole = list(re.finditer(rf"(?<!{letter}(?={letter})){pattern}(?!(?<={letter}){letter})", text))
+    return [match.span() for match in whole or re.finditer(pattern, text)]
+
+
+def places(quotations: Iterable[str], text: str) -> Iterator[tuple[int, int] | None]:
+    """Words that are said twice are taken to be quoted in order."""
+    reached = 0
+    for quotation in quotations:
+        found = occurrences(quotation, text)
+        place = next((one for one in found if one[0] >= reached), found[0] if found else None)
+        reached = place[1] if place else reached
+        yield place

@@ -24,7 +24,7 @@ from cueboard.media.identity import (
     identify_text,
 )
 from cueboard.media.observations import MediaHashes
-from cueboard.media.segments import LONGEST_SEGMENT, MARGIN, Segment, Stretch
+from cueboard.media.segments import LONGEST_SEGMENT, Segment, Stretch
 from cueboard.media.sound import RATE, Sound, excerpt, is_audible
 from cueboard.media.stretches import bounds_of, cues_within, identify_stretch, speech_within
 
@@ -82,10 +82,7 @@ class OpenedClip:
 
     def voice(self, segment: Segment) -> Floats:
         """The segment's sound from its first speech to its last; empty if no one speaks."""
-        if not segment.speech:
-            return self.sound[:0]
-        start = max(segment.start, segment.speech[0][0] - MARGIN)
-        return excerpt(self.sound, start, min(segment.end, segment.speech[-1][1] + MARGIN))
+        return self.excerpt(*segment.voiced) if segment.speech else self.sound[:0]
 
 
 def open_clip(

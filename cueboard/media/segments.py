@@ -21,7 +21,7 @@ _BREATH = 0.35
 _SHORTEST_PHRASE = 0.9  # a shorter one tells neither its speaker nor its emotion
 _SILENT_SCENE = 10.0  # a longer pause in a video is read for its faces
 _SNAP_WORDS = 6
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)*")
+WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)*")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,12 @@ class Segment:
     text: str | None = None
     """None where the words are left to speech recognition."""
     speaker: str | None = None
+
+    @property
+    def voiced(self) -> Stretch:
+        """From its first speech to its last, with a margin."""
+        first, last = self.speech[0][0], self.speech[-1][1]
+        return max(self.start, first - MARGIN), min(self.end, last + MARGIN)
 
 
 def phrases(speech: Sequence[Stretch]) -> list[Segment]:
@@ -95,8 +101,8 @@ def laid_out(
 
 def share_text(given: str, heard: Sequence[str]) -> list[str]:
     """Cut a whole recording's transcript where the words heard in each segment end."""
-    words = list(_WORD.finditer(given))
-    heard_words = [_WORD.findall(part.casefold()) for part in heard]
+    words = list(WORD.finditer(given))
+    heard_words = [WORD.findall(part.casefold()) for part in heard]
     flat = [word for part in heard_words for word in part]
     matcher = SequenceMatcher(None, flat, [word[0].casefold() for word in words])
     blocks = matcher.get_matching_blocks()

@@ -1,15 +1,17 @@
 """From a clip to what the agents read: frames with faces, measured speech and words."""
 
 import threading
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from cueboard.core.clip import Clip
 from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError
+from cueboard.core.hardware import compute
 from cueboard.core.recent import Recent
 from cueboard.core.records import Floats, Picture
 from cueboard.core.turns import Turn, same_speaker
+from cueboard.media.alignment import Word, WordTimes, align
 from cueboard.media.decoded import Decodings
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
@@ -35,8 +37,33 @@ class Signals:
     shots: tuple[Shot, ...]
     speech: tuple[Speech, ...]
     transcript: str
+    times: WordTimes
     whose_face: WhoseFace | None = None
     earlier: tuple[Turn, ...] = ()
+    earlier_times: Mapping[Turn, Callable[[], WordTimes | None]] = field(default_factory=dict)
+    """For those of the earlier turns that are in this recording."""
+
+    async def words(self) -> tuple[Word, ...]:
+        """Those whose times can be known. The first call runs Whisper, so ask only if need be."""
+        return await compute(lambda: self.times.words) if self.segment.speech else ()
+
+    async def when(self, begin: int, end: int) -> Stretch | None:
+        """That part of the transcript is said."""
+        if not self.times.fills_the_speech(begin, end):
+            await self.words()
+        return self.times.of(begin, end)
+
+    async def when_earlier(self, turn: Turn) -> Stretch | None:
+        """A long turn's text is the end of its transcript."""
+        if turn not in self.earlier_times:
+            return None
+
+        def find() -> Stretch | None:
+            times = self.earlier_times[turn]()
+            whole = len(times.transcript) if times else 0
+            return times.of(whole - len(turn.text), whole) if times else None
+
+        return await compute(find)
 
     def is_own(self, turn: Turn) -> bool:
         return same_speaker(turn.speaker, self.segment.speaker)
@@ -124,7 +151,8 @@ class SignalReader:
         with meter.timing("prosody"):
             speech = self.measure(opened, segment) if self._prosody else ()
         held = tuple(replace(frame, glimpses=()) for frame in frames)
-        return Signals(opened, segment, held, shots, speech, transcript, whose)
+        times = self.word_times(opened, segment, transcript, meter)
+        return Signals(opened, segment, held, shots, speech, transcript, times, whose)
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
         return self._media_models.finder.find(sound)
@@ -155,6 +183,21 @@ class SignalReader:
                 (opened.file, segment.start, segment.end, segment.speech),
                 lambda: self._media_models.transcriber.transcribe(opened.voice(segment)),
             )
+
+    def word_times(
+        self, opened: OpenedClip, segment: Segment, transcript: str, meter: Meter
+    ) -> WordTimes:
+        """It works nothing out until it is asked."""
+        speech, heard = () if "sound" in self._without else segment.speech, segment.text is None
+
+        def words() -> tuple[Word, ...]:
+            with meter.timing("word_times"):
+                voice, start = opened.voice(segment), segment.voiced[0]
+                forced = self._media_models.transcriber.force(voice, transcript, heard=heard)
+                return align(transcript, forced, speech, start, heard=heard)
+
+        key = opened.file, segment.start, segment.end, speech, transcript, heard
+        return WordTimes(transcript, speech, lambda: self._recent.get(key, words))
 
     def _voiceprints(self, voices: Iterable[Floats]) -> Floats:
         return self._media_models.voiceprints.of(voices)

@@ -142,8 +142,7 @@ class AsyncRecognizer:
                 if signals.is_empty:
                     return None
                 if self._turns and (number or clip.earlier):
-                    earlier = await compute(self._turns.before, clip, opened, number, meter)
-                    signals = replace(signals, earlier=earlier)
+                    signals = await compute(self._turns.added_to, signals, clip, number, meter)
                 if self.retriever and opened.recording and (opened.is_long or clip.is_stretch):
                     known = await compute(self.retriever.as_indexed, opened, segment)
                     signals = replace(signals, opened=known)

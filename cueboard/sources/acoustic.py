@@ -34,7 +34,7 @@ class AcousticAgent(Agent):
         "wrong_rate": "the reported rate is over 15% off",
     }
 
-    def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: "Signals") -> list[Claim]:
         longest = sorted(signals.speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
         return [
             self.claim(

@@ -28,7 +28,7 @@ class Agent(ModelSource, ABC):
     cites: type[Citation]
 
     @abstractmethod
-    def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: "Signals") -> list[Claim]:
         """What code alone can cite and describe, as claims that have no reading yet."""
 
     @abstractmethod
@@ -38,7 +38,7 @@ class Agent(ModelSource, ABC):
         """The model's reading of what a claim cites; None if its answer is malformed."""
 
     async def claims(self, context: Context) -> list[Claim]:
-        return await self.read_all(self.observe(context.signals), context)
+        return await self.read_all(await self.observe(context.signals), context)
 
     async def read_all(self, observed: Sequence[Claim], context: Context) -> list[Claim]:
         claims = await together(self.read(claim, context) for claim in observed)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
 from cueboard.core.messages import quoted_start
+from cueboard.core.quotations import occurrences, places
 from cueboard.core.records import digest
 from cueboard.core.sentences import split_sentences
 from cueboard.core.turns import Turn
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.agent import Agent, as_cue, read_as
+from cueboard.sources.agent import Agent, read_as
 from cueboard.sources.board import Claim, QuoteCitation
 from cueboard.sources.context import Context
 from cueboard.sources.witness import Fault, Witness
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # A lone "Oh." says nothing without its neighbours. In UTF-8 a Chinese character counts as three.
 _BYTES_A_CLAIM = 40
 _MOST_CLAIMS = 4
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+_IN_CONTEXT = "the speaker's words were read in the light of this earlier turn"
 
 
 class LexicalAgent(Agent):
@@ -30,32 +30,28 @@ class LexicalAgent(Agent):
     job = "reads emotion from the transcript"
     defects: ClassVar[Mapping[str, str]] = {"not_verbatim": "the quotation was not said"}
 
-    def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: "Signals") -> list[Claim]:
         count = min(_MOST_CLAIMS, 1 + len(signals.transcript.encode()) // _BYTES_A_CLAIM)
-        return [
-            self.claim(signals, "the speaker says this", QuoteCitation(quote=quote))
-            for quote in split_sentences(signals.transcript, count)
-        ]
+        cited = await cite_words(split_sentences(signals.transcript, count), signals)
+        return [self.claim(signals, "the speaker says this", one) for one in cited]
 
     async def claims(self, context: Context) -> list[Claim]:
         signals = context.signals
-        observed = self.observe(signals)
+        observed = await self.observe(signals)
         if signals.earlier and signals.transcript:
             # It is shown one earlier turn, so that its citation covers all that it rests on.
-            before = cite_turn(signals.earlier[-1])
-            observed.append(self.claim(signals, "the speaker's words follow these", before))
+            before = await cite_turn(signals.earlier[-1], signals)
+            observed.append(self.claim(signals, _IN_CONTEXT, before))
         return await self.read_all(observed, context)
 
     async def read(self, claim: Claim, context: Context) -> Claim | None:
         if claim.cites_earlier_turn:
             return await super().read(claim, context)
         prompt = context.asker.prompts.render("full/lexical_cue", words=_quote(claim))
-        cue, found = await both(
-            context.asker.prose(self.role, prompt, Prose(1, 72)),
-            self.weigh(claim, context, context.vocabulary.options),
+        impression, found = await both(
+            self.impression(prompt, context), self.weigh(claim, context, context.vocabulary.options)
         )
-        # A quotation needs no gloss to be evidence, so a malformed one does not cost the vote.
-        return read_as(claim, found, cue=as_cue(cue) if cue else claim.cue) if found else None
+        return read_as(claim, found, impression=impression) if found else None
 
     async def weigh(
         self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
@@ -81,7 +77,7 @@ class LexicalAgent(Agent):
         words, place = witness.words, (cited.turn, cited.speaker)
         if cited.turn is not None:
             words = " … ".join(t.text for t in witness.earlier if (t.turn, t.speaker) == place)
-        if not _is_verbatim(cited.quote, words):
+        if not occurrences(cited.quote, words):
             expected = f"words from {quoted_start(words)}"
             yield Fault("not_verbatim", expected, quoted_start(cited.quote))
         elif claim.hash != (true := digest(cited.quote)) and (claim.hash or cited.quote in words):
@@ -91,16 +87,23 @@ class LexicalAgent(Agent):
 LEXICAL = LexicalAgent("lexical")
 
 
-def cite_turn(turn: Turn) -> QuoteCitation:
-    return QuoteCitation(quote=turn.text, turn=turn.turn, speaker=turn.speaker)
+async def cite_words(quotes: Sequence[str], signals: "Signals") -> list[QuoteCitation]:
+    """Of the segment's own words. One that is not verbatim has no times."""
+    return [
+        _timed(QuoteCitation(quote=quote), place and await signals.when(*place))
+        for quote, place in zip(quotes, places(quotes, signals.transcript), strict=True)
+    ]
+
+
+async def cite_turn(turn: Turn, signals: "Signals") -> QuoteCitation:
+    cited = QuoteCitation(quote=turn.text, turn=turn.turn, speaker=turn.speaker)
+    return _timed(cited, await signals.when_earlier(turn))
+
+
+def _timed(cited: QuoteCitation, span: tuple[float, float] | None) -> QuoteCitation:
+    return cited.model_copy(update={"start": span[0], "end": span[1]}) if span else cited
 
 
 def _quote(claim: Claim) -> str:
     assert isinstance(claim.citation, QuoteCitation)
     return claim.citation.quote
-
-
-def _is_verbatim(quote: str, words: str) -> bool:
-    """To the letter and the stop. Only the spacing and the style of quotation marks may differ."""
-    quote, words = (" ".join(text.translate(_STRAIGHT).split()) for text in (quote, words))
-    return bool(quote) and quote in words

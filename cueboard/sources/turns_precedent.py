@@ -15,7 +15,8 @@ class TurnsPrecedent(PrecedentSource):
         if not context.retrieved.carried:
             return []
         turn, label = context.retrieved.carried
-        return [LEXICAL.claim(context.signals, _CUE, cite_turn(turn), reading=suggests(label))]
+        cited = await cite_turn(turn, context.signals)
+        return [LEXICAL.claim(context.signals, _CUE, cited, reading=suggests(label))]
 
 
 EARLIER_TURNS = TurnsPrecedent("context")

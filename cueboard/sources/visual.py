@@ -31,14 +31,14 @@ class VisualAgent(Agent):
         "no_face": "no face is where it is cited",
     }
 
-    def observe(self, signals: "Signals", most: int = FACES_A_SEGMENT) -> list[Claim]:
+    async def observe(self, signals: "Signals", most: int = FACES_A_SEGMENT) -> list[Claim]:
         return [
             self.claim(signals, "a face is in view", cite_frame(shot.frame, signals))
             for shot in signals.face_shots(most)
         ]
 
     async def claims(self, context: Context) -> list[Claim]:
-        observed = self.observe(context.signals, context.settings.face_frames)
+        observed = await self.observe(context.signals, context.settings.face_frames)
         return await self.read_all(observed, context)
 
     async def read(self, claim: Claim, context: Context) -> Claim | None:

@@ -36,7 +36,7 @@ class Quick(Method):
             claim.model_copy(update={"label": read, "reading": suggests(read) if read else _UNREAD})
             for agent in AGENTS.values()
             for read in [readings.get(agent.reads)]
-            for claim in agent.observe(context.signals)
+            for claim in await agent.observe(context.signals)
         ]
         board = post((), [*observed, *await panel.claims(context), *late])
         decision = decide(votes, context.retrieved, vocabulary)
