@@ -12,7 +12,6 @@ from cueboard.backbone.prompt_set import PromptSet
 from cueboard.backbone.protocol import Prompt, Weighing
 from cueboard.core.cost import Cost, Meter
 from cueboard.pipeline.decision import choose_labels, decide
-from cueboard.pipeline.grounds import grounds_for
 from cueboard.pipeline.panel import weighted
 from cueboard.pipeline.pooling import pool
 from cueboard.pipeline.prediction import Vote
@@ -169,18 +168,6 @@ def test_precedent_labels_map_onto_a_closed_set():
     assert Vocabulary(("Anger", "joy", "pride")).tally(counts) == pytest.approx(
         dict.fromkeys(("Anger", "joy", "pride"), 1 / 3)
     )
-
-
-def test_a_description_does_not_lead_with_evidence_that_prefers_another_label():
-    smiling = {"neutral": 0.35, "happy": 0.63, "sad": 0.01, "angry": 0.01}
-    plain = {"neutral": 0.4, "happy": 0.2, "sad": 0.2, "angry": 0.2}
-
-    odds = {"visual": smiling, "acoustic": plain}
-    board = tuple(claim_by(agent, own) for agent, own in odds.items())
-    votes = [agent_vote(agent, own, 0.5) for agent, own in odds.items()]
-    decision = decide(votes, Retrieved(EVERYDAY), CLOSED)
-    assert decision.labels[0] == "neutral"
-    assert grounds_for(decision, context_of(board=board)).lead == "acoustic"
 
 
 def test_shades_come_only_from_the_first_labels_family():

@@ -10,9 +10,6 @@ from support import EXAMPLE, assert_cited, example_sound, text_rows, write_manif
 import cueboard
 from cueboard.backbone.prompt_set import PromptSet
 from cueboard.media.sound import RATE
-from cueboard.pipeline.critic import find_fault
-from cueboard.pipeline.grounds import Grounds
-from cueboard.sources.board import Claim, QuoteCitation
 
 
 @pytest.fixture
@@ -88,62 +85,6 @@ def test_a_conflict_brings_one_question_to_one_agent(run, server, example_saying
     assert (answer.agent, answer.question) == ("acoustic", result.conflict.question)
     assert set(answer.odds) == {"angry", "happy"}
     assert_cited(result)
-
-
-def test_the_critic_has_a_faulty_description_revised_once(run, server, tmp_path):
-    drafts = {
-        "Using only these notes": prose("The speaker seems angry, as they smile with joy."),
-        "Rewrite these notes": prose("The speaker seems angry. Their voice trembles."),
-    }
-    server.script = lambda body: next((v for k, v in drafts.items() if k in prompt_of(body)), None)
-    (result,) = run(text_rows(tmp_path, "I am furious."))
-    assert result.description == "The speaker seems angry."
-    assert (result.review.verdict, result.review.objection) == ("revised", "Do not call it joy.")
-    assert len(server.prompts("Do not call it joy.")) == 1
-
-
-def test_the_critics_model_can_object_too(run, server, tmp_path):
-    no = completion("no", top={"no": 0.99, "yes": 0.01})
-    even = completion("no", top={"no": 0.5, "yes": 0.5})
-    server.script = lambda body: (
-        (no if "furious" in prompt_of(body) else even) if "agree with" in prompt_of(body) else None
-    )
-    (result,) = run(text_rows(tmp_path, "I am furious."))
-    assert (result.review.verdict, result.review.objection) == (
-        "revised",
-        "Keep to what the notes say.",
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "fault"),
-    [
-        ('They are furious, and shout "get out".', None),
-        ("They are angry, not sad.", None),
-        ('They are angry, and say "leave me".', "Nobody said"),
-        ("They are angry and delighted.", "delighted"),
-        ("They are angry, with narrowed eyes.", "eyes"),
-        ("They are angry, as their posture shows.", "posture"),
-        ("They speak.", "seems angry"),
-    ],
-)
-def test_what_the_critic_finds(text, fault):
-    quote = QuoteCitation(quote="Get out!")
-    claim = Claim(agent="lexical", cue="an order", reading="", citation=quote, hash="h")
-    found = find_fault(text, Grounds(["angry"], "lexical", True, [claim], [], "Get out!"))
-    assert fault in found if fault else found is None
-
-
-@pytest.mark.parametrize(
-    ("said", "text", "faulty"),
-    [
-        ("I made a chair.", "They are happy, with long hair.", True),
-        ("I made a chair.", "They are happy and mad.", True),
-        ("Keep smiling.", "They are happy, and ask for a smile.", False),
-    ],
-)
-def test_only_whole_words_of_the_transcript_excuse_a_word(said, text, faulty):
-    assert bool(find_fault(text, Grounds(["happy"], "lexical", True, [], [], said))) == faulty
 
 
 @pytest.mark.integration

@@ -22,7 +22,7 @@ from cueboard.dialogue.track.persona import Persona
 from cueboard.dialogue.track.records import TurnState
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.config import Options
-from cueboard.pipeline.prediction import Failure, Prediction, Speaker
+from cueboard.pipeline.prediction import Failure, Prediction, Sentence, Speaker
 from cueboard.pipeline.recognizer import Recognizer
 from cueboard.repair.ledger import Ledger
 from cueboard.report.card import card
@@ -57,6 +57,7 @@ __all__ = [
     "Reply",
     "Run",
     "SegmentView",
+    "Sentence",
     "SetupError",
     "SpanCitation",
     "Speaker",

@@ -6,8 +6,18 @@ from collections.abc import Iterable, Iterator
 from cueboard.core.sentences import UNSPACED
 
 QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
+_MOST_CHARACTERS = 200
 _WORD = re.compile(r"\w+")
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+
+
+def quoted(words: str) -> str:
+    """In marks that its own cannot close. Long words are cut after a whole one."""
+    words = re.sub("[“”]", '"', words)
+    if len(words) > _MOST_CHARACTERS:
+        start = words[:_MOST_CHARACTERS]
+        words = f"{start.rpartition(' ')[0] or start} …"
+    return f"“{words.removesuffix('.')}”"
 
 
 def bare(text: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cueboard.core.records import Floats, Integers
-from cueboard.index.entry import Entry
+from cueboard.index.entry import Entry, Origin
 from cueboard.index.familiarity import Range
 from cueboard.index.metric import Metric
 from cueboard.index.summary import IndexSummary
@@ -35,12 +35,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, entries: Sequence[Entry], labels: Sequence[str], folds: Integers) -> "Catalogue":
-        lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
-        size = _SHORT_PAGE if len(lines) > _MANY_ENTRIES else _PAGE
-        pages = [
-            zlib.compress("\n".join(lines[first : first + size]).encode())
-            for first in range(0, len(lines), size)
-        ]
+        pages = _pages(entries)
         place = {label: number for number, label in enumerate(labels)}
         own = [[place[label] for label in entry.labels if label in place] for entry in entries]
         sketches = np.array([entry.identity.sketch() for entry in entries], np.float16)
@@ -53,6 +48,13 @@ class Catalogue:
             label_numbers=np.array([number for one in own for number in one], np.int16),
             label_ends=np.cumsum([0, *map(len, own)], dtype=np.int32),
         )
+
+    def labels(self, numbers: Integers) -> list[tuple[int, ...]]:
+        """Each entry's, by their places."""
+        spans = zip(
+            self.label_ends[numbers].tolist(), self.label_ends[numbers + 1].tolist(), strict=True
+        )
+        return [tuple(self.label_numbers[first:last].tolist()) for first, last in spans]
 
     def entry(self, number: int) -> Entry:
         page, line = divmod(number, self._page_size)
@@ -79,6 +81,20 @@ class Catalogue:
         cells = owners // max(numbers.shape[1], 1) * labels + self.label_numbers[places]
         sums = np.bincount(cells, 1 / sizes[owners], len(numbers) * labels)
         return sums.reshape(len(numbers), labels).astype(np.float32)
+
+
+def without_origins(entries: Sequence[Entry]) -> bytes:
+    """For the index's hash, which must be the same wherever the recordings lie."""
+    return b"".join(_pages(entries, set(Origin.model_fields)))
+
+
+def _pages(entries: Sequence[Entry], without: set[str] | None = None) -> list[bytes]:
+    lines = [entry.model_dump_json(exclude_defaults=True, exclude=without) for entry in entries]
+    size = _SHORT_PAGE if len(lines) > _MANY_ENTRIES else _PAGE
+    return [
+        zlib.compress("\n".join(lines[first : first + size]).encode())
+        for first in range(0, len(lines), size)
+    ]
 
 
 @dataclass(frozen=True)

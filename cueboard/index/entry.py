@@ -8,10 +8,21 @@ from cueboard.media.identity import Identity
 Vectors = dict[str, Floats]  # by channel
 
 FACES_A_SEGMENT = 3
+PRECEDENTS_SHOWN = 5
 CLIPS_FOR_A_BASELINE = 5
 
 
-class Entry(Record):
+class Origin(Record):
+    """What a labelled example is, and where it came from. No fit depends on it."""
+
+    title: str | None = Field(None, exclude_if=lambda title: not title)
+    """In words, where its name alone does not say."""
+    path: str | None = Field(None, exclude_if=lambda path: not path)
+    start: float | None = Field(None, exclude_if=lambda time: time is None)
+    end: float | None = Field(None, exclude_if=lambda time: time is None)
+
+
+class Entry(Origin):
     name: str
     labels: tuple[str, ...]
     description: str = ""
@@ -22,13 +33,15 @@ class Entry(Record):
     """How many of its dialogue's turns come before it."""
 
 
-class Precedent(Record):
+class Precedent(Origin):
     id: str
     name: str
     labels: tuple[str, ...]
     description: str
     channel: str
     similarity: float
+    agrees: bool | None = None
+    """Whether it carries the answer's first label."""
 
 
 class EncoderUsed(Record):

@@ -12,7 +12,7 @@ from cueboard.core.turns import speaker_key, speakers_apart
 from cueboard.index.carryover import fit_carryover
 from cueboard.index.channel import Channel
 from cueboard.index.channel_fit import JUDGED_ON, ChannelFit, accuracy_of, fit_channel, shares_of
-from cueboard.index.contents import Catalogue, Contents, Space
+from cueboard.index.contents import Catalogue, Contents, Space, without_origins
 from cueboard.index.entry import CLIPS_FOR_A_BASELINE, EncoderUsed, Entry
 from cueboard.index.metric import FOLDS, Reader, unit
 from cueboard.index.summary import ChannelSummary, IndexSummary
@@ -80,7 +80,7 @@ def learn(
             spaces[channel.name] = Space(numbers, unit(read(numbers)))
             channels[channel.name] = ChannelSummary(entries=len(numbers))
     summary = IndexSummary(
-        hash=digest(catalogue.pages, *(space.points for space in spaces.values())),
+        hash=digest(without_origins(entries), *(space.points for space in spaces.values())),
         entries=len(entries),
         speakers=speakers_apart(speakers),
         channels=channels,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -21,10 +22,11 @@ _SUSPECTED_COPIES = 12
 _LEAST_LIKENESS = 0.5  # of a suspect's sketch; below it, the entry is not worth unpacking
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(NamedTuple):
     number: int
     similarity: float
+    labels: tuple[int, ...] = ()
+    """By their places in the summary's `prior`."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class ChannelReading:
     familiarity: float
     nearness: float
     neighbours: list[Neighbour]
+    voters: int = 0
+    """How many of them vote."""
 
 
 @dataclass(frozen=True)
@@ -168,15 +172,18 @@ class Index:
         copies: Integers,
         shown: int,
     ) -> ChannelReading:
-        rows = rows[~np.isin(space.numbers[rows], copies)]
-        base = space.voting.base
-        (tallies,) = self._catalogue.tallies(space.numbers[None, rows[: space.voters]], len(base))
-        cosines = unit(space.points[rows[:shown]].astype(np.float32)) @ unit(point)
+        rows = rows[~np.isin(space.numbers[rows], copies)][: max(space.voters, shown)]
+        base, numbers = space.voting.base, space.numbers[rows]
+        (tallies,) = self._catalogue.tallies(numbers[None, : space.voters], len(base))
+        cosines = unit(space.points[rows].astype(np.float32)) @ unit(point)
         return ChannelReading(
             base * np.exp(space.voting.lifts(point, tallies)),
             base,
             *space.range.place(vector),
-            list(map(Neighbour, space.numbers[rows].tolist(), cosines.tolist())),
+            list(
+                map(Neighbour, numbers.tolist(), cosines.tolist(), self._catalogue.labels(numbers))
+            ),
+            min(space.voters, len(numbers)),
         )
 
     def _fuse(

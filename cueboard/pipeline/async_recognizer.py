@@ -185,8 +185,8 @@ class AsyncRecognizer:
             retrieved = Retrieved(self.vocabulary.prior(EVERYDAY_PRIOR))
         context = Context(signals, retrieved, self.vocabulary, asker, self.setup.settings)
         answer = await self.setup.method.answer(context, self.panel)
-        found = {"precedents": retrieved.precedents, "in_index": retrieved.in_index}
-        return answer.model_copy(update={**found, "failed_votes": context.failed_votes})
+        found = {"in_index": retrieved.in_index, "failed_votes": context.failed_votes}
+        return answer.model_copy(update=found)
 
 
 def _times(clip: Clip, segment: Segment) -> tuple[float | None, float | None]:

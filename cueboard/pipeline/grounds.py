@@ -1,113 +1,90 @@
-"""Choosing the evidence that a description is written from, and so cites."""
+"""What a decision rests on: the sources that moved it, and those that pulled the other way.
 
+It goes only by what is stored with an answer, so that the verifier can work it out again.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cueboard.core.labels import NEUTRAL, normalise
-from cueboard.index.entry import Precedent
-from cueboard.pipeline.decision import Decision
-from cueboard.pipeline.pooling import lifts
-from cueboard.pipeline.prediction import Vote
+from cueboard.core.labels import normalise
+from cueboard.pipeline.pooling import lifts, pool
+from cueboard.pipeline.prediction import Answer, Vote
 from cueboard.scoring.lexicon import family_of
+from cueboard.scoring.probabilities import likeliest
 from cueboard.scoring.vocabulary import Vocabulary
-from cueboard.sources.board import Claim, strongest
-from cueboard.sources.context import Context
-from cueboard.sources.registry import AGENTS, source_named
+from cueboard.sources.board import Claim
+from cueboard.sources.registry import PRIOR
+from cueboard.sources.source import Reading
 
-_MOST_PRECEDENTS = 3
+# In log-odds. A source is not worth a clause if it did less, or little beside the strongest reason.
+_LEAST_FORCE, _LEAST_SHARE = 0.1, 0.2
+
+
+@dataclass(frozen=True)
+class Ground:
+    source: str
+    force: float
+    reading: Reading
+    cites: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Grounds:
-    labels: Sequence[str]
-    """In the words that a description uses for them."""
-    lead: str
-    """The source whose claims stand for the evidence that did most for the first label."""
-    sure: bool
-    claims: Sequence[Claim]
-    precedents: Sequence[Precedent]
-    transcript: str
-    also_cited: Sequence[Claim] = ()
-    """Earlier turns, and other sources' claims, that bear the label out and are not retold."""
-    weak: bool = False
-
-    @property
-    def citations(self) -> tuple[str, ...]:
-        claims = (*self.claims, *self.also_cited)
-        return (*(claim.id for claim in claims), *(one.id for one in self.precedents))
+    label: str
+    """The candidate that won."""
+    reasons: Sequence[Ground]
+    against: Sequence[Ground]
+    """Both strongest first."""
 
 
-def grounds_for(decision: Decision, context: Context) -> Grounds:
-    """A model shown contrary evidence explains it away, so it sees what bore the label out.
-
-    The words are always shown, as they say what the clip is about.
-    """
-    labels, board, vocabulary = decision.labels, context.board, context.vocabulary
-    first = vocabulary.candidates_for(labels[0])[0]
-    told = [wording(label, decision.votes, vocabulary) for label in labels]
-    earlier = [claim for claim in board if claim.cites_earlier_turn and not claim.question]
-    own = [claim for claim in board if not (claim.question or claim.cites_earlier_turn)]
-    support, margin = _contributions(own, decision, first)
-    lead = max(margin, key=margin.__getitem__)
-    option = _likeliest_word(first, decision.votes, vocabulary)
-    quoted = [claim for claim in own if claim.agent in AGENTS and claim.about == "words"]
-    quoting = {claim.agent for claim in quoted}
-    claims = [
-        strongest(own, source, option)
-        for source in margin
-        if source not in quoting and (support[source] > 0 or source == lead)
-    ]
-    if lead in AGENTS or any(support[agent] > 0 for agent in quoting):
-        claims += quoted
-    retold = [one for one in claims if one.agent in AGENTS or lead not in AGENTS]
-    alike = [
-        precedent
-        for precedent in context.retrieved.trusted
-        if any(
-            first in vocabulary.candidates_for(label) and family_of(label) == family_of(told[0])
-            for label in precedent.labels
-        )
-    ]
-
-    # As a runner-up, `neutral` only expresses doubt; a description may not assert it.
-    told[1:] = [word for word in told[1:] if family_of(word) != NEUTRAL]
-    sure = decision.confidence >= 0.5 and not decision.weak_evidence
-    meant = {family_of(first), family_of(option)}
-    behind = [one for one in earlier if one.label and family_of(one.label) in meant]
-    behind += [one for one in claims if one not in retold]
-    shown, transcript = alike[:_MOST_PRECEDENTS], context.signals.transcript
-    return Grounds(told, lead, sure, retold, shown, transcript, behind, decision.weak_evidence)
+def grounds_for(answer: Answer, vocabulary: Vocabulary) -> Grounds:
+    first = vocabulary.candidates_for(answer.labels[0])[0]
+    reasons, against = [], []
+    for vote in (vote for vote in answer.votes if vote.weight):
+        moved = {one: vote.weight * lift for one, lift in lifts(vote, [*vote.odds, first]).items()}
+        own = likeliest(vote.odds)
+        if moved[first] > 0 and (ground := _ground(vote, first, moved[first], answer, vocabulary)):
+            reasons.append(ground)
+        elif moved[own] > max(moved[first], 0.0):
+            against.append(_ground(vote, own, moved[own], answer, vocabulary))
+    evenly = dict.fromkeys(answer.prior, 1 / len(answer.prior))
+    if likeliest(answer.prior) == first != likeliest(pool(answer.votes, evenly)):
+        force = math.log(answer.prior[first] / evenly[first])
+        reasons.append(Ground(PRIOR, force, Reading(first, vocabulary)))
+    reasons.sort(key=lambda one: -one.force)
+    least = max([_LEAST_FORCE, *(_LEAST_SHARE * one.force for one in reasons)])
+    contrary = (one for one in against if one and one.force >= least)
+    return Grounds(
+        first,
+        [one for one in reasons if one.force >= least or one is reasons[0]],
+        sorted(contrary, key=lambda one: -one.force),
+    )
 
 
-def _contributions(
-    claims: Sequence[Claim], decision: Decision, first: str
-) -> tuple[dict[str, float], dict[str, float]]:
-    """How far each source with claims lifted the label, and by how much more than its rivals.
-
-    An agent also stands for the precedent that read its signal. Any other source is left out
-    unless it favoured the label.
-    """
-    agents = {claim.about: claim.agent for claim in claims if claim.agent in AGENTS}
-    support = {claim.agent: 0.0 for claim in claims}
-    margin = dict(support)
-    for vote in decision.votes:
-        reads = source_named(vote.source).reads
-        if source := vote.source if vote.source in support else reads and agents.get(reads):
-            rivals = {one: vote.weight * lift for one, lift in lifts(vote, decision.prior).items()}
-            lift = rivals.pop(first, 0.0)
-            support[source] += lift
-            margin[source] += lift - max(rivals.values(), default=0.0)
-    return support, {one: lead for one, lead in margin.items() if one in AGENTS or lead > 0}
+def _ground(
+    vote: Vote, label: str, force: float, answer: Answer, vocabulary: Vocabulary
+) -> Ground | None:
+    """None if the vote rests on claims of which none reads that label."""
+    behind = [answer.evidence[key] for key in vote.claims if key in answer.evidence]
+    claims = [one for one in behind if isinstance(one, Claim)]
+    agreeing = [one for one in claims if label in vocabulary.candidates_for(one.label or "")]
+    if not (agreeing or vote.neighbours):
+        return None
+    alike = (
+        one.id
+        for one in behind
+        if not isinstance(one, Claim) and label in vocabulary.candidates_of(one.labels)
+    )
+    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, vote.support)
+    return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
 
 
 def wording(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:
     """What the evidence calls a label: `upset` is told as angry, unless precedent carries it."""
     if any(normalise(label) in vote.words for vote in votes if vote.usual):
         return label
-    return _likeliest_word(label, votes, vocabulary)
 
-
-def _likeliest_word(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:
     def support(word: str) -> float:
         return sum(
             vote.weight * share

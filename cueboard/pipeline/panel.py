@@ -7,7 +7,7 @@ from cueboard.backbone.weights import Weights
 from cueboard.core.concurrency import together
 from cueboard.core.records import Modality
 from cueboard.pipeline.prediction import Vote
-from cueboard.sources.board import Claim
+from cueboard.sources.board import Board, Claim, post
 from cueboard.sources.context import Context
 from cueboard.sources.source import Conditions, Opinion, Source
 
@@ -28,14 +28,15 @@ class Panel:
         each = await together(source.claims(context) for source in self._sources)
         return [claim for own in each for claim in own]
 
-    async def votes(self, context: Context) -> tuple[list[Vote], list[Claim]]:
-        """With the claims that come with them."""
+    async def votes(self, context: Context) -> tuple[list[Vote], Board]:
+        """With the board, to which some add claims."""
         each = await together(source.vote(context) for source in self._sources)
-        opinions = {
-            source.name: one for source, one in zip(self._sources, each, strict=True) if one
-        }
-        votes = [weighted(name, opinion, self.weights[name]) for name, opinion in opinions.items()]
-        return votes, [claim for opinion in opinions.values() for claim in opinion.claims]
+        opinions = {source: one for source, one in zip(self._sources, each, strict=True) if one}
+        board = post(context.board, (claim for one in opinions.values() for claim in one.claims))
+        return [
+            weighted(source.name, opinion, self.weights[source.name], source.behind(board))
+            for source, opinion in opinions.items()
+        ], board
 
     def is_calibrated(self, signals: Collection[Modality]) -> bool:
         """For the sources that have one of these signals to read. It warns if not."""
@@ -50,7 +51,9 @@ class Panel:
         return not names
 
 
-def weighted(source: str, opinion: Opinion, reliability: float) -> Vote:
+def weighted(
+    source: str, opinion: Opinion, reliability: float, behind: Sequence[Claim] = ()
+) -> Vote:
     support = round(opinion.support, 4)
     return Vote(
         source=source,
@@ -59,4 +62,7 @@ def weighted(source: str, opinion: Opinion, reliability: float) -> Vote:
         support=support,
         usual=opinion.usual,
         words=opinion.words,
+        claims=tuple(claim.id for claim in behind),
+        neighbours=opinion.neighbours,
+        nearest=opinion.nearest,
     )

@@ -1,6 +1,7 @@
 """What is stored about a clip: an answer with its evidence, or a failure with its cause."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter
 
@@ -8,6 +9,7 @@ from cueboard.backbone.protocol import Malformed
 from cueboard.core.clip import Clip
 from cueboard.core.cost import Cost
 from cueboard.core.records import Record
+from cueboard.core.sentences import split_sentences
 from cueboard.core.turns import Turn, TurnId
 from cueboard.index.entry import Precedent
 from cueboard.media.observations import MediaHashes, Shot, Speech, WhoseFace
@@ -27,6 +29,22 @@ class Vote(Record):
     """What precedent would say with no evidence. A model is taken to favour no option."""
     words: Probabilities = Field(default_factory=dict)
     """In an open vocabulary, its shares for the finer words within the families of `odds`."""
+    claims: tuple[str, ...] = ()
+    """The ids of the claims and precedents behind it."""
+    neighbours: int = Field(0, exclude_if=lambda count: not count)
+    """How many of the nearest precedents took part."""
+    nearest: dict[str, int] = Field(default_factory=dict, exclude_if=lambda counts: not counts)
+    """How many of those carry each label."""
+
+
+class Sentence(Record):
+    text: str
+    cites: tuple[str, ...] = ()
+
+
+def sentences_in(text: str, cites: Sequence[str] = ()) -> list[Sentence]:
+    """Of a model that cites for its whole text, or not at all."""
+    return [Sentence(text=sentence, cites=tuple(cites)) for sentence in split_sentences(text)]
 
 
 class Conflict(Record):
@@ -47,6 +65,8 @@ class Answer(Record):
     labels: tuple[str, ...]
     confidence: float
     description: str
+    sentences: tuple[Sentence, ...] = ()
+    """Joined by spaces, they make the description. Version 0.1.0 stored none."""
     citations: tuple[str, ...] = ()
     board: Board = ()
     precedents: tuple[Precedent, ...] = ()
@@ -63,6 +83,14 @@ class Answer(Record):
     reasoning: str | None = None
     failed_votes: dict[str, str] = Field(default_factory=dict, exclude_if=lambda own: not own)
     """Why each of a user's sources that went wrong has no vote."""
+
+    def saying(self, sentences: Sequence[Sentence], **more: object) -> Self:
+        told = {
+            "description": " ".join(sentence.text for sentence in sentences),
+            "sentences": tuple(sentences),
+            "citations": tuple(dict.fromkeys(key for one in sentences for key in one.cites)),
+        }
+        return self.model_copy(update=told | more)
 
     @property
     def quotes(self) -> list[str]:

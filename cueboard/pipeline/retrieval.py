@@ -1,9 +1,10 @@
 """Precedent for a segment, found from its signals and never from what the agents say."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from cueboard.core.records import Floats
 from cueboard.core.turns import Turn
 from cueboard.index.channel import Channel
 from cueboard.index.encoders import Encoders
-from cueboard.index.entry import Precedent
+from cueboard.index.entry import PRECEDENTS_SHOWN, Origin, Precedent
 from cueboard.index.search import ChannelReading, Index, Neighbour, Query, Searched
 from cueboard.index.summary import IndexSummary
 from cueboard.media.opened import OpenedClip
@@ -29,18 +30,16 @@ from cueboard.scoring.probabilities import (
     unless_blank,
 )
 from cueboard.scoring.vocabulary import Vocabulary
-from cueboard.sources.context import Retrieved
+from cueboard.sources.context import Retrieved, Voter
 from cueboard.sources.paper_precedent import FUSED
 from cueboard.sources.registry import CHANNELS, SPACES
 from cueboard.sources.source import Opinion
 from cueboard.sources.turns_precedent import EARLIER_TURNS
 
-SHOWN = 5
 _SEARCHED_AT_ONCE = 64
 _LISTED = 30  # of an open vocabulary's many labels, in a stored vote
+_TOLD_OF_AN_ENTRY = {"name", "labels", "description", *Origin.model_fields}
 _CHANNEL_OF = {one.baseline_space: name for name, one in CHANNELS.items() if one.baseline_space}
-
-Found = tuple[str, Neighbour]  # with the channel that found it
 
 
 class Retriever:
@@ -80,7 +79,8 @@ class Retriever:
         meter.add("retrieval", Cost(seconds=seconds))
         if not searched.fused:
             return self._after_turns(self._by_channel(searched), searched.carried, signals.earlier)
-        precedents = self._numbered([(FUSED.space, neighbour) for neighbour in searched.fused])
+        ranked = enumerate(searched.fused, 1)
+        precedents = tuple(self._precedent(FUSED.space, one, f"P{rank}") for rank, one in ranked)
         return Retrieved(self._prior, precedents=precedents, in_index=searched.in_index)
 
     def _query(self, signals: Signals, baseline: Floats | None, meter: Meter) -> Query:
@@ -101,32 +101,31 @@ class Retriever:
 
     def _search(self, queries: list[Query]) -> list[tuple[Searched, float]]:
         began = time.perf_counter()
-        found = self._index.search(queries, SHOWN)
+        found = self._index.search(queries, PRECEDENTS_SHOWN)
         return [(one, (time.perf_counter() - began) / len(found)) for one in found]
 
     def _by_channel(self, searched: Searched) -> Retrieved:
-        """Each channel votes apart, and the precedents shown are each channel's best in turn."""
-        rankings: list[list[Found]] = []
-        opinions, heeded, nearnesses = {}, [], []
+        voters, opinions, heeded, nearnesses = {}, {}, [], []
         for space, reading in searched.readings.items():
-            rankings.append([(_CHANNEL_OF.get(space, space), one) for one in reading.neighbours])
-            own = self._index.summary.channels[space]
+            source, own = SPACES[space].name, self._index.summary.channels[space]
+            voters[source] = [self._voter(space, one) for one in reading.neighbours]
             if own.weight and (found := self._opinion(space, reading, own.blank_discount)):
-                opinions[space], expressed = found
-                if reliability := self._weights[SPACES[space].name]:
+                opinion, expressed = found
+                voting = voters[source][: reading.voters]
+                counts = Counter(label for voter in voting for label in voter.candidates)
+                nearest = dict(sorted(counts.items()))
+                opinions[space] = replace(opinion, neighbours=len(voting), nearest=nearest)
+                if reliability := self._weights[source]:
                     heeded.append(reliability * expressed + 1e-9)
                     nearnesses.append(reading.nearness)
-        distinct: dict[int, Found] = {}
-        for one in (one for rank in zip_longest(*rankings) for one in rank if one):
-            distinct.setdefault(one[1].number, one)
         return Retrieved(
             self._prior,
             self._breadth,
-            self._numbered(list(distinct.values())[:SHOWN]),
-            opinions,
-            float(np.average(nearnesses, weights=heeded)) if heeded else None,
-            searched.in_index,
-            self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
+            opinions=opinions,
+            nearness=float(np.average(nearnesses, weights=heeded)) if heeded else None,
+            in_index=searched.in_index,
+            rarity_boost=self._index.summary.rarity_boost if self._vocabulary.closed else 0.0,
+            voters=voters,
         )
 
     def _after_turns(
@@ -191,19 +190,14 @@ class Retriever:
     def _named(self, shares: Floats, base: Floats) -> Probabilities:
         return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}
 
-    def _numbered(self, found: Sequence[Found]) -> tuple[Precedent, ...]:
-        return tuple(
-            Precedent(
-                id=f"P{rank}",
-                name=entry.name,
-                labels=entry.labels,
-                description=entry.description,
-                channel=channel,
-                similarity=round(neighbour.similarity, 4),
-            )
-            for rank, (channel, neighbour) in enumerate(found, 1)
-            for entry in [self._index.entry(neighbour.number)]
-        )
+    def _voter(self, space: str, found: Neighbour) -> Voter:
+        candidates = self._vocabulary.candidates_of(self._labels[n] for n in found.labels)
+        precedent = partial(self._precedent, _CHANNEL_OF.get(space, space), found)
+        return Voter(found.number, candidates, precedent)
+
+    def _precedent(self, channel: str, found: Neighbour, key: str) -> Precedent:
+        own = self._index.entry(found.number).model_dump(include=_TOLD_OF_AN_ENTRY)
+        return Precedent(id=key, channel=channel, similarity=round(found.similarity, 4), **own)
 
 
 def _breadth(summary: IndexSummary, vocabulary: Vocabulary) -> float:

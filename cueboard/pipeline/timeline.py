@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from cueboard.core.turns import speaker_key
-from cueboard.pipeline.prediction import Failure, Prediction, Speaker
+from cueboard.pipeline.prediction import Failure, Prediction, Sentence, Speaker
 from cueboard.scoring.prevailing import TimedLabel, prevailing
 
 _NAMED_FAILURES = 5
@@ -29,24 +29,27 @@ def summarise(
     holding = [entry for entry in read if kind(entry.labels[0]) == kind(whole.labels[0])]
     example = max(holding, key=_length)
     spread = ", ".join(f"{one} for {time:.0f} s" for one, time in list(whole.seconds.items())[:5])
-    gaps = f"That leaves out {extent}, which could not be read. " * bool(failed)
     turns = defaultdict(list)
     for entry in read:
         turns[speaker_key(entry.speaker)].append(entry)
     speakers = tuple(
         _overall(own[0].speaker, own, kind) for own in turns.values() if own[0].speaker
     )
-    return example.model_copy(
+    opening, *rest = example.sentences or [Sentence(text=example.description)]
+    lead_in = f"From {example.start:.1f} to {example.end:.1f} s: {opening.text}"
+    sentences = [
+        Sentence(text=f"The recording reads as {spread}."),
+        *[Sentence(text=f"That leaves out {extent}, which could not be read.")] * bool(failed),
+        Sentence(text=lead_in, cites=opening.cites),
+        *rest,
+    ]
+    return example.saying(sentences).model_copy(
         update={
             "start": 0.0,
             "end": round(duration, 3),
             "speaker": speaker or (speakers[0].name if len(speakers) == 1 else None),
             "labels": whole.labels,
             "confidence": whole.confidence,
-            "description": (
-                f"The recording reads as {spread}. {gaps}"
-                f"From {example.start:.1f} to {example.end:.1f} s: {example.description}"
-            ),
             "transcript": " ".join(entry.transcript for entry in read if entry.transcript),
             "malformed": malformed,
             "failed_votes": {name: why for one in read for name, why in one.failed_votes.items()},

@@ -3,8 +3,9 @@
 import textwrap
 
 from cueboard.core.messages import harmless
+from cueboard.index.entry import Precedent
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
-from cueboard.report.terms import UNFINISHED, UNREAD
+from cueboard.report.terms import AGREEMENT, UNFINISHED, UNREAD
 from cueboard.report.unread import is_unread
 from cueboard.sources.board import claim_text
 
@@ -35,10 +36,8 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
         blocks.append(["Timeline", *moments, *[f"  and {more} more"] * bool(more)])
     elif result.transcript:
         blocks.append([filled(result.transcript, "Transcript  ")])
-    entries = [(claim.id, claim_text(claim)) for claim in result.board] + [
-        (one.id, f"{one.name}, labelled {', '.join(one.labels) or 'nothing'} ({one.channel} match)")
-        for one in result.precedents
-    ]
+    entries = [(claim.id, claim_text(claim)) for claim in result.board]
+    entries += [(one.id, precedent_text(one)) for one in result.precedents]
     if evidence and entries:
         lines = [
             filled(text, f" {' *'[key in result.citations]}{key:<3} ") for key, text in entries
@@ -53,6 +52,12 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
     notes += [f"{name} has no vote, as {why}" for name, why in result.failed_votes.items()]
     blocks.append([filled(note) for note in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def precedent_text(precedent: Precedent) -> str:
+    labels, verdict = ", ".join(precedent.labels) or "nothing", AGREEMENT[precedent.agrees]
+    match = ", ".join(filter(None, (f"{precedent.channel} match", verdict)))
+    return f"{precedent.title or precedent.name}, labelled {labels} ({match})"
 
 
 def failed_segments(result: Prediction | Failure) -> list[Failure]:

@@ -6,6 +6,7 @@ UNREAD = "not read yet"
 UNFINISHED = "Repeat the `cueboard run` command to go on."
 PARTLY_FAILED = "partly failed"
 TIE = "a tie"
+AGREEMENT = {True: "agrees", False: "disagrees", None: ""}
 STALE = "The run has changed since it was verified; run `cueboard verify` again."
 UNVERIFIED = (
     "This run has not been verified. `cueboard verify RUN` adds findings, "

@@ -8,7 +8,9 @@ from cueboard.core.clip import Clip
 from cueboard.core.cost import Meter
 from cueboard.core.errors import SetupError
 from cueboard.core.hardware import compute, find_hardware
+from cueboard.core.quotations import quoted
 from cueboard.core.settings import IndexSettings
+from cueboard.core.textfile import printable
 from cueboard.formats.manifest import Row
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import EncoderUsed, Entry, Vectors
@@ -53,6 +55,7 @@ class RowEncoder:
             raise
         except Exception as error:  # whatever one file does, the others are still indexed
             return row.clip.blame(error)
+        where = row.clip.whereabouts()
         entry = Entry(
             name=row.clip.name,
             labels=row.labels,
@@ -61,6 +64,10 @@ class RowEncoder:
             identity=opened.identity,
             dialogue=row.clip.dialogue,
             rank=row.clip.rank,
+            title=None if where else f"{row.clip.name}, {quoted(row.clip.text or '')}",
+            path=printable(str(where)) if where else None,
+            start=opened.start if opened.recording else None,
+            end=opened.end if opened.recording else None,
         )
         parts = [vectors for vectors in parts if vectors]
         return Encoded(entry, parts, self._encoders.used, too_long=opened.is_long)

@@ -1,14 +1,14 @@
 """The answers a run can give, and how other people's labels map onto them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
 from cueboard.core.labels import NEUTRAL, normalise
 from cueboard.scoring.correct import Judge
-from cueboard.scoring.lexicon import FAMILIES, family_of
+from cueboard.scoring.lexicon import FAMILIES, as_adjective, family_of
 from cueboard.scoring.meanings import OTHERS
 from cueboard.scoring.probabilities import Probabilities, scaled_to_one
 from cueboard.scoring.wheels import Wheels
@@ -74,6 +74,13 @@ class Vocabulary:
         if label not in self._candidates:
             self._candidates[label] = self._closed_for(label) if self.closed else [family_of(label)]
         return self._candidates[label]
+
+    def candidates_of(self, labels: Iterable[str]) -> set[str]:
+        return {one for label in labels for one in self.candidates_for(label)}
+
+    def called(self, label: str) -> str:
+        """A candidate in a sentence: `upset` is "angry or sad"."""
+        return " or ".join(dict.fromkeys(map(as_adjective, self.words_of(label))))
 
     def by_label(self, probabilities: Probabilities) -> Probabilities:
         """From a model's over the options. A label gains nothing by covering many of them."""

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 
 from cueboard.backbone.protocol import Prompt, Prose
 from cueboard.core.concurrency import together
+from cueboard.core.quotations import quoted
 from cueboard.scoring.lexicon import as_noun
 from cueboard.scoring.probabilities import Probabilities, likeliest, unless_blank
-from cueboard.sources.board import Board, Citation, Claim, by_agent
+from cueboard.sources.board import Board, Citation, Claim, QuoteCitation, by_agent
 from cueboard.sources.context import Context
 from cueboard.sources.model_source import ModelSource, in_labels
-from cueboard.sources.source import Opinion
+from cueboard.sources.source import Opinion, Reading
 from cueboard.sources.witness import Refuted
+from cueboard.sources.wording import WORDING
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
@@ -71,9 +73,21 @@ class Agent(ModelSource, ABC):
     def support(self, signals: "Signals") -> float:
         return 1.0
 
+    def behind(self, board: Board) -> list[Claim]:
+        """Answers to questions are left out."""
+        return [one for one in by_agent(board, self.name) if one.odds and not one.question]
+
+    def told(self, reading: Reading) -> str:
+        own = [one for one in reading.claims if not one.cites_earlier_turn]
+        cited = (one.citation for one in own)
+        shown = [quoted(one.quote) for one in cited if isinstance(one, QuoteCitation)]
+        noun = " and ".join(shown) or WORDING[self.cites.about].noun
+        cues = "; ".join(dict.fromkeys(one.cue for one in own if one.measured))
+        setting = f" ({cues})" if cues else " after the turn before" * (not own)
+        return f"the model reads {noun} as {reading.word}{setting}"
+
     def mean_reading(self, board: Board) -> Probabilities:
-        """Over its own claims; answers to questions are left out."""
-        each = [one.odds for one in by_agent(board, self.name) if one.odds and not one.question]
+        each = [one.odds for one in self.behind(board) if one.odds]
         labels = each[0] if each else ()
         return {label: round(sum(one[label] for one in each) / len(each), 4) for label in labels}
 

@@ -95,6 +95,11 @@ class Claim(Record):
     def measured(self) -> tuple[str, ...]:
         return (*self.actions, *self.manner)
 
+    @property
+    def in_words(self) -> str:
+        impression = self.impression and f"the model's impression is that {self.impression}"
+        return "; ".join(filter(None, (self.cue, impression, self.reading)))
+
     @model_validator(mode="before")
     @classmethod
     def _with_label(cls, given: Any) -> Any:
@@ -138,4 +143,4 @@ def citation_text(citation: Citation) -> str:
 
 def claim_text(claim: Claim) -> str:
     where = citation_text(claim.citation)
-    return f"{where}{', asked again' if claim.question else ''}: {claim.cue}; {claim.reading}"
+    return f"{where}{', asked again' if claim.question else ''}: {claim.in_words}"

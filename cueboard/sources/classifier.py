@@ -81,7 +81,7 @@ class Classifier(Source):
         )
         if citation is None:
             return ()
-        return (self.claim(context.signals, cue, citation, reading=suggests(word)),)
+        return (self.claim(context.signals, cue, citation, label=word, reading=suggests(word)),)
 
     def _say_once(self, kind: str, message: str) -> None:
         if kind not in self._said:

@@ -7,13 +7,12 @@ from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
 from cueboard.core.records import Modality
 from cueboard.core.turns import called
-from cueboard.index.entry import Precedent
 from cueboard.scoring.lexicon import ADJECTIVES, emotions_asserted, family_of
 from cueboard.scoring.probabilities import Probabilities, rounded
-from cueboard.sources.board import Claim
+from cueboard.sources.board import Board, Claim
 from cueboard.sources.context import Context
 from cueboard.sources.model_source import ModelSource, in_labels
-from cueboard.sources.source import Opinion
+from cueboard.sources.source import Opinion, Reading
 
 _EARLIER_SHOWN = 3
 
@@ -31,6 +30,12 @@ class Integrator(ModelSource):
         shares = {word: found.get(family_of(word), 0.0) / sizes[family_of(word)] for word in words}
         return in_labels(found, context.vocabulary, 1.0, rounded(shares))
 
+    def behind(self, board: Board) -> list[Claim]:
+        return [claim for claim in board if claim.odds]
+
+    def told(self, reading: Reading) -> str:
+        return f"the model reads the evidence as a whole as {reading.word}"
+
     async def _weigh(self, context: Context) -> Probabilities | None:
         prompts, options, signals = (
             context.asker.prompts,
@@ -41,9 +46,9 @@ class Integrator(ModelSource):
             ("the speaker" if signals.is_own(turn) else called(turn.speaker), turn.text)
             for turn in signals.earlier[-_EARLIER_SHOWN:]
         ]
-        shown = notes(context.board, context.retrieved.trusted, signals.transcript)
+        shown = notes(context.board, signals.transcript, context.retrieved.nearest_labels)
         known = (
-            notes((), (), one.words) | {"face": [one.face], "voice": [one.voice], "earlier": []}
+            notes((), one.words) | {"face": [one.face], "voice": [one.voice], "earlier": []}
             for one in prompts.references
         )
         prompt, *references = (
@@ -56,7 +61,7 @@ class Integrator(ModelSource):
         """The emotion words the model reaches for when it is offered no list."""
         if context.vocabulary.closed:
             return []
-        shown = notes(context.board, (), context.signals.transcript)
+        shown = notes(context.board, context.signals.transcript)
         prompt = context.asker.prompts.render("full/impression", **shown)
         impression = await context.asker.prose(self.role, prompt, Prose(1, 64))
         return [word for word in emotions_asserted(impression or "") if word in ADJECTIVES]
@@ -66,18 +71,17 @@ INTEGRATOR = Integrator("integrator")
 
 
 def notes(
-    claims: Sequence[Claim], precedents: Sequence[Precedent], transcript: str
+    claims: Sequence[Claim], transcript: str, precedent: Sequence[str] = ()
 ) -> dict[str, object]:
     """The evidence under the names that prompts know it by."""
 
     def cues(about: Modality) -> list[str]:
         return list(dict.fromkeys(claim.cue for claim in claims if claim.about == about))
 
-    counts = Counter(label for precedent in precedents for label in precedent.labels)
     return {
         "face": cues("picture"),
         "voice": cues("sound"),
         "words": transcript,
         "answers": [claim for claim in claims if claim.question],
-        "precedent": [label for label, _ in counts.most_common(5)],
+        "precedent": precedent,
     }

@@ -2,9 +2,11 @@
 
 from cueboard.backbone.weights import Weights
 from cueboard.sources.context import Context
-from cueboard.sources.source import Conditions, Opinion, Source
+from cueboard.sources.source import Conditions, Opinion, Reading, Source
+from cueboard.sources.wording import WORDING
 
 RETRIEVAL = "retrieval"
+_LITTLE_SUPPORT = 0.3
 
 
 class PrecedentSource(Source):
@@ -18,6 +20,19 @@ class PrecedentSource(Source):
 
     async def vote(self, context: Context) -> Opinion | None:
         return context.retrieved.opinions.get(self.space)
+
+    def told(self, reading: Reading) -> str:
+        assert self.reads
+        own, counts = WORDING[self.reads], reading.nearest
+        agreeing, most = (
+            counts.get(reading.label, 0),
+            max(counts, key=counts.__getitem__, default=""),
+        )
+        tally = f"{agreeing or 'none'} of the {reading.neighbours} nearest examples"
+        if outnumbered := counts.get(most, 0) > agreeing:
+            tally += f", while {counts[most]} are {reading.vocabulary.called(most)}"
+        tally += "; this counts for little here" * (reading.support < _LITTLE_SUPPORT)
+        return f"{(own.leans if outnumbered else own.resembles).format(reading.word)} ({tally})"
 
     def measured_weight(self, weights: Weights, conditions: Conditions) -> float:
         """The index measured its own, by cross-validation."""

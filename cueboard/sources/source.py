@@ -3,7 +3,7 @@
 Pooling, calibration, replay, blame, routing and the report know a source by this alone.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,7 +12,8 @@ from cueboard.core.records import Modality
 from cueboard.core.roles import Role
 from cueboard.index.channel import Channel
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.board import Citation, Claim
+from cueboard.scoring.vocabulary import Vocabulary
+from cueboard.sources.board import Board, Citation, Claim, by_agent
 from cueboard.sources.witness import Fault, Refuted, Witness
 
 if TYPE_CHECKING:
@@ -30,6 +31,24 @@ class Opinion:
     words: Probabilities = field(default_factory=dict)
     claims: tuple[Claim, ...] = ()
     """Any that it can make only once it has voted."""
+    neighbours: int = 0
+    nearest: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A label that a source favours, with what of its evidence does."""
+
+    label: str
+    vocabulary: Vocabulary
+    claims: Sequence[Claim] = ()
+    nearest: Mapping[str, int] = field(default_factory=dict)
+    neighbours: int = 0
+    support: float = 1.0
+
+    @property
+    def word(self) -> str:
+        return self.vocabulary.called(self.label)
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,14 @@ class Source:
     async def vote(self, context: "Context") -> Opinion | None:
         """Asked once every source's claims are on the board."""
         return None
+
+    def behind(self, board: Board) -> list[Claim]:
+        """The claims that its vote rests on."""
+        return by_agent(board, self.name)
+
+    def told(self, reading: Reading) -> str:
+        """Why it favours a label, as a clause of the description."""
+        return reading.claims[0].cue
 
     def check(self, claim: Claim, witness: Witness) -> Iterable[Fault]:
         """Holds one of its stored claims against the signal."""

@@ -13,11 +13,12 @@ class Wording:
     seems: str
     alike: str
     """Of precedents, as in "precedents that look alike"."""
+    is_like: str
     resembles: str
+    leans: str
+    """These two give a description's reason; `leans` where another label is commoner."""
     mentions: re.Pattern[str]
     """Finds that a sentence may be about it."""
-    asserts: re.Pattern[str] | None = None
-    """Finds what no description may say unless a claim is about it."""
 
 
 WORDING: dict[Modality, Wording] = {
@@ -26,13 +27,12 @@ WORDING: dict[Modality, Wording] = {
         suggests="The face suggests",
         seems="looks",
         alike="look alike",
-        resembles="The face is like the faces of other {0} people",
+        is_like="The face is like the faces of other {0} people",
+        resembles="the face resembles {} faces",
+        leans="the face is nearer to {} faces than most are",
         mentions=re.compile(
             r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw"
             r"|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
-        ),
-        asserts=re.compile(
-            r"\b(fac(e|ial)|eyes?|(eye)?brows?|mouth|lips|smil(e|ing)|frown(ing)?)\b"
         ),
     ),
     "sound": Wording(
@@ -40,19 +40,22 @@ WORDING: dict[Modality, Wording] = {
         suggests="The voice suggests",
         seems="sounds",
         alike="sound alike",
-        resembles="The voice is like the voices of other {0} speakers",
+        is_like="The voice is like the voices of other {0} speakers",
+        resembles="the voice resembles {} voices",
+        leans="the voice is nearer to {} voices than most are",
         mentions=re.compile(
             r"\b(voices?|vocal(ly)?|acoustic|pitch(ed)?|volume|loud(ly)?|pace"
             r"|tone|intonation|prosody)\b"
         ),
-        asserts=re.compile(r"\b(voice|pitch(ed)?|volume|loud(ly)?)\b"),
     ),
     "words": Wording(
         noun="the words",
         suggests="The words suggest",
         seems="seems",
         alike="are worded alike",
-        resembles="The words are like those of other {0} speakers",
+        is_like="The words are like those of other {0} speakers",
+        resembles="the words resemble {} texts",
+        leans="the words are nearer to {} texts than most are",
         mentions=re.compile(
             r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical"
             r"|says?|said|saying|(?<!body )language|tone(?! of))\b"

@@ -1,14 +1,14 @@
 """Testing each atomic claim of a description against the evidence that it cites."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
 from cueboard.backbone.entailment import Pair, Scorer, Support
 from cueboard.core.quotations import QUOTATION, is_from
-from cueboard.pipeline.prediction import Prediction
+from cueboard.pipeline.prediction import Prediction, Sentence
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.verify.atomic import atomic_claims
 from cueboard.verify.findings import ClaimScore
@@ -18,6 +18,7 @@ from cueboard.verify.references import cited_ids
 from cueboard.verify.wording import families_denied, is_denial, plain
 
 _CONTENT_WORD = re.compile(r"\b(?!speaker|voice|words|face|their|they|does|with)(?:say|[\w-]{4,})")
+_VOTES = "votes"
 _SAID = "\ue000"
 _SAID_RUN = rf"{_SAID}(?:,? (?:and |or )?{_SAID})*"
 _ONLY_QUOTES = re.compile(
@@ -33,7 +34,7 @@ class Trial:
 
     claim: str
     hypothesis: str | None
-    """None for a claim that only quotes or measures, which needs no model to check."""
+    """None for a claim that only quotes or measures, or that code wrote."""
     premises: Sequence[Premise]
 
     @property
@@ -64,19 +65,35 @@ class Trial:
         return ClaimScore(claim=self.claim, score=round(score, 3), against=source)
 
 
-def trials_of(answer: Prediction, transcript: str) -> list[Trial]:
-    """A claim that names ids, as in "(V1)", cites those; any other cites what the draft does."""
-    evidence, cited = answer.evidence, cited_ids(answer)
-    trials = []
-    for claim in atomic_claims(answer.description):
+def trials_of(
+    answer: Prediction, transcript: str, written: Collection[Sentence] = ()
+) -> list[Trial]:
+    """`written` are the sentences that code makes of the stored votes and claims. They need no
+    model; any other text is cut into claims."""
+    trials, rest = [], answer.description
+    for sentence in (one for one in answer.sentences if one.text in answer.description):
+        rest = rest.replace(sentence.text, " ", 1)
+        if sentence in written:
+            basis = next(iter(sentence.cites), _VOTES)
+            trials.append(Trial(sentence.text, None, [Premise(basis, None, sentence.text)]))
+        else:
+            trials += _free_text(sentence.text, sentence.cites, answer, transcript)
+    return [*trials, *_free_text(rest, cited_ids(answer), answer, transcript)]
+
+
+def _free_text(
+    text: str, cited: Sequence[str], answer: Prediction, transcript: str
+) -> Iterator[Trial]:
+    """A claim that names ids, as in "(V1)", cites those."""
+    evidence = answer.evidence
+    for claim in atomic_claims(text):
         if (words := _without_quotations(claim, transcript)) is None:
-            trials.append(Trial(claim, None, [Premise("transcript", "words", transcript)]))
+            yield Trial(claim, None, [Premise("transcript", "words", transcript)])
             continue
         ids = [key for key in named_ids(words) if key in evidence] or cited
         words, chosen = pointed_at(words, [evidence[key] for key in ids if key in evidence])
         premises = [premise for one in chosen for premise in premises_of(one)]
-        trials.append(Trial(claim, plain(words) if words else None, bearing_on(words, premises)))
-    return trials
+        yield Trial(claim, plain(words) if words else None, bearing_on(words, premises))
 
 
 class Entailment:

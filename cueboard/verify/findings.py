@@ -69,7 +69,7 @@ class ClaimScore(Record):
     claim: str
     score: float
     against: str | None
-    """The cited id that settled the score, or `transcript`; None if nothing cited bears on it."""
+    """The id that settled the score, `transcript` or `votes`; None if nothing cited bears on it."""
     start: float | None = None
 
 

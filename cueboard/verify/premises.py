@@ -103,4 +103,4 @@ def _reading(about: Modality | None, noun: str, adjective: str) -> str:
 def _likeness(about: Modality | None) -> str:
     if about is None:
         return "The recording is like those of other {0} speakers. Similar precedents"
-    return f"{WORDING[about].resembles}. Precedents that {WORDING[about].alike}"
+    return f"{WORDING[about].is_like}. Precedents that {WORDING[about].alike}"

@@ -50,7 +50,7 @@ def check_citations(answer: Prediction) -> Iterator[Finding]:
         return
     ids = answer.evidence
     cited = cited_ids(answer)
-    for key in [one for one in cited if one not in ids] if cited else [None]:
+    for key in [one for one in cited if one not in ids] if cited or answer.prior else [None]:
         yield Finding(
             component=INTEGRATOR.name,
             defect="unresolved_citation",

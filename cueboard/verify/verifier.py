@@ -17,6 +17,7 @@ from cueboard.media.finder import Lost, MediaFinder
 from cueboard.media.fresh import FreshSignals
 from cueboard.media.opened import OpenedClip
 from cueboard.media.signals import SignalReader
+from cueboard.pipeline.description import describe
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.sources.integrator import INTEGRATOR
@@ -47,6 +48,11 @@ class _Checked(NamedTuple):
     statements: list[Trial]
     cues: list[CueTrial]
 
+    @property
+    def pairs(self) -> list[Pair]:
+        trials: list[Trial | CueTrial] = [*self.statements, *self.cues]
+        return [pair for trial in trials for pair in trial.pairs]
+
 
 @dataclass
 class Verifier:
@@ -60,9 +66,8 @@ class Verifier:
     async def audit(self, cases: Sequence[Case]) -> list[Audit]:
         """Several clips at once, so that the entailment scorer gets full batches."""
         checked = await together(compute(self._check, case) for case in cases)
-        answers = (answer for _, own in checked for answer in own)
-        trials = (trial for one in answers for trial in (*one.statements, *one.cues))
-        known = await self.entailment.score(pair for trial in trials for pair in trial.pairs)
+        pairs = (pair for _, own in checked for answer in own for pair in answer.pairs)
+        known = await self.entailment.score(pairs)
         return [self._conclude(case, *own, known) for case, own in zip(cases, checked, strict=True)]
 
     def _check(self, case: Case) -> tuple[list[Finding], list[_Checked]]:
@@ -85,7 +90,13 @@ class Verifier:
         found += () if case.judged.correct else references.check_valence(answer)
         found += self.replay.check_decision(answer)
         self.unlike_decodings += bool(media and not media.decodes_alike)
-        return _Checked(answer, found, trials_of(answer, said) if answer.board else [], cues)
+        by_code = answer.sentences and answer.prior
+        written = (
+            describe(answer, answer.transcript, self.replay.vocabulary).sentences if by_code else ()
+        )
+        return _Checked(
+            answer, found, trials_of(answer, said, written) if answer.board else [], cues
+        )
 
     def _open(self, case: Case) -> tuple[OpenedClip | None, list[Finding]]:
         answers = [answer for answer in case.result.answers if answer.board]

@@ -8,6 +8,7 @@ the acted clips and roughened copies of the readings keep quality from telling t
 
 import argparse
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -131,7 +132,7 @@ def slimmed(whole: Contents) -> Contents:
     kept: dict[str, list[tuple[Entry, Floats]]] = {}
     for name, space in spaces.items():
         pairs = [
-            (bare(whole.catalogue.entry(number)), point.astype(np.float32))
+            (bare(whole.catalogue.entry(number), name), point.astype(np.float32))
             for number, point in zip(space.numbers.tolist(), space.points, strict=True)
         ]
         kept[name] = list(clusters(pairs)) if name == "face" else pairs
@@ -158,10 +159,16 @@ def slimmed(whole: Contents) -> Contents:
     return Contents(whole.summary.model_copy(update=changes), catalogue, slim)
 
 
-def bare(entry: Entry) -> Entry:
-    return Entry(
-        name=entry.name, labels=entry.labels, identity=Identity(content=entry.identity.content)
-    )
+def bare(entry: Entry, space: str) -> Entry:
+    identity = Identity(content=entry.identity.content)
+    title = "a Reddit comment from GoEmotions" if space == "words" else voice_title(entry.name)
+    return Entry(name=entry.name, title=title, labels=entry.labels, identity=identity)
+
+
+def voice_title(name: str) -> str:
+    speaker = re.split("[-_]", name)[0]
+    whose = f"CREMA-D's actor {speaker}" if "_" in name else f"LibriSpeech's reader {speaker}"
+    return f"{'an altered' if 'altered' in name else 'a'} recording of {whose}"
 
 
 def clusters(faces: list[tuple[Entry, Floats]]) -> Iterator[tuple[Entry, Floats]]:
@@ -171,7 +178,9 @@ def clusters(faces: list[tuple[Entry, Floats]]) -> Iterator[tuple[Entry, Floats]
         for number, size in enumerate(np.bincount(means.labels_)):
             if size >= FEWEST_FACES_A_CLUSTER:
                 name = f"FER2013 {labels[0]} cluster {number + 1} ({size} faces)"
-                entry = Entry(name=name, labels=labels, identity=Identity(content=digest(name)))
+                title = f"the mean of {size} similar photographs from FER2013"
+                identity = Identity(content=digest(name))
+                entry = Entry(name=name, title=title, labels=labels, identity=identity)
                 yield entry, means.cluster_centers_[number]
 
 

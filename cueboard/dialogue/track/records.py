@@ -68,7 +68,7 @@ class Evidence(Record):
             speaker=answer.speaker,
             label=answer.labels[0],
             confidence=answer.confidence,
-            claims={c.id: f"{c.cue}; {c.reading}" for c in cited if c.about != "words"},
+            claims={c.id: c.in_words for c in cited if c.about != "words"},
         )
 
 

@@ -5,7 +5,7 @@ from cueboard.core.roles import BASELINE
 from cueboard.pipeline.methods.forms import Direct, Reasoned, closed_to
 from cueboard.pipeline.methods.method import Method
 from cueboard.pipeline.panel import Panel
-from cueboard.pipeline.prediction import Answer
+from cueboard.pipeline.prediction import Answer, sentences_in
 from cueboard.sources.context import Context
 
 
@@ -35,6 +35,6 @@ class Baseline(Method):
         return Answer(
             labels=reply.label_set(vocabulary.closed),
             confidence=reply.confidence,
-            description=reply.description,
+            description="",
             reasoning=reply.reasoning if isinstance(reply, Reasoned) else None,
-        )
+        ).saying(sentences_in(reply.description))

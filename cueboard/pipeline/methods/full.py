@@ -6,16 +6,16 @@ from cueboard.core.roles import CRITIC
 from cueboard.pipeline import critic
 from cueboard.pipeline.conflict import settle
 from cueboard.pipeline.decision import decide
-from cueboard.pipeline.description import describe, describe_plainly
-from cueboard.pipeline.grounds import Grounds, grounds_for
+from cueboard.pipeline.description import describe
 from cueboard.pipeline.methods.method import Method
 from cueboard.pipeline.panel import Panel
-from cueboard.pipeline.prediction import Answer, Review
-from cueboard.sources.board import post
+from cueboard.pipeline.prediction import Answer
+from cueboard.pipeline.shown_precedents import with_precedents
+from cueboard.sources.board import Board, post
 from cueboard.sources.context import Context
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.paper_precedent import FUSED
-from cueboard.sources.registry import AGENTS, SOURCES
+from cueboard.sources.registry import SOURCES
 
 
 class Full(Method):
@@ -30,19 +30,10 @@ class Full(Method):
         if all(claim.cites_earlier_turn for claim in board):
             raise context.asker.no_answer()
         board, conflict = await settle(board, context)
-        votes, late = await panel.votes(replace(context, board=board))
-        context = replace(context, board=post(board, late))
-        decision = decide(votes, context.retrieved, context.vocabulary)
-        grounds = grounds_for(decision, context)
-        description, review = await _write(grounds, context)
-        return Answer(
-            description=description,
-            citations=grounds.citations,
-            board=context.board,
-            conflict=conflict,
-            review=review,
-            **vars(decision),
-        )
+        answer = await decided(board, context, panel)
+        told = describe(answer, context.signals.transcript, context.vocabulary)
+        told, review = await critic.reworded(told, answer, context)
+        return answer.saying(told.sentences, conflict=conflict, review=review)
 
     def prompts_of(self, source: str, *, describing: bool = False) -> list[str]:
         """The integrator votes in one prompt, and describes in others."""
@@ -51,10 +42,9 @@ class Full(Method):
         return super().prompts_of(source)
 
 
-async def _write(grounds: Grounds, context: Context) -> tuple[str, Review]:
-    if grounds.lead not in AGENTS:  # a model would invent that source's reason
-        return describe_plainly(grounds), Review(verdict="unchecked")
-    draft = await describe(grounds, context.asker)
-    if draft and not context.settings.critic:
-        return draft, Review(verdict="unchecked")
-    return await critic.review(draft, grounds, context.asker)
+async def decided(board: Board, context: Context, panel: Panel) -> Answer:
+    """All of an answer but its description."""
+    votes, board = await panel.votes(replace(context, board=board))
+    decision = decide(votes, context.retrieved, context.vocabulary)
+    answer = Answer(description="", board=board, **vars(decision))
+    return with_precedents(answer, context.retrieved, context.vocabulary)

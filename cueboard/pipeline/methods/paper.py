@@ -2,11 +2,13 @@
 
 from cueboard.core.concurrency import together
 from cueboard.core.roles import CRITIC
+from cueboard.index.entry import Precedent
 from cueboard.pipeline.methods.forms import ConflictTest, Draft, Verdict, closed_to
 from cueboard.pipeline.methods.method import Method, Pace
 from cueboard.pipeline.methods.paper_agents import REPORTERS, report
 from cueboard.pipeline.panel import Panel
-from cueboard.pipeline.prediction import Answer, Conflict, Review
+from cueboard.pipeline.prediction import Answer, Conflict, Review, sentences_in
+from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.sources.board import Board, by_agent, post
 from cueboard.sources.context import Context
 from cueboard.sources.integrator import INTEGRATOR
@@ -57,15 +59,24 @@ class Paper(Method):
             draft = revision
         else:
             review = Review(verdict="unresolved", objection=verdict.instruction)
+        first = draft.label_set(vocabulary.closed)[0]
+        citations = tuple(dict.fromkeys(draft.citations))
         return Answer(
             labels=draft.label_set(vocabulary.closed),
             confidence=draft.confidence,
-            description=draft.description,
-            citations=tuple(dict.fromkeys(draft.citations)),
+            description="",
             board=board,
+            precedents=tuple(
+                _marked(one, first, vocabulary) for one in context.retrieved.precedents
+            ),
             conflict=conflict,
             review=review,
-        )
+        ).saying(sentences_in(draft.description, citations), citations=citations)
+
+
+def _marked(precedent: Precedent, label: str, vocabulary: Vocabulary) -> Precedent:
+    shared = vocabulary.candidates_of(precedent.labels) & vocabulary.candidates_of([label])
+    return precedent.model_copy(update={"agrees": bool(shared) if precedent.labels else None})
 
 
 async def _settle(board: Board, context: Context) -> tuple[Board, Conflict | None]:
