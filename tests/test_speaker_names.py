@@ -5,7 +5,7 @@ import pytest
 from synthetic import learnt
 
 from cueboard.core.turns import same_speaker
-from cueboard.pipeline.speaker_baselines import SpeakerBaselines
+from cueboard.pipeline.speaker_baselines import Heard, SpeakerBaselines
 from cueboard.scoring.bootstrap import Resampling
 from cueboard.scoring.folds import assign_folds
 
@@ -31,10 +31,10 @@ def test_folds_and_draws_keep_a_speaker_whole(name, also):
 def test_a_speaker_has_one_baseline(name, also):
     baselines = SpeakerBaselines()
     for level, spelling in enumerate([name, also, name, also]):
-        baselines.add(spelling, np.full(2, level, np.float32))
+        baselines.add(spelling, Heard([np.full(2, level, np.float32)], []))
     assert baselines.too_brief() == [name]
-    baselines.add(also, np.full(2, 4, np.float32))
-    assert baselines.of(name).tolist() == baselines.of(also).tolist() == [2, 2]
+    baselines.add(also, Heard([np.full(2, 4, np.float32)], []))
+    assert baselines.of(name).voice.tolist() == baselines.of(also).voice.tolist() == [2, 2]
 
 
 def test_an_index_counts_and_centres_a_speaker_once_and_keeps_the_names(name, also):

@@ -1,19 +1,22 @@
 """A segment's signals, worked out afresh from its media by the run's own detector and rules."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 
 from cueboard.core.cost import Meter
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, MediaHashes, Prosody
 from cueboard.media.opened import OpenedClip
-from cueboard.media.prosody import measure_prosody
-from cueboard.media.segments import Segment
+from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader
+from cueboard.media.stretches import speech_within
+
+_SAME_START = 0.5  # seconds by which two searches for speech may differ
 
 
 class FreshSignals:
-    """Of a stored answer it takes only where the segment lies, never what was found in it."""
+    """Of a stored answer it takes where the segment and its speech lie, not what is in them."""
 
     def __init__(
         self,
@@ -21,6 +24,7 @@ class FreshSignals:
         opened: OpenedClip,
         times: tuple[float | None, float | None],
         hashes: MediaHashes | None,
+        spoken: Sequence[Stretch] = (),
     ) -> None:
         self.opened, self._reader, self._hashes = opened, reader, hashes
         start, end = opened.start, opened.end
@@ -29,6 +33,8 @@ class FreshSignals:
         found = opened.speech
         speech = found[bisect_left(found, (start,)) : bisect_left(found, (end,))]
         self.segment = Segment(start, end, speech)
+        # Version 0.1.0 bounded faint speech otherwise, and other bounds may give other words.
+        self._heard_in = Segment(start, end, speech_within(spoken, start, end) or speech)
         self._faces: dict[int, list[Box]] = {}
 
     @cached_property
@@ -41,11 +47,17 @@ class FreshSignals:
         return self._faces[frame]
 
     def prosody(self, start: float, end: float) -> Prosody:
-        return measure_prosody(self.opened.sound, start, end, start)
+        return self._reader.prosody(self.opened, start, end)
+
+    def pause_before(self, time: float) -> float:
+        """Since the last speech that began earlier, or since the clip's start."""
+        speech = self.opened.speech
+        earlier = bisect_left(speech, (time - _SAME_START,))
+        return max(0.0, time - (speech[earlier - 1][1] if earlier else self.opened.start))
 
     @cached_property
     def heard(self) -> str:
-        return self._reader.hear(self.opened, self.segment, Meter())
+        return self._reader.hear(self.opened, self._heard_in, Meter())
 
     @cached_property
     def decodes_alike(self) -> bool:

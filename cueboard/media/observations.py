@@ -2,10 +2,36 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from cueboard.core.records import Record
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 WhoseFace = Literal["speaker", "only_face", "unclear"]
+
+
+class Delivery(Record):
+    """What a voice cue rests on. Each is None where the sound does not show it clearly."""
+
+    pitch: float | None = None
+    """Hz, the middle of the frames whose harmonics confirm it."""
+    effort: float | None = None
+    """dB above 450 Hz less those below. It rises with vocal effort, and varies by microphone."""
+    pitch_range: float | None = None
+    """Semitones from the 10th percentile to the 90th."""
+    ending: float | None = None
+    """Semitones by which the pitch rises at the end."""
+    pace: float | None = None
+    """Syllables a second; it misses fewer of the quick ones than `Prosody.rate`."""
+    stress: tuple[float, float] | None = None
+    """When one syllable stands out from all others."""
+
+
+class Usual(Record):
+    """A speaker's median `Delivery`."""
+
+    pitch: float
+    effort: float
 
 
 class Prosody(Record):
@@ -19,6 +45,9 @@ class Prosody(Record):
     """Syllables a second, counted in the sound and so the same in any language."""
     pause_before: float
     """Seconds since the last speech, or since the file's start."""
+    delivery: Delivery = Field(Delivery(), exclude_if=lambda one: one == Delivery())
+    usual: Usual | None = Field(None, exclude_if=lambda one: one is None)
+    """Set in a long recording, and under `--speaker-baseline`."""
 
 
 class Speech(Record):

@@ -1,6 +1,6 @@
 """A clip opened for reading: its sound, its identity and its segments."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import librosa
@@ -23,7 +23,7 @@ from cueboard.media.identity import (
     identify_still,
     identify_text,
 )
-from cueboard.media.observations import MediaHashes
+from cueboard.media.observations import MediaHashes, Usual
 from cueboard.media.segments import LONGEST_SEGMENT, Segment, Stretch
 from cueboard.media.sound import RATE, Sound, excerpt, is_audible
 from cueboard.media.stretches import bounds_of, cues_within, identify_stretch, speech_within
@@ -47,6 +47,8 @@ class OpenedClip:
     start: float = 0.0
     end: float = 0.0
     """Of the part of the recording that the clip is. Its speech and cues lie within."""
+    usual: Mapping[str, Usual | None] = field(default_factory=dict)
+    """How its speakers usually sound, by `speaker_key`."""
 
     @property
     def is_long(self) -> bool:

@@ -1,4 +1,4 @@
-"""The five numbers that describe how a stretch of speech sounds."""
+"""The paper's five numbers for a stretch of speech, and the pitch track behind them."""
 
 import librosa
 import numpy as np
@@ -6,10 +6,10 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import butter, find_peaks, sosfilt
 
 from cueboard.core.records import Floats
+from cueboard.media.delivery import PITCH_HOP, measure_delivery
 from cueboard.media.observations import Prosody
 from cueboard.media.sound import RATE, Sound, excerpt
 
-PITCH_HOP = 320
 _PITCH_RANGE = (60.0, 600.0)
 _OCTAVE_SLIP = 0.85  # octaves from the median; farther is the tracker's error
 _PITCH_BAND = butter(1, (70, 400), "bandpass", fs=RATE, output="sos")
@@ -19,14 +19,15 @@ _ENVELOPE_HOP = RATE // 100
 
 def measure_prosody(sound: Sound, start: float, end: float, previous_end: float) -> Prosody:
     speech = excerpt(sound, start, end)
-    pitch = pitch_track(speech)
-    pitch = pitch[~np.isnan(pitch)]
+    track = pitch_track(speech)
+    pitch = track[~np.isnan(track)]
     return Prosody(
         pitch_mean=round(float(pitch.mean()), 1) if pitch.size else None,
         pitch_variance=round(float(pitch.var()), 1) if pitch.size else None,
         energy=float(f"{np.sqrt(np.mean(speech**2)):.3g}"),
         rate=round(_count_syllables(speech) / (end - start), 2),
         pause_before=round(start - previous_end, 2),
+        delivery=measure_delivery(speech, track, start),
     )
 
 

@@ -5,23 +5,25 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cueboard.core.clip import Clip
+from cueboard.core.concurrency import stop_if_cancelled
 from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError
 from cueboard.core.hardware import compute
 from cueboard.core.recent import Recent
 from cueboard.core.records import Floats, Picture
-from cueboard.core.turns import Turn, same_speaker
+from cueboard.core.turns import Turn, same_speaker, speaker_key
 from cueboard.media.alignment import Word, WordTimes, align
 from cueboard.media.decoded import Decodings
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame
 from cueboard.media.models import MediaModels
-from cueboard.media.observations import Box, Shot, Speech, WhoseFace
+from cueboard.media.observations import Box, Delivery, Prosody, Shot, Speech, WhoseFace
 from cueboard.media.opened import OpenedClip, open_clip
 from cueboard.media.planning import plan, with_text
 from cueboard.media.prosody import measure_prosody
 from cueboard.media.segments import Segment, Stretch
 from cueboard.media.sound import Sound
+from cueboard.media.usual import samples_by_speaker
 from cueboard.media.whose_face import choose_face
 
 MAX_SEGMENT_CHARACTERS = 5_000
@@ -103,6 +105,7 @@ class SignalReader:
         self._media_models, self._without, self._speakers = media_models, without, speakers
         self._prosody, self._detecting = prosody, threading.Lock()
         self._recent, self._decodings = Recent(self._REMEMBERED), Decodings()
+        self._prosodies = Recent(4 * self._REMEMBERED)
 
     def open(self, clip: Clip, meter: Meter, planned: Sequence[Segment] = ()) -> OpenedClip:
         """`planned` are a long recording's segments, from an earlier start."""
@@ -158,10 +161,31 @@ class SignalReader:
         return self._media_models.finder.find(sound)
 
     def measure(self, opened: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
+        usual = opened.usual.get(speaker_key(segment.speaker))
         ends = [segment.previous_speech_end, *(end for _, end in segment.speech)]
         return tuple(
-            Speech(start=start, end=end, prosody=measure_prosody(opened.sound, start, end, before))
+            Speech(
+                start=start,
+                end=end,
+                prosody=self.prosody(opened, start, end).model_copy(update=more),
+            )
             for (start, end), before in zip(segment.speech, ends, strict=False)
+            for more in [{"pause_before": round(start - before, 2), "usual": usual}]
+        )
+
+    def deliveries(self, opened: OpenedClip) -> dict[str, list[Delivery]]:
+        """A sample of each speaker's, by `speaker_key`."""
+        samples = {} if "sound" in self._without else samples_by_speaker(opened.segments)
+        return {
+            speaker: [self.prosody(opened, start, end).delivery for start, end in sample]
+            for speaker, sample in samples.items()
+        }
+
+    def prosody(self, opened: OpenedClip, start: float, end: float) -> Prosody:
+        """Tracking pitch is slow, and a stretch of a speaker's sample is read later as well."""
+        stop_if_cancelled()
+        return self._prosodies.get(
+            (opened.file, start, end), lambda: measure_prosody(opened.sound, start, end, start)
         )
 
     def frames(

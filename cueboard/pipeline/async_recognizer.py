@@ -16,15 +16,18 @@ from cueboard.core.errors import ClipError, OutageError, SetupError, is_worth_re
 from cueboard.core.hardware import compute
 from cueboard.core.records import Floats
 from cueboard.core.textfile import printable
+from cueboard.core.turns import speaker_key
 from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment
 from cueboard.media.signals import SignalReader, Signals
+from cueboard.media.usual import usual_of
 from cueboard.pipeline.earlier_turns import EarlierTurns
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.panel import Panel
 from cueboard.pipeline.prediction import Answer, Failure, Prediction
 from cueboard.pipeline.retrieval import Retriever
 from cueboard.pipeline.setup import Setup
+from cueboard.pipeline.speaker_baselines import Baseline, Heard
 from cueboard.pipeline.timeline import summarise
 from cueboard.scoring.vocabulary import EVERYDAY_PRIOR, Vocabulary
 from cueboard.sources.context import Context, Retrieved
@@ -57,21 +60,25 @@ class AsyncRecognizer:
         )
 
     async def predict(
-        self, clip: Clip, journal: Journal, baseline: Floats | None
+        self, clip: Clip, journal: Journal, baseline: Baseline | None
     ) -> Prediction | Failure:
         """Raises OutageError if a model cannot be asked, and SetupError if the run must stop.
 
-        `baseline` is the mean voice of the clip's speaker, under `--speaker-baseline`.
+        `baseline` is that of the clip's speaker, under `--speaker-baseline`.
         """
         meter, result = Meter(), None
+        voice = baseline.voice if baseline else None
         try:
             # A long recording fills every place, so the next waits instead of filling the disk.
             async with self._opening:
                 opened = await compute(self.reader.open, clip, meter, journal.planned())
+                if baseline:
+                    opened = replace(opened, usual={speaker_key(clip.speaker): baseline.usual})
                 if opened.is_long:
-                    result = await self._timeline(clip, opened, baseline, journal, meter)
+                    opened = await compute(self._with_own_usual, opened, meter)
+                    result = await self._timeline(clip, opened, voice, journal, meter)
             if not opened.is_long:
-                result = await self._segment(clip, opened, 0, baseline, meter)
+                result = await self._segment(clip, opened, 0, voice, meter)
             if result is None:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
         except (OutageError, SetupError):
@@ -81,7 +88,7 @@ class AsyncRecognizer:
         place = {"dialogue": clip.dialogue, "turn": clip.turn}
         return result.model_copy(update={"cost": meter.stages, **place})
 
-    async def voices(self, clip: Clip) -> list[Floats]:
+    async def voices(self, clip: Clip) -> Heard:
         """For its speaker's baseline. A bad clip is reported when it is read."""
         assert self.retriever
         try:
@@ -89,8 +96,16 @@ class AsyncRecognizer:
         except SetupError:
             raise
         except Exception:
-            return []
-        return await compute(self.retriever.voices, opened)
+            return Heard([], [])
+        own = (await compute(self.reader.deliveries, opened)).get(speaker_key(clip.speaker), [])
+        return Heard(await compute(self.retriever.voices, opened), own)
+
+    def _with_own_usual(self, opened: OpenedClip, meter: Meter) -> OpenedClip:
+        """A recording's own speech comes before other clips', as it has the same microphone."""
+        with meter.timing("prosody"):
+            samples = self.reader.deliveries(opened).items()
+        usual = {speaker: usual_of(own) or opened.usual.get(speaker) for speaker, own in samples}
+        return replace(opened, usual=usual)
 
     async def _timeline(
         self,

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cueboard.media.delivery import PITCH_HOP
 from cueboard.media.observations import Speech
-from cueboard.media.prosody import PITCH_HOP, pitch_track
+from cueboard.media.prosody import pitch_track
 from cueboard.media.sound import RATE, Sound, excerpt
 
 _WIDTH, _HEIGHT = 1000, 100

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from cueboard.core.clip import Clip
 from cueboard.core.concurrency import in_thread, together
 from cueboard.core.errors import SetupError
-from cueboard.core.records import Floats, ModelUsed
+from cueboard.core.records import ModelUsed
 from cueboard.core.settings import RunSettings
 from cueboard.media.segments import Segment
 from cueboard.pipeline.journal import Journal
 from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.pipeline.setup import Setup
+from cueboard.pipeline.speaker_baselines import Baseline, Heard
 from cueboard.runs.cluster import Workers, workers_on
 from cueboard.scoring.vocabulary import Vocabulary
 
@@ -77,7 +78,7 @@ class RemoteRecognizer:
     calibrated: bool
 
     async def predict(
-        self, clip: Clip, journal: Journal, baseline: Floats | None
+        self, clip: Clip, journal: Journal, baseline: Baseline | None
     ) -> Prediction | Failure:
         def arguments() -> tuple[object, ...]:
             return self.job, clip.to_send(), _Relay(journal.planned(), journal.finished()), baseline
@@ -92,8 +93,8 @@ class RemoteRecognizer:
             steps[step](*given)
         return results[-1]
 
-    async def voices(self, clip: Clip) -> list[Floats]:
-        return list(await self.models.workers.ask("voices", self.job, clip.to_send()))
+    async def voices(self, clip: Clip) -> Heard:
+        return Heard(*await self.models.workers.ask("voices", self.job, clip.to_send()))
 
 
 @dataclass
@@ -146,7 +147,7 @@ class _Reader:
         return recognizer.at_once, recognizer.calibrated
 
     async def predict(
-        self, job: list[Any], sent: tuple[Clip, str], relay: _Relay, baseline: Floats | None
+        self, job: list[Any], sent: tuple[Clip, str], relay: _Relay, baseline: Baseline | None
     ) -> AsyncIterator[tuple[str, tuple[Any, ...]]]:
         recognizer, steps = await self._recognizer(job), asyncio.Queue[Any]()
         journal = replace(relay, tell=steps.put_nowait)
@@ -156,7 +157,7 @@ class _Reader:
             yield step
         yield "end", (work.result(),)
 
-    async def voices(self, job: list[Any], sent: tuple[Clip, str]) -> list[Floats]:
+    async def voices(self, job: list[Any], sent: tuple[Clip, str]) -> Heard:
         return await (await self._recognizer(job)).voices(Clip.received(*sent))
 
     async def _recognizer(self, job: list[Any]) -> "AsyncRecognizer":

@@ -193,8 +193,7 @@ async def _hear_speakers(
     show: bool,
 ) -> None:
     async def hear(clip: Clip) -> None:
-        for voice in await recognizer.voices(clip):
-            baselines.add(str(clip.speaker), voice)
+        baselines.add(str(clip.speaker), await recognizer.voices(clip))
         progress.advance()
 
     with Progress("Hearing speakers", len(clips), 0, show=show) as progress:

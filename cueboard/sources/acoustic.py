@@ -1,21 +1,31 @@
 """The acoustic agent: reads prosody, and cites a stretch of sound."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.media.observations import Prosody
+from cueboard.media.observations import Prosody, Speech
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent
 from cueboard.sources.board import Claim, SpanCitation
 from cueboard.sources.context import Context
+from cueboard.sources.manner import (
+    as_sentence,
+    marked,
+    semitones_from,
+    stressed,
+    unmarked,
+    written_pace,
+)
+from cueboard.sources.refuted_manner import refuted_manner
 from cueboard.sources.tolerance import TOLERANCE, is_within_tolerance
-from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
+from cueboard.sources.witness import TIME_ROUNDING, Fault, Refuted, Witness, check_hash
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
 
 _MOST_CLAIMS = 4
-_LONG_PAUSE = 1.0
+_SEMITONES = re.compile(r"(\d+(?:\.\d+)?) semitones (above|below)")
 _NUMBERS = {
     "pitch_mean": ("wrong_pitch", "Hz"),
     "energy": ("wrong_energy", "RMS"),
@@ -36,17 +46,21 @@ class AcousticAgent(Agent):
 
     async def observe(self, signals: "Signals") -> list[Claim]:
         longest = sorted(signals.speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
+        pace = written_pace(signals.transcript, signals.segment.speech)
         return [
-            self.claim(
-                signals,
-                # Before the first words there is only lead-in, or another speaker's turn.
-                in_words(speech.prosody, after_speech=place > 0),
-                SpanCitation(start=speech.start, end=speech.end),
-                prosody=speech.prosody,
-            )
-            for place, speech in enumerate(signals.speech)
-            if speech in longest
+            await self._claim_on(one, signals, pace) for one in signals.speech if one in longest
         ]
+
+    async def _claim_on(self, speech: Speech, signals: "Signals", pace: float | None) -> Claim:
+        prosody = speech.prosody
+        # Before the first words there is only lead-in, or another speaker's turn.
+        pause = 0.0 if speech is signals.speech[0] else prosody.pause_before
+        told = dict(marked(prosody.delivery, prosody.usual, pace, pause))
+        if prosody.delivery.stress:
+            told.update(stressed(prosody.delivery.stress, await signals.words()))
+        cue = as_sentence([*told.values()] or [unmarked(prosody.delivery, prosody.usual)])
+        cited = SpanCitation(start=speech.start, end=speech.end)
+        return self.claim(signals, cue, cited, manner=tuple(told), prosody=prosody)
 
     async def weigh(
         self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
@@ -75,29 +89,29 @@ class AcousticAgent(Agent):
                 if not is_within_tolerance(said, true):
                     expected = f"{true:g} {unit}, within {TOLERANCE:.0%}" if true else "none"
                     yield Fault(defect, expected, f"{said:g} {unit}" if said else "none")
+            yield from _check_semitones(claim, measured)
         yield from check_hash(claim, samples, media)
+
+    def refuted(self, claim: Claim, witness: Witness) -> Iterator[Refuted]:
+        if not (isinstance(cited := claim.citation, SpanCitation) and (media := witness.media)):
+            return
+        heard = media.prosody(cited.start, cited.end)
+        usual = claim.prosody.usual if isinstance(claim.prosody, Prosody) else None
+        pace = written_pace(witness.words, media.segment.speech)
+        yield from refuted_manner(heard, usual, pace, media.pause_before(cited.start))
+        if not heard.delivery.stress and media.decodes_alike:
+            yield Refuted("stressed_word", (), "no syllable stands out")
 
 
 ACOUSTIC = AcousticAgent("acoustic")
 
 
-def in_words(prosody: Prosody, *, after_speech: bool) -> str:
-    """Small models and entailment models cannot read the numbers, so code says what they mean.
-
-    Each bound marks off roughly the outer sixth of CREMA-D's training clips.
-    """
-    level = _grade(prosody.energy, 0.014, 0.09, "quiet", "moderate in volume", "loud")
-    pace = _grade(prosody.rate, 2.7, 4.2, "slow", "even in pace", "fast")
-    if prosody.pitch_mean is None or prosody.pitch_variance is None:
-        words = f"the voice is {level} and {pace}, with no clear pitch"
-    else:
-        pitch = _grade(prosody.pitch_mean, 120, 280, "low-pitched", "mid-pitched", "high-pitched")
-        swing = prosody.pitch_variance**0.5 / prosody.pitch_mean
-        melody = _grade(swing, 0.075, 0.18, ", with a flat tone", "", ", with wide swings of pitch")
-        words = f"the voice is {level}, {pitch} and {pace}{melody}"
-    paused = after_speech and prosody.pause_before >= _LONG_PAUSE
-    return f"{words}, after a long pause" if paused else words
-
-
-def _grade(value: float, low: float, high: float, under: str, within: str, over: str) -> str:
-    return under if value < low else over if value > high else within
+def _check_semitones(claim: Claim, heard: Prosody) -> Iterator[Fault]:
+    """An entailment model cannot compare numbers."""
+    if not (isinstance(claim.prosody, Prosody) and (said := _SEMITONES.search(claim.cue))):
+        return
+    true = semitones_from(claim.prosody.usual, heard.delivery)
+    if not claim.prosody.usual:
+        yield Fault("false_cue", "no comparison, as the speaker's usual is not known", said[0])
+    elif true is not None and abs(true - float(said[1]) * (1 if said[2] == "above" else -1)) > 2:
+        yield Fault("false_cue", f"{true:+.1f} semitones from the speaker's usual", said[0])

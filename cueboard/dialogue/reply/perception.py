@@ -37,7 +37,7 @@ class Perception:
         verb = "sounds" if result.speech else "seems"
         label = as_adjective(result.labels[0])
         manner = [f"may be {label}" if result.weak_evidence else f"{verb} {label}"]
-        manner += [claim.cue for claim in result.board if claim.about == "sound"][:1]
+        manner += [claim.cue for claim in result.board if claim.manner][:1]
         return Message(text=result.transcript, manner="; ".join(manner))
 
     async def see(self, picture: Path, asker: Asker) -> str:
