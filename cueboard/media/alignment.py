@@ -1,5 +1,6 @@
 """When each word of a transcript is said: dynamic time warping over Whisper's cross-attention."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,16 +13,18 @@ from numpy.typing import NDArray
 from cueboard.core.records import Floats
 from cueboard.core.sentences import sentence_ends
 from cueboard.media.forcing import Forced
-from cueboard.media.segments import WORD, Stretch
+from cueboard.media.segments import MARGIN, WORD, Segment, Stretch
 
 _Indices = NDArray[np.intp]
 
 _FRAME = 0.02  # seconds, the encoder's
-_LAG = 0.06  # by which attention trails the sound
+_LAG = 0.04  # by which attention trails the sound
+_TAIL = 0.2  # of a last word, which goes to the stop after it
 _SLIVER = 0.12  # a word's overlap with the speech across a pause, if it does not belong there
 _LONG_WORD = 0.6
 _ATTENDED = 0.3  # of a word's peak
-_MOST_SURPRISAL = 4.0  # nats a token; a sentence with more is not what is said
+_AS_LIKELY = 0.0  # nats
+_MOST_SURPRISAL = 6.0, 2.3  # nats for a sentence that is said, and more for each of its tokens
 _SLOW_SPEECH = 0.6, 0.075  # seconds at most for an utterance, and more for each of its bytes
 
 
@@ -33,6 +36,10 @@ class Word(NamedTuple):
     """Of its first character in the transcript."""
     start: float
     end: float
+
+    @property
+    def characters(self) -> range:
+        return range(self.place, self.place + len(self.text))
 
 
 @dataclass(frozen=True)
@@ -66,31 +73,49 @@ class WordTimes:
 
 
 def align(
-    text: str, forced: Forced, speech: Sequence[Stretch], start: float, *, heard: bool
+    text: str, force: Callable[[float], Forced], segment: Segment, *, heard: bool
 ) -> tuple[Word, ...]:
-    """`start` is the time of the sound that was encoded. Every word lies within the `speech`.
+    """`force` follows the text through the segment's voice, from a time on.
 
     Unless the text was `heard`, its sentences that the model does not find said are left out.
     """
+    speech, start = segment.speech, segment.voiced[0]
+    words = _warp(text, forced := force(start), speech, start)
+    if len(words) > 1 and (later := [one for one in speech if one[1] > words[1].start]):
+        start = max(start, later[0][0] - MARGIN)
+        # The first token attends to the first sound, be it a laugh or another's words. If the
+        # word is as likely without what precedes the pause, it comes after the pause.
+        if words[0].end < later[0][0]:
+            own, again = _tokens_of(words[0].characters, forced), force(start)
+            if again.surprisal[own].sum() < forced.surprisal[own].sum() + _AS_LIKELY:
+                words = _warp(text, forced := again, later, start)
+    unsaid = [] if heard else list(_unsaid(text, forced, words))
+    return tuple(word for word in words if not any(word.place in part for part in unsaid))
+
+
+def _warp(text: str, forced: Forced, speech: Sequence[Stretch], start: float) -> list[Word]:
+    """Every word lies within one stretch of the speech."""
     times = start - _LAG + _FRAME * np.arange(forced.attention.shape[1])
-    stretch = np.searchsorted(np.ravel(speech), times, side="right")  # odd within speech
-    spoken = stretch % 2 == 1
-    times, stretch, attention = times[spoken], stretch[spoken], forced.attention[:, spoken]
+    edge = np.searchsorted(np.ravel(speech), times, side="right")
+    spoken = edge % 2 == 1
+    times, stretch, attention = times[spoken], edge[spoken] // 2, forced.attention[:, spoken]
     if len(times) < len(attention):
-        return ()
-    cost = -attention / (np.linalg.norm(attention, axis=0) + 1e-12)
-    tokens, frames = librosa.sequence.dtw(C=cost + 1)[1][::-1].T
-    unsaid = [] if heard else list(_unsaid(text, forced))
-    words = []
-    for word in WORD.finditer(text):
-        if any(word.start() in sentence for sentence in unsaid):
-            continue
-        own = _tokens_of(range(*word.span()), forced)
-        span = frames[slice(*np.searchsorted(tokens, [own.start, own.stop]))]
-        span = _without_lead_in(np.unique(span), stretch, attention[own.start])
-        first, last = times[span[0]], min(times[span[-1]] + _FRAME, speech[-1][1])
-        words.append(Word(word[0], word.start(), round(float(first), 3), round(float(last), 3)))
-    return tuple(words)
+        return []
+    cost = 1 - attention / (np.linalg.norm(attention, axis=0) + 1e-12)
+    tokens, frames = librosa.sequence.dtw(C=cost)[1][::-1].T
+    found, spans = list(WORD.finditer(text)), []
+    for own in (_tokens_of(range(*word.span()), forced) for word in found):
+        span = np.unique(frames[slice(*np.searchsorted(tokens, [own.start, own.stop]))])
+        spans.append(_without_lead_in(span, stretch, attention[own.start]))
+    starts = [float(times[span[0]]) for span in spans]
+    ends = [
+        min(float(times[span[-1]]) + _TAIL, speech[stretch[span[-1]]][1], max(next_, own + _FRAME))
+        for span, own, next_ in zip(spans, starts, [*starts[1:], math.inf], strict=True)
+    ]
+    return [
+        Word(word[0], word.start(), round(first, 3), round(last, 3))
+        for word, first, last in zip(found, starts, ends, strict=True)
+    ]
 
 
 def _tokens_of(characters: range, forced: Forced) -> slice:
@@ -98,11 +123,16 @@ def _tokens_of(characters: range, forced: Forced) -> slice:
     return slice(first, max(last + 1, np.searchsorted(forced.places, characters.stop, "right")))
 
 
-def _unsaid(text: str, forced: Forced) -> Iterator[range]:
-    cuts = sorted({0, *sentence_ends(text), len(text)})
-    for sentence in map(range, cuts, cuts[1:]):
-        if forced.surprisal[_tokens_of(sentence, forced)].mean() > _MOST_SURPRISAL:
-            yield sentence
+def _unsaid(text: str, forced: Forced, words: Sequence[Word]) -> Iterator[range]:
+    """Judged by the words alone, as the stops are the writer's choice."""
+    worded = np.zeros(len(forced.places), bool)
+    for word in words:
+        worded[_tokens_of(word.characters, forced)] = True
+    cuts, (allowed, a_token) = sorted({0, *sentence_ends(text), len(text)}), _MOST_SURPRISAL
+    for part in (range(len(text)), *map(range, cuts, cuts[1:])):
+        own = _tokens_of(part, forced)
+        if (forced.surprisal[own][worded[own]] - a_token).sum() > allowed:
+            yield part
 
 
 def _without_lead_in(frames: _Indices, stretch: _Indices, attention: Floats) -> _Indices:

@@ -15,6 +15,7 @@ from cueboard.core.turns import Turn, same_speaker, speaker_key
 from cueboard.media.alignment import Word, WordTimes, align
 from cueboard.media.decoded import Decodings
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
+from cueboard.media.forcing import Forced
 from cueboard.media.frames import Frame
 from cueboard.media.models import MediaModels
 from cueboard.media.observations import Box, Delivery, Prosody, Shot, Speech, WhoseFace
@@ -214,11 +215,14 @@ class SignalReader:
         """It works nothing out until it is asked."""
         speech, heard = () if "sound" in self._without else segment.speech, segment.text is None
 
+        def force(start: float) -> Forced:
+            voice = opened.excerpt(start, segment.voiced[1])
+            whole = heard and start == segment.voiced[0]
+            return self._media_models.transcriber.force(voice, transcript, transcribed=whole)
+
         def words() -> tuple[Word, ...]:
             with meter.timing("word_times"):
-                voice, start = opened.voice(segment), segment.voiced[0]
-                forced = self._media_models.transcriber.force(voice, transcript, heard=heard)
-                return align(transcript, forced, speech, start, heard=heard)
+                return align(transcript, force, segment, heard=heard)
 
         key = opened.file, segment.start, segment.end, speech, transcript, heard
         return WordTimes(transcript, speech, lambda: self._recent.get(key, words))

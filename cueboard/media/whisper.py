@@ -29,8 +29,8 @@ _SILENCE = 2 * RATE  # after the speech; a known text is then followed as well a
 class Transcriber(Protocol):
     def transcribe(self, speech: Floats) -> str: ...
 
-    def force(self, speech: Floats, text: str, *, heard: bool) -> Forced:
-        """`heard` says that the text is its own transcript of this speech."""
+    def force(self, speech: Floats, text: str, *, transcribed: bool) -> Forced:
+        """If this very speech was `transcribed`, it need not be encoded again."""
 
 
 def encoder_states(encoder: Any, extractor: Any, speech: Floats) -> Iterator[torch.Tensor]:
@@ -72,9 +72,9 @@ class Whisper:
         return str(self._processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
 
     @torch.inference_mode()
-    def force(self, speech: Floats, text: str, *, heard: bool) -> Forced:
+    def force(self, speech: Floats, text: str, *, transcribed: bool) -> Forced:
         model, encoder = self._model, self._model.model.encoder
-        if heard:
+        if transcribed:
             states = self._encoded(speech)
         else:
             each = encoder_states(encoder, self._processor.feature_extractor, _padded(speech))
@@ -167,7 +167,7 @@ class OpenAIWhisper:
         return str(self._model.transcribe(speech, **self._options)["text"]).strip()
 
     @torch.inference_mode()
-    def force(self, speech: Floats, text: str, *, heard: bool) -> Forced:
+    def force(self, speech: Floats, text: str, *, transcribed: bool) -> Forced:
         model, encoder, gelu = self._model, self._model.encoder, torch.nn.functional.gelu
         # The encoder's own pass insists on 30 s of input.
         mel = self._mel(_padded(speech), model.dims.n_mels, device=model.device)[None]
