@@ -305,9 +305,9 @@ def test_marking_keeps_the_transcript_and_marks_each_quotation(transcript, place
         for key, q in quotes.items()
     ]
     pieces = marked(transcript, board)
-    assert "".join(text for text, _ in pieces) == transcript
+    assert "".join(text for text, *_ in pieces) == transcript
     for key, quote in quotes.items():
-        assert "".join(text for text, ids in pieces if key in ids).split() == quote.split()
+        assert "".join(text for text, ids, _ in pieces if key in ids).split() == quote.split()
 
 
 @pytest.mark.integration

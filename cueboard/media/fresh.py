@@ -2,9 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from cueboard.core.cost import Meter
+from cueboard.media.alignment import WordTimes
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, MediaHashes, Prosody
 from cueboard.media.opened import OpenedClip
@@ -58,6 +60,13 @@ class FreshSignals:
     @cached_property
     def heard(self) -> str:
         return self._reader.hear(self.opened, self._heard_in, Meter())
+
+    def word_times(self, transcript: str, *, heard: bool) -> WordTimes:
+        own = self.segment
+        # Subtitles may cut a stretch of speech between two segments.
+        speech = speech_within(self.opened.speech, own.start, own.end)
+        segment = replace(own, speech=speech, text=None if heard else transcript)
+        return self._reader.word_times(self.opened, segment, transcript, Meter())
 
     @cached_property
     def decodes_alike(self) -> bool:

@@ -22,6 +22,7 @@ from cueboard.media.sound import RATE
 
 OPENAI_WHISPER = "openai-whisper:"
 _TOKENS_A_SECOND = 12  # above any real speech; stops Whisper looping on noise
+_PLAIN = str.maketrans("‘’“”\n\r\t\xa0", "''\"\"    ")
 _WINDOW = 30 * RATE
 _SILENCE = 2 * RATE  # after the speech; a known text is then followed as well as in a whole window
 
@@ -85,7 +86,7 @@ class Whisper:
             return model(encoder_outputs=(states,), **given).logits
 
         cut = self._processor.tokenizer(
-            f" {text}",
+            _as_written(text),
             add_special_tokens=False,
             split_special_tokens=True,
             return_offsets_mapping=True,
@@ -175,12 +176,17 @@ class OpenAIWhisper:
         states = states + encoder.positional_embedding[: states.shape[1]]
         states = encoder.ln_post(torch.nn.Sequential(*encoder.blocks)(states))
         encoding = self._tokenizer.encoding
-        tokens = encoding.encode_ordinary(f" {text}")
+        tokens = encoding.encode_ordinary(written := _as_written(text))
         ends = accumulate(map(len, encoding.decode_tokens_bytes(tokens)))
-        places = [len(text.encode()[: end - 1].decode(errors="replace")) for end in ends]
+        places = [len(written.encode()[:end].decode(errors="replace")) - 1 for end in ends]
         return self._forcing.force(
             lambda given: model.decoder(given.to(model.device), states), tokens, places
         )
+
+
+def _as_written(text: str) -> str:
+    """As Whisper would write it. Each character moves up by one place."""
+    return f" {text.translate(_PLAIN)}"
 
 
 def _padded(speech: Floats) -> Floats:

@@ -1,24 +1,42 @@
 """A transcript cut where the board's quotations begin and end."""
 
-import re
 from itertools import pairwise
+from typing import NamedTuple
 
+from cueboard.core.quotations import places
+from cueboard.pipeline.prediction import Failure, Prediction
 from cueboard.sources.board import Board, QuoteCitation
 
 
-def marked(transcript: str, board: Board) -> list[tuple[str, list[str]]]:
-    """Its pieces, each with the ids of the claims that quote it. Quotations may overlap."""
-    places: dict[str, tuple[int, int]] = {}
-    reached = 0
-    for claim in (one for one in board if not one.cites_earlier_turn):
-        if isinstance(claim.citation, QuoteCitation) and (words := claim.citation.quote.split()):
-            quote = re.compile(r"\s+".join(map(re.escape, words)))
-            # Words that are said twice are quoted in order, unless a claim is asked about again.
-            start = 0 if claim.question else reached
-            if match := quote.search(transcript, start) or quote.search(transcript):
-                places[claim.id], reached = match.span(), match.end()
-    cuts = sorted({0, len(transcript), *(cut for place in places.values() for cut in place)})
-    return [
-        (transcript[begin:end], [key for key, (a, b) in places.items() if a <= begin < b])
-        for begin, end in pairwise(cuts)
-    ]
+class Piece(NamedTuple):
+    text: str
+    ids: list[str]
+    """Of the claims that quote it."""
+    time: float | None
+    """At which the first of those quotations that has a time starts."""
+
+
+def marked(transcript: str, board: Board) -> list[Piece]:
+    """Quotations may overlap."""
+    found: dict[str, tuple[range, float | None]] = {}
+    for question in dict.fromkeys(claim.question for claim in board):  # each starts afresh
+        own = {
+            claim.id: cited
+            for claim in board
+            if isinstance(cited := claim.citation, QuoteCitation)
+            and (claim.question, cited.turn) == (question, None)
+        }
+        each = places((cited.quote for cited in own.values()), transcript)
+        found |= {k: (range(*at), own[k].start) for k, at in zip(own, each, strict=True) if at}
+    cuts = {0, len(transcript), *(cut for at, _ in found.values() for cut in (at.start, at.stop))}
+    pieces = []
+    for begin, end in pairwise(sorted(cuts)):
+        times = {key: time for key, (at, time) in found.items() if begin in at}
+        first = next((time for time in times.values() if time is not None), None)
+        pieces.append(Piece(transcript[begin:end], list(times), first))
+    return pieces
+
+
+def is_playable(cited: QuoteCitation, result: Prediction | Failure) -> bool:
+    """A page's player holds only its clip's part of the recording."""
+    return cited.start is not None and (result.start or 0.0) <= cited.start < (result.end or 0.0)

@@ -25,7 +25,7 @@ from cueboard.report.exhibits import Exhibits
 from cueboard.report.folder import Report, building
 from cueboard.report.inspection import likeliest_few
 from cueboard.report.listing import row_of
-from cueboard.report.marks import marked
+from cueboard.report.marks import is_playable, marked
 from cueboard.report.overview import Overview
 from cueboard.report.strip import strip
 from cueboard.report.unread import as_shown, blame_as_shown, is_unread
@@ -128,6 +128,7 @@ class _Pages:
         )
         helpers = (
             marked,
+            is_playable,
             citation_text,
             likeliest_few,
             page_of,

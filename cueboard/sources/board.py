@@ -136,9 +136,12 @@ def citation_text(citation: Citation) -> str:
         return f"frame {citation.frame} {when}"
     if isinstance(citation, SpanCitation):
         return f"{citation.start:.2f}-{citation.end:.2f} s"
+    quoted = f'"{citation.quote}"' + (
+        "" if citation.start is None else f" at {citation.start:.2f} s"
+    )
     if citation.turn is None:
-        return f'"{citation.quote}"'
-    return f'turn {citation.turn}, {citation.speaker or "no speaker"}: "{citation.quote}"'
+        return quoted
+    return f"turn {citation.turn}, {citation.speaker or 'no speaker'}: {quoted}"
 
 
 def claim_text(claim: Claim) -> str:

@@ -16,8 +16,9 @@ from cueboard.scoring.lexicon import EMOTION_WORDS, as_adjective
 from cueboard.scoring.meanings import meaning_of
 from cueboard.scoring.probabilities import Probabilities, likeliest, rounded, scaled_to_one
 from cueboard.sources.agent import suggests
-from cueboard.sources.board import Claim
+from cueboard.sources.board import Claim, QuoteCitation
 from cueboard.sources.context import Context
+from cueboard.sources.lexical import cite_words
 from cueboard.sources.segment_view import SegmentView
 from cueboard.sources.source import Opinion, Source
 
@@ -39,14 +40,17 @@ class Classifier(Source):
             # In turn with the other models, so it is never called twice at once.
             given = await compute(self._own.vote, segment)
             given = await given if inspect.isawaitable(given) else given
-            return None if given is None else self._opinion(_checked(given), segment, context)
+            if given is None:
+                return None
+            opinion = self._opinion(_checked(given), context)
         except (Exception, SystemExit) as error:
             raised = f"it raised {type(error).__name__}: " * (not isinstance(error, ClipError))
             context.failed_votes[self.name] = cause = printable(raised + first_line(error))
             self._say_once(type(error).__name__, f"lost a vote, as {cause}")
             return None
+        return replace(opinion, claims=await self._claims(opinion, segment, context))
 
-    def _opinion(self, given: Probabilities, segment: SegmentView, context: Context) -> Opinion:
+    def _opinion(self, given: Probabilities, context: Context) -> Opinion:
         """Labels that it leaves out share whatever probability it leaves over."""
         shares: Probabilities = defaultdict(
             float, dict.fromkeys(context.vocabulary.candidates, 0.0)
@@ -65,10 +69,9 @@ class Classifier(Source):
             shares[one] += max(0.0, 1 - sum(given.values())) / len(others)
         known = {normalise(one): share for one, share in given.items() if placed[one]}
         words = scaled_to_one({one: share for one, share in known.items() if one in EMOTION_WORDS})
-        opinion = Opinion(rounded(scaled_to_one(shares)), words=rounded(words))
-        return replace(opinion, claims=self._claims(opinion, segment, context))
+        return Opinion(rounded(scaled_to_one(shares)), words=rounded(words))
 
-    def _claims(
+    async def _claims(
         self, opinion: Opinion, segment: SegmentView, context: Context
     ) -> tuple[Claim, ...]:
         """Its vote as a claim, so that a description can give it as the reason."""
@@ -81,6 +84,8 @@ class Classifier(Source):
         )
         if citation is None:
             return ()
+        if isinstance(citation, QuoteCitation):
+            (citation,) = await cite_words([citation.quote], context.signals)
         return (self.claim(context.signals, cue, citation, label=word, reading=suggests(word)),)
 
     def _say_once(self, kind: str, message: str) -> None:

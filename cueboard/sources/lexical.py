@@ -13,7 +13,7 @@ from cueboard.scoring.probabilities import Probabilities
 from cueboard.sources.agent import Agent, read_as
 from cueboard.sources.board import Claim, QuoteCitation
 from cueboard.sources.context import Context
-from cueboard.sources.witness import Fault, Witness
+from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness
 
 if TYPE_CHECKING:
     from cueboard.media.signals import Signals
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A lone "Oh." says nothing without its neighbours. In UTF-8 a Chinese character counts as three.
 _BYTES_A_CLAIM = 40
 _MOST_CLAIMS = 4
+_CLEARLY_OFF = 1.0  # seconds
 _IN_CONTEXT = "the speaker's words were read in the light of this earlier turn"
 
 
@@ -28,7 +29,10 @@ class LexicalAgent(Agent):
     reads = "words"
     letter, cites = "L", QuoteCitation
     job = "reads emotion from the transcript"
-    defects: ClassVar[Mapping[str, str]] = {"not_verbatim": "the quotation was not said"}
+    defects: ClassVar[Mapping[str, str]] = {
+        "not_verbatim": "the quotation was not said",
+        "wrong_time": "the quotation was not said at that time",
+    }
 
     async def observe(self, signals: "Signals") -> list[Claim]:
         count = min(_MOST_CLAIMS, 1 + len(signals.transcript.encode()) // _BYTES_A_CLAIM)
@@ -82,6 +86,8 @@ class LexicalAgent(Agent):
             yield Fault("not_verbatim", expected, quoted_start(cited.quote))
         elif claim.hash != (true := digest(cited.quote)) and (claim.hash or cited.quote in words):
             yield Fault("hash_mismatch", true, claim.hash or "no hash")
+        elif when := _other_time(cited, witness):
+            yield Fault("wrong_time", when, f"{cited.start:.2f} to {cited.end:.2f} s")
 
 
 LEXICAL = LexicalAgent("lexical")
@@ -102,6 +108,26 @@ async def cite_turn(turn: Turn, signals: "Signals") -> QuoteCitation:
 
 def _timed(cited: QuoteCitation, span: tuple[float, float] | None) -> QuoteCitation:
     return cited.model_copy(update={"start": span[0], "end": span[1]}) if span else cited
+
+
+def _other_time(cited: QuoteCitation, witness: Witness) -> str | None:
+    """When it was said, if clearly not when it is cited."""
+    if cited.start is None or cited.end is None or not (media := witness.media):
+        return None
+    low, high = media.segment.start, media.segment.end
+    if cited.turn is not None and (recording := media.opened.recording):
+        low, high = 0.0, recording.duration
+    if not low - TIME_ROUNDING <= cited.start < cited.end <= high + TIME_ROUNDING:
+        return f"a time within {low:.2f} to {high:.2f} s"
+    own = occurrences(cited.quote, witness.transcript) if cited.turn is None else []
+    # Given and heard words are timed a little differently, and either may bear the claim out.
+    for heard in (False, True):
+        times = media.word_times(witness.transcript, heard=heard)
+        spans = [span for place in own if (span := times.of(*place))]
+        off = [max(abs(start - cited.start), abs(end - cited.end)) for start, end in spans]
+        if not spans or len(spans) < len(own) or min(off) <= _CLEARLY_OFF:
+            return None
+    return " or ".join(f"{start:.2f} to {end:.2f} s" for start, end in spans)
 
 
 def _quote(claim: Claim) -> str:

@@ -20,6 +20,8 @@ class Witness:
     earlier: Sequence[Turn]
     media: "FreshSignals | None"
     """None for a row of text, or a recording that is lost."""
+    transcript: str = ""
+    """The segment's share of the words, which may be a whole recording's."""
 
 
 class Fault(NamedTuple):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from cueboard.index.entry import Precedent
-from cueboard.sources.board import Claim, FrameCitation, SpanCitation
+from cueboard.sources.board import Claim, FrameCitation
 from cueboard.sources.registry import AGENTS
 from cueboard.sources.tolerance import is_within_tolerance
 
@@ -65,11 +65,11 @@ def _is_frame(one: Evidence, number: float) -> bool:
 
 def _is_at(one: Evidence, time: float) -> bool:
     cited = one.citation if isinstance(one, Claim) else None
-    if isinstance(cited, SpanCitation):
-        return cited.start - _NEAR_SECONDS <= time <= cited.end + _NEAR_SECONDS
     if isinstance(cited, FrameCitation):
         return cited.time is not None and abs(cited.time - time) <= _NEAR_SECONDS
-    return cited is not None  # words have no times
+    if cited is None or cited.start is None or cited.end is None:
+        return cited is not None  # words whose times are not known may be at any
+    return cited.start - _NEAR_SECONDS <= time <= cited.end + _NEAR_SECONDS
 
 
 def _reports(name: str) -> Callable[[Evidence, float], bool]:

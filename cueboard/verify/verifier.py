@@ -81,7 +81,9 @@ class Verifier:
         words = case.clip.text or answer.transcript
         # The description's writer may repeat what the board quotes; an agent answers for that.
         said = " … ".join([words, *answer.quotes])
-        found, cues = _check_claims(answer, Witness(words, answer.earlier, media))
+        found, cues = _check_claims(
+            answer, Witness(words, answer.earlier, media, answer.transcript)
+        )
         if media and not (case.clip.text or answer.subtitles):
             found += _check_transcript(answer, media)
         found += references.check_board(answer)

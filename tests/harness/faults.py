@@ -128,6 +128,16 @@ def _misquoted(claim: Claim, _: Prediction) -> Iterator[Claim]:
     yield _citing(claim, quote="Nobody said this.")
 
 
+def _mistimed(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    cited, low, high = claim.citation, answer.start or 0, answer.end or 0
+    assert isinstance(cited, QuoteCitation)
+    if cited.start is not None and cited.end is not None and cited.turn is None:
+        yield _citing(claim, start=high + 1, end=high + 2)
+        for by in (-1.5, 1.5) if answer.transcript.count(cited.quote) == 1 else ():
+            if low <= cited.start + by and cited.end + by <= high:
+                yield _citing(claim, start=cited.start + by, end=cited.end + by)
+
+
 def _other_hash(claim: Claim, _: Prediction) -> Iterator[Claim]:
     yield changed(claim, hash=(claim.hash or "")[::-1])
 
@@ -234,6 +244,7 @@ DETERMINISTIC = {
     "rate 20% off": _number("wrong_rate", 0.2, "rate"),
     "a number 10% off, which must pass": _number(None, 0.1, "pitch_mean", "energy", "rate"),
     "a misquotation": Fault("lexical", "not_verbatim", _in_claims("lexical", _misquoted)),
+    "a quotation at another time": Fault("lexical", "wrong_time", _in_claims("lexical", _mistimed)),
     **{
         f"another {agent} hash": Fault(agent, "hash_mismatch", _in_claims(agent, _other_hash))
         for agent in _SIGNALS
