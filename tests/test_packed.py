@@ -117,7 +117,7 @@ def test_a_fault_costs_only_the_requests_that_meet_it(ours, monkeypatch):
 
 def test_two_pictures_never_share_a_cache_and_the_fast_kernels_agree():
     name, asked = defaults_for(0).backbone, Prompt("How does this face feel?", "It looks")
-    prompts = [replace(asked, pictures=(face,)) for face in reference_faces("happy", "sad")]
+    prompts = [replace(asked, pictures=(face,)) for face, _ in reference_faces()[1:3]]
     prompts.append(replace(prompts[0], text="What does it show?"))
     true, exact, fast = (
         np.array([one.scores for one in ask([model.weigh(one, OPTIONS) for one in prompts])])

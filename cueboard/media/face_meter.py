@@ -9,7 +9,15 @@ from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
 
 Action = Literal[
-    "smiling", "mouth_open", "brows_raised", "brows_lowered", "eyes_closed", "eyes_wide"
+    "smiling",
+    "brows_raised",
+    "brows_lowered",
+    "eyes_closed",
+    "eyes_wide",
+    "mouth_open",
+    "head_tilted",
+    "head_bowed",
+    "head_turned",
 ]
 
 
@@ -23,21 +31,14 @@ class Marks(NamedTuple):
     present: float
     """From it, the action is plainly there, whatever the resting face."""
     rise: float
-
-
-class Pose(NamedTuple):
-    """In degrees, as the viewer sees it: turned to the right, bowed, and tilted clockwise."""
-
-    yaw: float
-    pitch: float
-    roll: float
+    moving: float = 0.0
+    """What it must also reach in a video, where speech passes through the like of it."""
 
 
 @dataclass(frozen=True)
 class FaceMeasure:
     scores: Mapping[Action, float]
     """From 0 to 1. It lacks what cannot be measured, as in a small, blurred or turned face."""
-    pose: Pose | None = None
     landmarks: Floats | None = None
     """Points of x, y and depth, in the upright full-size frame."""
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from cueboard.core.cost import Meter
 from cueboard.media.alignment import WordTimes
+from cueboard.media.face_actions import Readings, readings_of
 from cueboard.media.frames import Frame
-from cueboard.media.observations import Box, MediaHashes, Prosody
+from cueboard.media.observations import Box, MediaHashes, Prosody, Shot, is_same_place
 from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader
@@ -18,7 +19,7 @@ _SAME_START = 0.5  # seconds by which two searches for speech may differ
 
 
 class FreshSignals:
-    """Of a stored answer it takes where the segment and its speech lie, not what is in them."""
+    """Of a stored answer it takes where its speech and frames lie, not what is in them."""
 
     def __init__(
         self,
@@ -27,7 +28,9 @@ class FreshSignals:
         times: tuple[float | None, float | None],
         hashes: MediaHashes | None,
         spoken: Sequence[Stretch] = (),
+        shots: Sequence[Shot] = (),
     ) -> None:
+        self._frame_times = [shot.time for shot in shots]
         self.opened, self._reader, self._hashes = opened, reader, hashes
         start, end = opened.start, opened.end
         if opened.is_long:
@@ -40,13 +43,33 @@ class FreshSignals:
         self._faces: dict[int, list[Box]] = {}
 
     @cached_property
-    def frames(self) -> list[Frame]:
+    def _sampled(self) -> list[Frame]:
         return self._reader.frames(self.opened, self.segment)
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """Those that were sampled, then those in which an action is said to peak."""
+        peaks = self._frame_times[len(self._sampled) :] if self._sampled else ()
+        return [*self._sampled, *self.opened.frames_at(self.segment, peaks)]
 
     def faces(self, frame: int) -> list[Box]:
         if frame not in self._faces:
             self._faces[frame] = self._reader.faces(self.opened, self.frames[frame])
         return self._faces[frame]
+
+    def is_face(self, frame: int, box: Box) -> bool:
+        """In that frame or in any other, as a face that is turned away passes only now and then."""
+        return self._reader.is_face(self.opened, self.frames[frame], box) or any(
+            self._reader.is_face(self.opened, other, face)
+            for number, other in enumerate(self.frames)
+            for face in self.faces(number)
+            if is_same_place(box, face)
+        )
+
+    def readings(self, frame: int, box: Box) -> Readings:
+        meter = self._reader.face_meter
+        found = meter.measure(self.frames[frame], box) if meter else None
+        return readings_of(found.scores, meter.marks) if meter and found else {}
 
     def prosody(self, start: float, end: float) -> Prosody:
         return self._reader.prosody(self.opened, start, end)
@@ -71,4 +94,4 @@ class FreshSignals:
     @cached_property
     def decodes_alike(self) -> bool:
         """Another FFmpeg or processor may round otherwise, and then no hash can be compared."""
-        return self.opened.hashes(self.segment, self.frames) == self._hashes
+        return self.opened.hashes(self.segment, self._sampled) == self._hashes

@@ -12,6 +12,8 @@ from cueboard.core.hardware import Hardware
 from cueboard.core.hub import ModelFiles, fetch
 from cueboard.core.records import ModelUsed
 from cueboard.media.activity import SpeechFinder
+from cueboard.media.face_meter import FaceMeter
+from cueboard.media.face_meters import open_meter
 from cueboard.media.faces import FaceDetector, open_detector
 from cueboard.media.voiceprint import Voiceprints
 from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
@@ -51,6 +53,12 @@ class MediaModels:
         return detector
 
     @cached_property
+    def face_meter(self) -> FaceMeter | None:
+        kept = self.earlier.get("face_meter")
+        with starting():
+            return open_meter(kept.name if kept else None, self.models)
+
+    @cached_property
     def transcriber(self) -> Transcriber:
         if self._whisper_files:
             return Whisper(self._whisper_files, self.hardware, self.language)
@@ -61,8 +69,9 @@ class MediaModels:
         """Loads them now, so that a fault shows before any clip is read."""
         _ = self.transcriber
         revision = self._whisper_files.revision if self._whisper_files else ""
+        faces = {"faces": self.detector, "face_meter": self.face_meter}
         return {
-            "faces": ModelUsed(name=self.detector.name, revision=self.detector.revision),
+            **{job: ModelUsed(name=m.name, revision=m.revision) for job, m in faces.items() if m},
             "transcriber": ModelUsed(name=self._wanted.name, revision=revision),
             "speech": ModelUsed(name="silero-vad", revision=version("silero-vad")),
         }

@@ -65,10 +65,22 @@ class MediaHashes(Record):
 
 
 class Shot(Record):
-    """A sampled frame, and its faces from largest to smallest."""
+    """A frame, and its faces from largest to smallest.
+
+    The evenly sampled frames come first, then any others in which an action peaks.
+    """
 
     frame: int
     time: float
     faces: tuple[Box, ...]
     chosen: Box | None = None
     """The face of the person who is read, if this frame shows it."""
+
+
+def is_same_place(one: Box, other: Box) -> bool:
+    """Whether their intersection is at least half of their union."""
+    width, height = (
+        max(0, min(one[n] + one[n + 2], other[n] + other[n + 2]) - max(one[n], other[n]))
+        for n in (0, 1)
+    )
+    return 3 * width * height >= one[2] * one[3] + other[2] * other[3] > 0

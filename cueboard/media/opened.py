@@ -1,6 +1,6 @@
 """A clip opened for reading: its sound, its identity and its segments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import librosa
@@ -14,7 +14,7 @@ from cueboard.core.turns import speaker_key
 from cueboard.formats.subtitles import Cue
 from cueboard.media.container import Recording
 from cueboard.media.decoded import Decoded, Decodings, FindSpeech
-from cueboard.media.frames import Frame, sample_frames
+from cueboard.media.frames import Frame, frames_at, sample_frames
 from cueboard.media.identity import (
     Identity,
     decoded_hash,
@@ -72,6 +72,10 @@ class OpenedClip:
         if self.recording is None:
             return []
         return sample_frames(self.recording, segment.start, segment.end, glimpses=glimpses)
+
+    def frames_at(self, segment: Segment, times: Iterable[float]) -> Iterator[Frame]:
+        if self.recording:
+            yield from frames_at(self.recording, segment.start, segment.end, times)
 
     def hashes(self, segment: Segment, frames: Sequence[Frame]) -> MediaHashes | None:
         if self.file is None:

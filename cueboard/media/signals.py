@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from cueboard.core.clip import Clip
 from cueboard.core.concurrency import stop_if_cancelled
@@ -14,6 +15,10 @@ from cueboard.core.records import Floats, Picture
 from cueboard.core.turns import Turn, same_speaker, speaker_key
 from cueboard.media.alignment import Word, WordTimes, align
 from cueboard.media.decoded import Decodings
+from cueboard.media.face_actions import Moment
+from cueboard.media.face_crop import Square, aligned
+from cueboard.media.face_meter import FaceMeter
+from cueboard.media.face_track import ChosenFace, Peak
 from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.forcing import Forced
 from cueboard.media.frames import Frame
@@ -30,6 +35,7 @@ from cueboard.media.whose_face import choose_face
 MAX_SEGMENT_CHARACTERS = 5_000
 MAX_CHARACTERS = 1_000_000
 _UNCLEAR_FACE = 0.5
+_SECOND_LOOK = 0.5, 256  # the margin and pixels of its crop
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Signals:
     earlier: tuple[Turn, ...] = ()
     earlier_times: Mapping[Turn, Callable[[], WordTimes | None]] = field(default_factory=dict)
     """For those of the earlier turns that are in this recording."""
+    peaks: tuple[Peak, ...] = ()
+    """Where the chosen face does most, in order of time; or one frame where it does nothing."""
 
     async def words(self) -> tuple[Word, ...]:
         """Those whose times can be known. The first call runs Whisper, so ask only if need be."""
@@ -67,6 +75,18 @@ class Signals:
             return times.of(whole - len(turn.text), whole) if times else None
 
         return await compute(find)
+
+    @property
+    def all_shots(self) -> tuple[Shot, ...]:
+        sampled = len(self.shots)
+        return (*self.shots, *(peak.shot for peak in self.peaks if peak.shot.frame >= sampled))
+
+    def frame(self, number: int) -> Frame:
+        """Of `all_shots`."""
+        return self.frames[number] if number < len(self.frames) else self.peak(number).frame
+
+    def peak(self, frame: int) -> Peak:
+        return next(peak for peak in self.peaks if peak.shot.frame == frame)
 
     def is_own(self, turn: Turn) -> bool:
         return same_speaker(turn.speaker, self.segment.speaker)
@@ -101,8 +121,13 @@ class SignalReader:
         speakers: int | None = None,
         *,
         prosody: bool = True,
+        peaks: int = 0,
     ) -> None:
-        """It gives nothing of the sound, picture or words that are named in `without`."""
+        """It gives nothing of the sound, picture or words that are named in `without`.
+
+        `peaks` is the most frames to find in which the face's actions peak.
+        """
+        self._most_peaks = peaks
         self._media_models, self._without, self._speakers = media_models, without, speakers
         self._prosody, self._detecting = prosody, threading.Lock()
         self._recent, self._decodings = Recent(self._REMEMBERED), Decodings()
@@ -147,16 +172,14 @@ class SignalReader:
             frames = self.frames(opened, segment, glimpses=True)
         with meter.timing("faces"):
             faces = [tuple(self.faces(opened, frame)) for frame in frames]
-            chosen, whose = choose_face(frames, faces, segment, sound)
-        shots = tuple(
-            Shot(frame=number, time=frame.time, faces=faces[number], chosen=chosen.get(number))
-            for number, frame in enumerate(frames)
-        )
+            shots, whose = choose_face(frames, faces, segment, sound, partial(self.is_face, opened))
+        with meter.timing("actions"):
+            held = tuple(replace(frame, glimpses=()) for frame in frames)
+            peaks = self._peaks(opened, segment, held, shots)
         with meter.timing("prosody"):
             speech = self.measure(opened, segment) if self._prosody else ()
-        held = tuple(replace(frame, glimpses=()) for frame in frames)
         times = self.word_times(opened, segment, transcript, meter)
-        return Signals(opened, segment, held, shots, speech, transcript, times, whose)
+        return Signals(opened, segment, held, shots, speech, transcript, times, whose, peaks=peaks)
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
         return self._media_models.finder.find(sound)
@@ -199,6 +222,37 @@ class SignalReader:
             return (find_still_faces if opened.still else find_faces)(
                 self._media_models.detector, frame
             )
+
+    @property
+    def face_meter(self) -> FaceMeter | None:
+        with self._detecting:
+            return self._media_models.face_meter
+
+    def is_face(self, opened: OpenedClip, frame: Frame, box: Box) -> bool:
+        """Meters miss profiles, so the detector gets a second look, closer and in a mirror.
+
+        A picture that is all face has no surroundings that could have been taken for one.
+        """
+        whole = opened.still and box[2] >= round(frame.pixels.shape[1] * frame.scale)
+        if whole or not (meter := self.face_meter) or meter.measure(frame, box):
+            return True
+        crop = aligned(frame, Square.of_box(box), *_SECOND_LOOK)[:, ::-1].copy()
+        with self._detecting:
+            again = self._media_models.detector.detect(crop)
+        return any(x < len(crop) / 2 < x + w and y < len(crop) / 2 < y + h for x, y, w, h in again)
+
+    def _peaks(
+        self, opened: OpenedClip, segment: Segment, frames: Sequence[Frame], shots: Sequence[Shot]
+    ) -> tuple[Peak, ...]:
+        if not (self._most_peaks and any(shot.chosen for shot in shots)):
+            return ()
+        decode = None if opened.still else partial(opened.frames_at, segment)
+        detect, is_face = partial(self.faces, opened), partial(self.is_face, opened)
+        face = ChosenFace(frames, shots, self.face_meter, decode, detect, is_face)
+        return face.peaks(self.track(opened, segment, face), self._most_peaks)
+
+    def track(self, opened: OpenedClip, segment: Segment, face: ChosenFace) -> list[Moment]:
+        return face.track(segment.start, segment.end)
 
     def hear(self, opened: OpenedClip, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence

@@ -1,6 +1,6 @@
 """Following faces through a segment, and choosing the one whose lips move with the speech."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 from cueboard.core.records import Floats
 from cueboard.media.frames import Frame
 from cueboard.media.lips import Movement, lip_movements
-from cueboard.media.observations import Box, WhoseFace
+from cueboard.media.observations import Box, Shot, WhoseFace
 from cueboard.media.segments import Segment
 from cueboard.media.sound import Sound, excerpt
 
@@ -37,10 +37,37 @@ class FaceTrack:
 
 
 def choose_face(
-    frames: Sequence[Frame], faces: Sequence[Sequence[Box]], segment: Segment, sound: Sound
-) -> tuple[dict[int, Box], WhoseFace | None]:
-    """One person's box in each frame that shows them. With no sound, lips alone decide."""
+    frames: Sequence[Frame],
+    faces: Sequence[Sequence[Box]],
+    segment: Segment,
+    sound: Sound,
+    is_face: Callable[[Frame, Box], bool],
+) -> tuple[tuple[Shot, ...], WhoseFace | None]:
+    """Marks one person's box in each frame that shows them. With no sound, lips alone decide.
+
+    `is_face` is slow, so it is asked only of a track that would be chosen.
+    """
     tracks = [replace(t, lips=_lips(t, frames, segment, sound)) for t in _follow(frames, faces)]
+    chosen, whose = _choose(tracks, segment)
+    while chosen and not any(is_face(frames[n], box) for n, box in chosen.items()):
+        tracks = [track for track in tracks if track.boxes is not chosen]
+        chosen, whose = _choose(tracks, segment)
+    shots = (
+        Shot(frame=n, time=frame.time, faces=kept, chosen=chosen.get(n))
+        for n, frame in enumerate(frames)
+        for kept in [tuple(box for box in faces[n] if any(t.boxes.get(n) == box for t in tracks))]
+    )
+    return tuple(shots), whose
+
+
+def is_same_person(was: tuple[Frame, Box], now: tuple[Frame, Box]) -> bool:
+    one, other = (FaceTrack({0: box}, _colours(frame, box)) for frame, box in (was, now))
+    return _distance(one, other) is not None
+
+
+def _choose(
+    tracks: Sequence[FaceTrack], segment: Segment
+) -> tuple[dict[int, Box], WhoseFace | None]:
     if not tracks:
         return {}, None
     if speaking := [track for track in tracks if (track.lips or 0) >= _SPEAKING]:
@@ -91,7 +118,7 @@ def _distance(track: FaceTrack, face: FaceTrack) -> float | None:
 def _colours(frame: Frame, box: Box) -> Floats:
     """Of the head and chest, since hair and clothes differ more than skin."""
     x, y, width, height = (round(value / frame.scale) for value in box)
-    bust = frame.pixels[max(0, y - height // 4) : y + 2 * height + 1, x : x + width + 1]
+    bust = frame.pixels[max(0, y - height // 4) : y + 2 * height + 1, max(0, x) : x + width + 1]
     return np.asarray(cv2.calcHist([bust], [0, 1, 2], None, [6] * 3, [0, 256] * 3), np.float32)
 
 

@@ -178,7 +178,7 @@ class AsyncRecognizer:
             transcript=signals.transcript,
             earlier=signals.earlier,
             subtitles=opened.subtitles if segment.text else None,
-            frames=signals.shots,
+            frames=signals.all_shots,
             whose_face=signals.whose_face,
             speech=signals.speech,
             malformed=tuple(asker.malformed),

@@ -67,7 +67,9 @@ class Models:
         )
         if any(clip.path for clip in clips):
             used |= await compute(media_models.load)
-        reader = SignalReader(media_models, settings.without, settings.speakers)
+        reader = SignalReader(
+            media_models, settings.without, settings.speakers, peaks=peaks_wanted(settings)
+        )
         return cls(settings, hardware, backbones, media_models, reader, used, _signals_of(clips))
 
     async def recognizer(self, setup: Setup, vocabulary: Vocabulary) -> AsyncRecognizer:
@@ -104,6 +106,11 @@ class Models:
         if (key := repr(pinned)) not in self._encoders:
             self._encoders[key] = self.encoders_kind(CHANNELS, pinned, chosen, self.hardware)
         return self._encoders[key]
+
+
+def peaks_wanted(settings: RunSettings) -> int:
+    """The paper and its baselines show the model the sampled frames alone."""
+    return settings.face_frames if METHODS[settings.method].pools_votes else 0
 
 
 def _signals_of(clips: Sequence[Clip]) -> set[Modality]:

@@ -10,13 +10,15 @@ from cueboard.core.recent import Recent
 from cueboard.core.records import digest
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Vectors
+from cueboard.media.face_actions import Moment
+from cueboard.media.face_track import ChosenFace
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, Speech
 from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment, Stretch
 from cueboard.media.signals import SignalReader, Signals
 from cueboard.media.sound import Sound, SoundFile
-from cueboard.pipeline.models import Models
+from cueboard.pipeline.models import Models, peaks_wanted
 
 _MOST_SEGMENTS = 5_000  # at up to 270 KB of vectors each
 
@@ -37,6 +39,11 @@ class RememberingReader(SignalReader):
     def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
         find = super().faces
         return self._recent.get((opened.file, frame.time), lambda: find(opened, frame))
+
+    def track(self, opened: OpenedClip, segment: Segment, face: ChosenFace) -> list[Moment]:
+        track = super().track
+        key = (opened.file, segment, *face.shots)
+        return self._recent.get(key, lambda: track(opened, segment, face))
 
 
 class RememberingEncoders(Encoders):
@@ -64,6 +71,8 @@ def remembering(models: Models, answers: sqlite3.Connection | None = None) -> Mo
     return replace(
         models,
         backbones={role: wrapped[backbone] for role, backbone in models.backbones.items()},
-        reader=RememberingReader(models.media_models, settings.without, settings.speakers),
+        reader=RememberingReader(
+            models.media_models, settings.without, settings.speakers, peaks=peaks_wanted(settings)
+        ),
         encoders_kind=RememberingEncoders,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from cueboard.media.container import Recording, probe
-from cueboard.media.frames import Frame, sample_frames
+from cueboard.media.frames import Frame, frames_at, sample_frames
 from cueboard.media.observations import Box
 from cueboard.media.playable import write_sound, write_video
 from cueboard.media.sound import Sound, read_sound
@@ -85,7 +85,10 @@ def _frames(
 ) -> list[ShownFrame]:
     if not (every or any(isinstance(claim.citation, FrameCitation) for claim in answer.board)):
         return []
-    frames = sample_frames(recording, answer.start or 0.0, answer.end or 0.0)
+    start, end = answer.start or 0.0, answer.end or 0.0
+    if frames := sample_frames(recording, start, end):
+        peaks = [shot.time for shot in answer.frames[len(frames) :]]
+        frames += frames_at(recording, start, end, peaks)
     return _shown(frames, answer, stem, every=every)
 
 
@@ -105,7 +108,7 @@ def _shown(frames: list[Frame], answer: Prediction, stem: Path, *, every: bool) 
         image.save(target := stem.with_name(f"{stem.name}-{number}.jpg"), quality=80)
         boxes = list(dict.fromkeys(box for box in cited.values() if box))
         shown.append(ShownFrame(number, frame.time, target.name, (width, height), boxes, [*cited]))
-    return shown
+    return sorted(shown, key=lambda frame: frame.time)
 
 
 def _plot(sound: Sound, answer: Prediction) -> Plot | None:

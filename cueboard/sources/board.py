@@ -23,7 +23,7 @@ class FrameCitation(Record):
     box: Box | None
 
     def hash(self, signals: "Signals") -> str | None:
-        return None if self.time is None else digest(signals.frames[self.frame].pixels)
+        return None if self.time is None else digest(signals.frame(self.frame).pixels)
 
 
 class SpanCitation(Record):

@@ -1,10 +1,14 @@
 """Drawn faces, one for each head emotion, against which a model's visual bias is measured."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cueboard.core.records import Picture
+
+if TYPE_CHECKING:
+    from cueboard.media.face_meter import Action
 
 # Brow slant (inner ends down), brow lift, eye opening, mouth curve (smile), mouth opening.
 EXPRESSIONS = {
@@ -16,11 +20,20 @@ EXPRESSIONS = {
     "surprised": (0, 16, 14, 0, 40),
     "disgusted": (8, -4, 4, -14, 10),
 }
+_ACTIONS: dict[str, tuple["Action", ...]] = {
+    "neutral": (),
+    "happy": ("smiling",),
+    "sad": ("head_bowed",),
+    "angry": ("brows_lowered",),
+    "fearful": ("brows_raised", "eyes_wide"),
+    "surprised": ("brows_raised", "eyes_wide", "mouth_open"),
+    "disgusted": ("brows_lowered", "head_turned"),
+}
 
 
 @cache
-def reference_faces(*emotions: str) -> tuple[Picture, ...]:
-    return tuple(draw_face(*EXPRESSIONS[emotion]) for emotion in emotions or EXPRESSIONS)
+def reference_faces() -> tuple[tuple[Picture, tuple["Action", ...]], ...]:
+    return tuple((draw_face(*shape), _ACTIONS[name]) for name, shape in EXPRESSIONS.items())
 
 
 def draw_face(slant: int, lift: int, eye: int, curve: int, opening: int) -> Picture:

@@ -3,23 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from cueboard.backbone.protocol import Prose
 from cueboard.core.concurrency import both
-from cueboard.core.records import Picture
-from cueboard.index.entry import FACES_A_SEGMENT
-from cueboard.media.observations import Box
+from cueboard.media.observations import Shot, is_same_place
 from cueboard.scoring.probabilities import Probabilities
-from cueboard.sources.agent import Agent, as_cue, read_as
+from cueboard.sources.agent import Agent, read_as
 from cueboard.sources.board import Claim, FrameCitation
 from cueboard.sources.context import Context
+from cueboard.sources.face_cues import clauses_of, in_words, refuted_by
 from cueboard.sources.reference_faces import reference_faces
-from cueboard.sources.witness import TIME_ROUNDING, Fault, Witness, check_hash
+from cueboard.sources.witness import TIME_ROUNDING, Fault, Refuted, Witness, check_hash
 
 if TYPE_CHECKING:
+    from cueboard.media.face_track import Peak
     from cueboard.media.signals import Signals
-
-_SURE_OF_SMILE = 0.6
-_SAME_FACE = 0.5  # intersection over union
 
 
 class VisualAgent(Agent):
@@ -31,31 +27,35 @@ class VisualAgent(Agent):
         "no_face": "no face is where it is cited",
     }
 
-    async def observe(self, signals: "Signals", most: int = FACES_A_SEGMENT) -> list[Claim]:
+    async def observe(self, signals: "Signals") -> list[Claim]:
         return [
-            self.claim(signals, "a face is in view", cite_frame(shot.frame, signals))
-            for shot in signals.face_shots(most)
+            self.claim(
+                signals,
+                in_words(peak.actions, peak.readings),
+                _citation(peak.shot),
+                actions=tuple(peak.actions),
+            )
+            for peak in signals.peaks
         ]
 
-    async def claims(self, context: Context) -> list[Claim]:
-        observed = await self.observe(context.signals, context.settings.face_frames)
-        return await self.read_all(observed, context)
-
     async def read(self, claim: Claim, context: Context) -> Claim | None:
-        face, options = _face(claim, context), context.vocabulary.options
-        smiling, found = await both(
-            self._is_smiling(face, context), self.weigh(claim, context, options)
+        peak = _peak(claim, context)
+        prompt = context.asker.prompts.render("full/visual_impression", (peak.picture,))
+        found, impression = await both(
+            self.weigh(claim, context, context.vocabulary.options),
+            self.impression(prompt, context, list(refuted_by(peak.readings))),
         )
-        prompt = context.asker.prompts.render("full/visual_cue", (face,), smiling=smiling)
-        cue = await context.asker.prose(self.role, prompt, Prose(1, 60))
-        return read_as(claim, found, cue=as_cue(cue)) if cue and found else None
+        return read_as(claim, found, impression=impression) if found else None
 
     async def weigh(
         self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
+        peak = _peak(claim, context)
         prompt, *references = (
-            context.asker.prompts.render("full/visual", (picture,), question=question)
-            for picture in (_face(claim, context), *reference_faces())
+            context.asker.prompts.render(
+                "full/visual", (picture,), actions=clauses_of(actions), question=question
+            )
+            for picture, actions in ((peak.picture, peak.actions), *reference_faces())
         )
         return await context.asker.probabilities(self.role, prompt, options, references)
 
@@ -76,18 +76,16 @@ class VisualAgent(Agent):
             return
         if not (faces := media.faces(cited.frame)):
             yield Fault("no_face", f"a face in frame {cited.frame}", "none")
-        elif cited.box and max(_overlap(cited.box, face) for face in faces) < _SAME_FACE:
+        elif cited.box and not any(is_same_place(cited.box, face) for face in faces):
             yield Fault("no_face", f"a face at {cited.box}", f"the largest at {faces[0]}")
+        elif cited.box and not media.is_face(cited.frame, cited.box):
+            yield Fault("no_face", f"a face at {cited.box}", "something that only resembles one")
         yield from check_hash(claim, frame.pixels, media)
 
-    async def _is_smiling(self, face: Picture, context: Context) -> bool:
-        """Asked apart, because a small model that is left to describe a smile says "open"."""
-        prompt, *references = (
-            context.asker.prompts.render("full/smile", (picture,))
-            for picture in (face, *reference_faces("neutral", "happy"))
-        )
-        found = await context.asker.probabilities(self.role, prompt, ("yes", "no"), references)
-        return found is not None and found["yes"] > _SURE_OF_SMILE
+    def refuted(self, claim: Claim, witness: Witness) -> Iterator[Refuted]:
+        cited = claim.citation
+        if isinstance(cited, FrameCitation) and cited.box and witness.media:
+            yield from refuted_by(witness.media.readings(cited.frame, cited.box))
 
 
 VISUAL = VisualAgent("visual")
@@ -96,20 +94,14 @@ VISUAL = VisualAgent("visual")
 def cite_frame(frame: int, signals: "Signals") -> FrameCitation:
     if frame >= len(signals.shots):
         return FrameCitation(frame=frame, time=None, box=None)
-    shot = signals.shots[frame]
-    return FrameCitation(
-        frame=frame, time=shot.time, box=shot.chosen or next(iter(shot.faces), None)
-    )
+    return _citation(signals.shots[frame])
 
 
-def _face(claim: Claim, context: Context) -> Picture:
+def _citation(shot: Shot) -> FrameCitation:
+    box = shot.chosen or next(iter(shot.faces), None)
+    return FrameCitation(frame=shot.frame, time=shot.time, box=box)
+
+
+def _peak(claim: Claim, context: Context) -> "Peak":
     assert isinstance(claim.citation, FrameCitation)
-    return context.signals.face(context.signals.shots[claim.citation.frame])
-
-
-def _overlap(one: Box, other: Box) -> float:
-    width, height = (
-        max(0, min(one[n] + one[n + 2], other[n] + other[n + 2]) - max(one[n], other[n]))
-        for n in (0, 1)
-    )
-    return width * height / max(1, one[2] * one[3] + other[2] * other[3] - width * height)
+    return context.signals.peak(claim.citation.frame)

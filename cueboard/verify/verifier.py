@@ -77,7 +77,8 @@ class Verifier:
     def _check_answer(self, answer: Prediction, case: Case, opened: OpenedClip | None) -> _Checked:
         times = answer.start, answer.end
         spoken = [(one.start, one.end) for one in answer.speech]
-        media = FreshSignals(self.reader, opened, times, answer.media, spoken) if opened else None
+        stored = times, answer.media, spoken, answer.frames
+        media = FreshSignals(self.reader, opened, *stored) if opened else None
         words = case.clip.text or answer.transcript
         # The description's writer may repeat what the board quotes; an agent answers for that.
         said = " … ".join([words, *answer.quotes])

@@ -1,0 +1,77 @@
+"""From a face's scores over time to its actions: which there are, when, and for how long."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from cueboard.media.face_crop import Square
+from cueboard.media.face_meter import Action, Marks
+
+Actions = dict[Action, float | None]
+"""With the seconds that each lasts, where that is known."""
+Readings = Mapping[Action, bool]
+"""Whether each is there, for those of which one frame leaves no doubt."""
+
+_REST = 20  # the percentile of a track's scores that is taken for its resting face
+_FEWEST_FOR_REST = 5
+# Moments in a row. A blink or a syllable is over sooner.
+_HELD: Mapping[Action, int] = {"smiling": 3, "eyes_closed": 3, "mouth_open": 3, "brows_raised": 1}
+_USUALLY_HELD = 2
+
+
+class Moment(NamedTuple):
+    time: float
+    face: Square | None
+    """None where the person is not seen."""
+    scores: Mapping[Action, float]
+
+
+class _Episode(NamedTuple):
+    action: Action
+    plain: list[int]
+    """The moments that show it beyond doubt, the peak first."""
+    seconds: float
+
+
+def readings_of(scores: Mapping[Action, float], marks: Mapping[Action, Marks]) -> Readings:
+    return {
+        action: score > own.absent
+        for action, score in scores.items()
+        for own in [marks[action]]
+        if not own.absent < score < max(own.present, own.moving)
+    }
+
+
+def actions_in_still(scores: Mapping[Action, float], marks: Mapping[Action, Marks]) -> Actions:
+    return {one: None for one in marks if scores.get(one, 0) >= marks[one].present}
+
+
+def peaks_of(
+    track: Sequence[Moment], marks: Mapping[Action, Marks], *, timed: bool
+) -> Iterator[tuple[Moment, Actions]]:
+    """Each action's peak, with all that shows then. The face's come before the head's, and the
+    longest first. An action that was told at another's peak gets none of its own."""
+    episodes = [one for action in marks for one in _episodes(track, action, marks[action])]
+    episodes.sort(key=lambda one: (one.action.startswith("head"), -one.seconds))
+    told: set[Action] = set()
+    for action, (peak, *_), _ in episodes:
+        if action not in told:
+            shown = {one.action: one.seconds for one in episodes if peak in one.plain}
+            told |= shown.keys()
+            yield track[peak], {one: shown[one] if timed else None for one in marks if one in shown}
+
+
+def _episodes(track: Sequence[Moment], action: Action, marks: Marks) -> Iterator[_Episode]:
+    scores = np.array([moment.scores.get(action, np.nan) for moment in track])
+    least = marks.present
+    if np.isfinite(scores).sum() >= _FEWEST_FOR_REST:
+        rest = float(np.nanpercentile(scores, _REST))
+        least = min(least, max(marks.risen, rest + marks.rise))
+    for there, group in groupby(range(len(track)), lambda n: bool(scores[n] >= least)):
+        run = list(group)
+        plain = sorted((n for n in run if scores[n] >= marks.moving), key=lambda n: -scores[n])
+        if there and plain and len(run) >= _HELD.get(action, _USUALLY_HELD):
+            step = (track[-1].time - track[0].time) / max(1, len(track) - 1)
+            yield _Episode(action, plain, round(len(run) * step, 1))
