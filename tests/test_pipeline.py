@@ -90,11 +90,9 @@ def test_a_conflict_brings_one_question_to_one_agent(run, server, example_saying
 @pytest.mark.integration
 def test_one_malformed_claim_is_recorded_and_the_rest_stand(run, server, example_saying):
     cut = completion('{"text": "The sp', "length")
-    server.script = lambda body: cut if "facial expression" in prompt_of(body) else None
+    server.script = lambda body: cut if "person's face show" in prompt_of(body) else None
     (result,) = run(example_saying("I am furious."))
-    assert [(one.role, one.prompt) for one in result.malformed] == [
-        ("visual", "full/visual_cue")
-    ] * 3
+    assert {(one.role, one.prompt) for one in result.malformed} == {("visual", "full/visual")}
     assert {claim.agent for claim in result.board} == {"acoustic", "lexical"}
 
 

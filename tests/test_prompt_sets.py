@@ -14,7 +14,7 @@ from cueboard.backbone.weights import Weights
 
 STORED = next(p / "stored" for p in Path(__file__).parents if (p / "stored").is_dir())
 SMALL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-BETTER, RETIRED = "full/visual.txt", "full/smile.txt"
+BETTER, RETIRED = "full/visual.txt", "full/question.txt"
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_the_releases_copies_neither_mask_nor_are_refused(released, upgrade, cap
 
 def test_an_edit_is_honoured_or_named_and_a_wrong_name_is_refused(released, upgrade, caplog):
     upgrade()
-    for name in (BETTER, RETIRED, "full/smile.rules.txt"):
+    for name in (BETTER, RETIRED, "full/question.rules.txt"):
         (released / name).write_text("Mine.")
     assert PromptSet(released).render("full/visual").text == "Mine."
     assert caplog.text.count("no longer used") == 2

@@ -81,7 +81,7 @@ def test_answers_are_not_added_under_other_decision_rules(stored, tmp_path):
     before = (stored / "run/run.sqlite").read_bytes()
     options = {"index": stored / "index", "prompts": stored / "prompts"}
     with pytest.raises(
-        cueboard.SetupError, match=r"\(its answers follow the decision rules of .*\d\)"
+        cueboard.SetupError, match=r"\(its answers follow the decision rules of .*\d[;)]"
     ):
         cueboard.run(write_inputs(tmp_path), stored / "run", **options)
     assert (stored / "run/run.sqlite").read_bytes() == before  # so its own version can finish it
