@@ -164,10 +164,10 @@ def test_a_source_that_decides_is_the_reason_given(method, server, tmp_path):
     )
     options = {"method": method, "labels": LABELS, "server": server.url, "sources": sources}
     (answer,) = run = cueboard.run(EXAMPLE, tmp_path / "run", **options)
-    assert answer.description.startswith("The speaker seems sad. The source a reads it as sad.")
+    assert answer.description.startswith("The speaker seems sad, because the source a reads it as")
     own = {claim.id: claim.about for claim in answer.board if claim.agent in "abc"}
     assert own == {"S1": "sound", "S2": "sound", "S3": "words"}
-    assert [one for one in answer.citations if one[0] in "SL"] == ["S1", "S2"]
+    assert answer.sentences[0].cites == ("S1", "S2")
     assert not cueboard.verify(run).clusters
 
 

@@ -1,6 +1,8 @@
 """`verify` and `inspect` on real signals and real entailment, with a scripted backbone."""
 
 import json
+import re
+import json
 import shutil
 
 import numpy as np
@@ -253,10 +255,16 @@ def test_findings_are_marked_stale_once_the_run_goes_on(server, tmp_path):
 
 @pytest.mark.integration
 def test_a_backbone_can_score_and_its_outage_is_no_verdict(server, tmp_path):
+    def quoting(body):
+        if schema_of(body).get("title") == "Quoted":
+            claim = {"quote": re.search(r"Line \d+\.", prompt_of(body))[0], "cue": "a line"}
+            return completion(json.dumps({"claims": [claim | {"emotion": "calm"}]}))
+        return None
+
     texts = [f"Line {n}." for n in range(40)]
-    run = cueboard.run(
-        text_rows(tmp_path, *texts), tmp_path / "run", server=server.url, index="none"
-    )
+    options = {"server": server.url, "index": "none", "method": "paper"}
+    server.script = quoting
+    run = cueboard.run(text_rows(tmp_path, *texts), tmp_path / "run", **options)
     down = True
 
     def script(body):

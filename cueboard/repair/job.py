@@ -15,7 +15,7 @@ from cueboard.pipeline.methods import METHODS, RUN_ROLES
 from cueboard.pipeline.setup import Setup
 from cueboard.repair.ledger import Ledger, is_repair, read_ledger, write_ledger
 from cueboard.repair.splits import Splits, checked_and_shuffled
-from cueboard.repair.store import writing_repair
+from cueboard.repair.store import RepairStore, writing_repair
 from cueboard.runs.answers import Answers
 from cueboard.runs.indexing import keyed
 from cueboard.runs.judging import judge_for, refuse_if_unrelated
@@ -40,17 +40,22 @@ async def repair(
     _refuse_if_senseless(out, settings)
     setup = Setup.read(settings)
     prompts, index, wheels = setup.prompts, setup.index, setup.wheels
-    terms = digest(
-        json.dumps(
-            [setup.settings.stored(RUN_ROLES), settings.stored_beyond_a_run()], sort_keys=True
-        ),
-        prompts.hash,
-        index.summary.hash if index else "",
-        wheels.hash if wheels else "",
-        *(key for split, rows in splits.items() for key in (split, *sorted(keyed(rows)))),
-    )
+
+    def terms(prompts_hash: str) -> str:
+        return digest(
+            json.dumps(
+                [setup.settings.stored(RUN_ROLES), settings.stored_beyond_a_run()], sort_keys=True
+            ),
+            prompts_hash,
+            index.summary.hash if index else "",
+            wheels.hash if wheels else "",
+            *(key for split, rows in splits.items() for key in (split, *sorted(keyed(rows)))),
+        )
+
     if is_repair(out):
-        if (earlier := read_ledger(out)).terms != terms:
+        earlier = read_ledger(out)
+        then = RepairStore(out).hashes_of(prompts) if earlier.finished else ()
+        if earlier.terms not in map(terms, (prompts.hash, *then)):
             raise SetupError(
                 f"{out} holds a repair of other clips or settings; "
                 "repeat those, or choose another --out"
@@ -68,7 +73,7 @@ async def repair(
         cleanup.enter_context(_without_repeats())
         if not is_repair(out):
             store.stock(prompts, index, settings.index)
-            write_ledger(out, _blank(terms, settings, len(splits["dev"])))
+            write_ledger(out, _blank(terms(prompts.hash), settings, len(splits["dev"])))
         ledger, rows = read_ledger(out), [row for own in splits.values() for row in own]
         answers = cleanup.enter_context(
             database.writing(settings.cache or store.work, remembered.FORMAT)

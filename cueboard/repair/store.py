@@ -18,6 +18,7 @@ from cueboard.index.store import FORMAT, STARTER, IndexWriter, read_index_if_any
 from cueboard.repair.ledger import FILE
 from cueboard.repair.state import START, State
 from cueboard.runs import indexing as build
+from cueboard.runs.store import reading_run
 from cueboard.sources.registry import CHANNELS
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,14 @@ class RepairStore:
 
     def start(self) -> State:
         return State(PromptSet(self.work / "prompts" / START).texts, START)
+
+    def hashes_of(self, prompts: PromptSet) -> Iterator[str]:
+        """Those that its runs knew their prompts by, if it started from this set. They took in
+        the built-in prompts of their day."""
+        for run in (self.folder / "runs").glob("*/") if prompts.texts == self.start().texts else ():
+            with reading_run(run) as stored:
+                if provenance := stored.provenance():
+                    yield provenance.prompts
 
     def fit_index(
         self, name: str, rows: Sequence[Row], settings: IndexSettings, *, alone: bool, show: bool

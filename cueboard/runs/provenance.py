@@ -48,7 +48,8 @@ class Provenance(Record):
             found.append(f"its answers follow the decision rules of cueboard {self.version}")
         elif self.meanings != other.meanings and not found:
             found.append("the labels are understood otherwise")
-        found += ["the prompts differ"] * (self.prompts != other.prompts)
+        same_rules = self.decision_rules == other.decision_rules
+        found += ["the prompts differ"] * (same_rules and self.prompts != other.prompts)
         found += ["the index differs"] * (self.index != other.index)
         found += ["the wheels differ"] * (self.wheels != other.wheels)
         if self.baseline and other.baseline and self.baseline != other.baseline:

@@ -131,7 +131,10 @@ def _provenance(setup: Setup, earlier: Provenance | None, spoken: Collection[str
         index_folder=_whereabouts(settings.index),
         wheels_folder=_whereabouts(settings.wheels),
     )
-    kept = ("version", "decision_rules", "labels", "meanings", "models", "calibrated")
+    kept = ["version", "decision_rules", "labels", "meanings", "models", "calibrated"]
+    if earlier and earlier.decision_rules != DECISION_RULES:
+        # The built-in prompts have changed with the rules, so only the folder can be compared.
+        kept += ["prompts"] * (earlier.prompts_folder == now.prompts_folder)
     return now.model_copy(update={key: getattr(earlier, key) for key in kept if earlier})
 
 

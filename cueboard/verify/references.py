@@ -88,7 +88,8 @@ def check_precedents(
 
 
 def check_valence(answer: Prediction) -> Iterator[Finding]:
-    own = (claim for claim in answer.board if not claim.cites_earlier_turn)
+    idle = {vote.source for vote in answer.votes if not vote.weight}
+    own = (one for one in answer.board if not (one.cites_earlier_turn or one.agent in idle))
     board = _lean(claim.label for claim in own if claim.label)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     if board and leans == {-board}:
