@@ -17,8 +17,9 @@ Readings = Mapping[Action, bool]
 _REST = 20  # the percentile of a track's scores that is taken for its resting face
 _FEWEST_FOR_REST = 5
 # Moments in a row. A blink or a syllable is over sooner.
-_HELD: Mapping[Action, int] = {"smiling": 3, "eyes_closed": 3, "mouth_open": 3, "brows_raised": 1}
+_HELD: Mapping[Action, int] = {"smiling": 3, "eyes_closed": 3, "mouth_open": 3, "eyes_wide": 1}
 _USUALLY_HELD = 2
+_FADED = 0.75  # of the score at which an action shows; it lasts until it falls below
 
 
 class Moment(NamedTuple):
@@ -69,9 +70,10 @@ def _episodes(track: Sequence[Moment], action: Action, marks: Marks) -> Iterator
     if np.isfinite(scores).sum() >= _FEWEST_FOR_REST:
         rest = float(np.nanpercentile(scores, _REST))
         least = min(least, max(marks.risen, rest + marks.rise))
-    for there, group in groupby(range(len(track)), lambda n: bool(scores[n] >= least)):
+    peak, lasting = (max(least, marks.moving), least) if marks.moving else (least, _FADED * least)
+    for there, group in groupby(range(len(track)), lambda n: bool(scores[n] >= lasting)):
         run = list(group)
-        plain = sorted((n for n in run if scores[n] >= marks.moving), key=lambda n: -scores[n])
+        plain = sorted((n for n in run if scores[n] >= peak), key=lambda n: -scores[n])
         if there and plain and len(run) >= _HELD.get(action, _USUALLY_HELD):
             step = (track[-1].time - track[0].time) / max(1, len(track) - 1)
             yield _Episode(action, plain, round(len(run) * step, 1))

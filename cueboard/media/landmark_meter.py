@@ -18,12 +18,12 @@ _NEVER = 2.0
 # camera stands, so only a change counts.
 MARKS: Mapping[Action, Marks] = {
     "smiling": Marks(absent=0.05, risen=0.4, present=0.4, rise=0.0, moving=0.75),
-    "brows_raised": Marks(absent=0.08, risen=0.4, present=0.75, rise=0.35),
-    "brows_lowered": Marks(absent=0.02, risen=0.45, present=0.72, rise=0.3),
+    "brows_raised": Marks(absent=0.08, risen=0.4, present=0.75, rise=0.3),
+    "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
     "eyes_closed": Marks(absent=0.25, risen=0.44, present=0.44, rise=0.0, moving=0.55),
-    "eyes_wide": Marks(absent=0.012, risen=0.07, present=0.15, rise=0.05),
+    "eyes_wide": Marks(absent=0.012, risen=0.075, present=0.15, rise=0.055),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6),
-    "head_tilted": Marks(absent=0.04, risen=0.11, present=0.11, rise=0.0, moving=0.12),
+    "head_tilted": Marks(absent=0.04, risen=0.1, present=0.1, rise=0.0),
     "head_bowed": Marks(absent=0.0, risen=0.25, present=_NEVER, rise=0.15),
     "head_turned": Marks(absent=0.06, risen=0.3, present=_NEVER, rise=0.25),
 }
@@ -95,7 +95,7 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
         "smiling": (smile, not sideways),
         "mouth_open": (min(gape, 1), not sideways and not (smiles and shows_teeth)),
         "brows_raised": (raised, facing and opening > _NARROW),  # it goes by the lids' distance
-        "brows_lowered": (lowered, facing and not smiles),
+        "brows_lowered": (lowered, facing and opening > _SHUT and not smiles),
         "eyes_closed": (
             closed,
             facing and (opening < _SHUT or closed < MARKS["eyes_closed"].risen),
