@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 # Users get YuNet, so the tests do too, and so do the programs that they start.
 if (SHARED / "models").is_dir():
     os.environ["CUEBOARD_MODELS"] = str(SHARED / "models")
+os.environ["CUEBOARD_LANDMARKER_URL"] = ""  # no test may ask its host
 
 
 def pytest_itemcollected(item):

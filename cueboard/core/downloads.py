@@ -1,4 +1,4 @@
-"""Asking the model hub for something, without waiting long on a network that has stalled."""
+"""Asking a host of models for something, without waiting long on a network that has stalled."""
 
 import logging
 import time
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import httpx
 from huggingface_hub import constants, get_session
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
@@ -21,10 +22,11 @@ from cueboard.core.errors import (
 log = logging.getLogger(__name__)
 
 _FIRST_ANSWER_SECONDS = 10
+_LONGEST_SECONDS, _MOST_BYTES = 300, 50_000_000
 
 
 class DownloadError(SetupError):
-    """The hub was not reached, or did not give it."""
+    """The host was not reached, or did not give it."""
 
 
 @contextmanager
@@ -53,6 +55,25 @@ def downloading(name: str, advice: str) -> Iterator[None]:
                 f"cannot get the model {name} ({first_line(error)}); {advice}"
             ) from error
         raise
+
+
+def download(address: str, advice: str) -> bytes:
+    """A small file from outside the hub."""
+    if constants.HF_HUB_OFFLINE:
+        raise DownloadError(f"cannot get {address} (HF_HUB_OFFLINE is set); {advice}")
+    log.warning("%s is not on this machine, so it is downloaded.", address)
+    content, deadline = bytearray(), time.monotonic() + _LONGEST_SECONDS
+    try:
+        with httpx.stream(
+            "GET", address, timeout=_FIRST_ANSWER_SECONDS, follow_redirects=True
+        ) as response:
+            for piece in response.raise_for_status().iter_bytes():
+                content += piece
+                if len(content) > _MOST_BYTES or time.monotonic() > deadline:
+                    raise TimeoutError("its answer does not end")
+    except (OSError, httpx.HTTPError, httpx.InvalidURL) as error:
+        raise DownloadError(f"cannot get {address} ({first_line(error)}); {advice}") from error
+    return bytes(content)
 
 
 @contextmanager

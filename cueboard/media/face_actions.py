@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from cueboard.media.face_meter import Action, Marks
 
 Actions = dict[Action, float | None]
 """With the seconds that each lasts, where that is known."""
-Readings = Mapping[Action, bool]
-"""Whether each is there, for those of which one frame leaves no doubt."""
+Readings = Mapping[Action, Literal["absent", "faint", "there"]]
+"""Those of which one frame leaves no doubt. A faint one is well short of being stated."""
 
 _REST = 20  # the percentile of a track's scores that is taken for its resting face
 _FEWEST_FOR_REST = 5
@@ -36,13 +36,20 @@ class _Episode(NamedTuple):
     seconds: float
 
 
-def readings_of(scores: Mapping[Action, float], marks: Mapping[Action, Marks]) -> Readings:
-    return {
-        action: score > own.absent
-        for action, score in scores.items()
-        for own in [marks[action]]
-        if not own.absent < score < max(own.present, own.moving)
-    }
+def readings_of(
+    scores: Mapping[Action, float], marks: Mapping[Action, Marks], *, still: bool
+) -> Readings:
+    readings: dict[Action, Literal["absent", "faint", "there"]] = {}
+    for action, score in scores.items():
+        own = marks[action]
+        moving = 0.0 if still else own.moving
+        if score <= own.absent:
+            readings[action] = "absent"
+        elif score < _FADED * max(own.risen, moving):
+            readings[action] = "faint"
+        elif score >= max(own.present, moving):
+            readings[action] = "there"
+    return readings
 
 
 def actions_in_still(scores: Mapping[Action, float], marks: Mapping[Action, Marks]) -> Actions:

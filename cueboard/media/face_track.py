@@ -106,7 +106,8 @@ class ChosenFace:
 
     def _peak(self, shot: Shot, frame: Frame, moment: Moment, actions: Actions) -> Peak:
         assert shot.chosen
-        readings = readings_of(moment.scores, self.meter.marks) if self.meter else {}
+        marks = self.meter.marks if self.meter else {}
+        readings = readings_of(moment.scores, marks, still=not self.decode)
         return Peak(shot, frame, moment.face or Square.of_box(shot.chosen), actions, readings)
 
     def _followed(self, frame: Frame, last: Square | None, around: Sequence[Shot]) -> Moment:

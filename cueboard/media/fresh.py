@@ -69,7 +69,9 @@ class FreshSignals:
     def readings(self, frame: int, box: Box) -> Readings:
         meter = self._reader.face_meter
         found = meter.measure(self.frames[frame], box) if meter else None
-        return readings_of(found.scores, meter.marks) if meter and found else {}
+        if not (meter and found):
+            return {}
+        return readings_of(found.scores, meter.marks, still=self.opened.still is not None)
 
     def prosody(self, start: float, end: float) -> Prosody:
         return self._reader.prosody(self.opened, start, end)

@@ -17,11 +17,11 @@ _NEVER = 2.0
 # A head's scores are in hundreds of degrees. How it is turned or bowed depends on where the
 # camera stands, so only a change counts.
 MARKS: Mapping[Action, Marks] = {
-    "smiling": Marks(absent=0.05, risen=0.4, present=0.4, rise=0.0, moving=0.75),
-    "brows_raised": Marks(absent=0.08, risen=0.4, present=0.75, rise=0.3),
+    "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.75),
+    "brows_raised": Marks(absent=0.1, risen=0.4, present=0.75, rise=0.3),
     "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
-    "eyes_closed": Marks(absent=0.25, risen=0.44, present=0.44, rise=0.0, moving=0.55),
-    "eyes_wide": Marks(absent=0.012, risen=0.075, present=0.15, rise=0.055),
+    "eyes_closed": Marks(absent=0.3, risen=0.44, present=0.44, rise=0.0, moving=0.55),
+    "eyes_wide": Marks(absent=0.015, risen=0.075, present=0.15, rise=0.055),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6),
     "head_tilted": Marks(absent=0.04, risen=0.1, present=0.1, rise=0.0),
     "head_bowed": Marks(absent=0.0, risen=0.25, present=_NEVER, rise=0.15),
@@ -31,7 +31,9 @@ MARKS: Mapping[Action, Marks] = {
 _SURE = 2.0  # log-odds of a face, under which its landmarks are rough
 _SMALLEST = 32  # pixels
 _BLURRED = 0.08
-_TURNED, _FAR_TURNED = 30, 45  # degrees: for eyes and brows, and for the mouth
+_USUALLY_MOST_TURNED = 30  # degrees
+_MOST_TURNED = {"smiling": 45, "mouth_open": 45, "head_bowed": 60, "head_turned": 90}
+_JAW, _SHUT_JAW, _WIDEST_GRIN = 25, 0.15, 0.7  # by these, bared teeth are no open mouth
 _USUAL_WIDTH = 0.9  # across the eyes, over the height from the forehead to the nose
 _WIDEST_GAPE = 0.2  # of the face's height
 _SHUT, _NARROW = 0.16, 0.2  # an eye's height over its width
@@ -81,6 +83,7 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
         float(np.degrees(np.arcsin((points[to, 2] - points[at, 2]) / _apart(points, at, to))))
         for at, to in ((234, 454), (10, 152))  # across the cheeks; from the forehead to the chin
     )
+    # The blendshapes browDown, browInnerUp with browOuterUp, eyeBlink, eyeWide and mouthSmile.
     lowered, raised, blink, wide, smile = (
         float(shapes[first:last].mean())
         for first, last in ((1, 3), (3, 6), (9, 11), (21, 23), (44, 46))
@@ -88,21 +91,28 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
     eyes = [(159, 145, 33, 133), (386, 374, 362, 263)]
     opening = max(_apart(points, *eye[:2]) / _apart(points, *eye[2:]) for eye in eyes)
     gape = _apart(points, 13, 14) / _apart(points, 10, 152) / _WIDEST_GAPE
-    closed = max(0.0, blink - lowered / 4)  # a squint pulls the brows down too
-    facing, sideways = max(abs(yaw), abs(pitch)) < _TURNED, abs(yaw) >= _FAR_TURNED
-    smiles, shows_teeth = smile >= MARKS["smiling"].present, shapes[25] < 0.15 and gape < 0.7
-    scores: dict[Action, tuple[float, bool]] = {
-        "smiling": (smile, not sideways),
-        "mouth_open": (min(gape, 1), not sideways and not (smiles and shows_teeth)),
-        "brows_raised": (raised, facing and opening > _NARROW),  # it goes by the lids' distance
-        "brows_lowered": (lowered, facing and opening > _SHUT and not smiles),
-        "eyes_closed": (
-            closed,
-            facing and (opening < _SHUT or closed < MARKS["eyes_closed"].risen),
-        ),
-        "eyes_wide": (wide, facing),
-        "head_tilted": (abs(roll) / 100, facing),
-        "head_bowed": (max(0, pitch) / 100, True),
-        "head_turned": (abs(yaw) / 100, True),
+    scores: dict[Action, float] = {
+        "smiling": smile,
+        "brows_raised": raised,
+        "brows_lowered": lowered,
+        "eyes_closed": max(0.0, blink - lowered / 4),  # a squint pulls the brows down too
+        "eyes_wide": wide,
+        "mouth_open": min(gape, 1.0),
+        "head_tilted": abs(roll) / 100,
+        "head_bowed": max(0.0, pitch) / 100,
+        "head_turned": abs(yaw) / 100,
     }
-    return {action: float(score) for action, (score, holds) in scores.items() if holds}
+    smiles = smile >= MARKS["smiling"].present
+    inflated: dict[Action, bool] = {
+        "brows_raised": opening < _NARROW,  # it goes by their distance from the lids
+        "brows_lowered": smiles or opening < _SHUT,
+        "eyes_closed": opening > _SHUT,
+        "mouth_open": smiles and gape < _WIDEST_GRIN and shapes[_JAW] < _SHUT_JAW,
+    }
+    turn = max(abs(yaw), abs(pitch))
+    return {
+        action: score
+        for action, score in scores.items()
+        if turn < _MOST_TURNED.get(action, _USUALLY_MOST_TURNED)
+        and (score <= MARKS[action].absent or not inflated.get(action))
+    }

@@ -12,64 +12,63 @@ if TYPE_CHECKING:
 IN_VIEW = "a face is in view"
 
 
-class _Words(NamedTuple):
-    there: str
-    absent: str
-    also: tuple[str, ...] = ()
-    """Other ways to say that it is there."""
-    denials: tuple[str, ...] = ()
-    """What is false where it is."""
+class _Said(NamedTuple):
+    clause: str
+    pattern: str
+    """Of the words by which free text says it."""
 
 
-_WORDS: Mapping["Action", _Words] = {
-    "smiling": _Words(
-        "the person is smiling", "the person is not smiling", denials=("the person is not smiling",)
-    ),
-    "brows_raised": _Words(
-        "the eyebrows are raised",
-        "the eyebrows are not raised",
-        denials=("the eyebrows are lowered", "the eyebrows are relaxed"),
-    ),
-    "brows_lowered": _Words(
-        "the eyebrows are lowered",
-        "the eyebrows are not lowered",
-        denials=("the eyebrows are raised", "the eyebrows are relaxed"),
-    ),
-    "eyes_closed": _Words(
-        "the eyes are closed", "the eyes are open", denials=("the eyes are open",)
-    ),
-    "eyes_wide": _Words("the eyes are wide open", "the eyes are not wide"),
-    "mouth_open": _Words(
-        "the mouth is open", "the mouth is closed", denials=("the mouth is closed",)
-    ),
-    "head_tilted": _Words("the head is tilted to one side", "the head is upright"),
-    "head_bowed": _Words("the head is bowed", "the head is not bowed"),
-    "head_turned": _Words("the head is turned to one side", "the head faces the camera"),
+def _said(clause: str, *stems: str) -> _Said:
+    return _Said(clause, "".join(f"(?=.*(?:{stem}))" for stem in stems))
+
+
+_THERE: Mapping["Action", _Said] = {
+    "smiling": _said("the person is smiling", "smil|grin|beam"),
+    "brows_raised": _said("the eyebrows are raised", "brow", "rais|arch|lift"),
+    "brows_lowered": _said("the eyebrows are lowered", "brow", "lower"),
+    "eyes_closed": _said("the eyes are closed", r"eye(?!brow)", "clos|shut"),
+    "eyes_wide": _said("the eyes are wide open", r"eye(?!brow)", "wide"),
+    "mouth_open": _said("the mouth is open", "mouth|jaw", "open|gap|drop"),
+    "head_tilted": _said("the head is tilted to one side", "head", "side|left|right", "tilt"),
+    "head_bowed": _said("the head is bowed", "head", "bow"),
+    "head_turned": _said("the head is turned to one side", "head", "turn"),
+}
+# What holds where an action is absent. Brows can be drawn together without sinking, so no
+# measurement refutes "furrowed".
+_ABSENT: Mapping["Action", _Said] = {
+    "smiling": _said("the person is not smiling", r"\b(?:no|not|without) .*smil|n't smil|unsmil"),
+    "brows_raised": _said("the eyebrows are not raised", "brow", r"\bnot rais"),
+    "brows_lowered": _said("the eyebrows are not lowered", "brow", r"\bnot lower"),
+    "eyes_closed": _said("the eyes are open", r"eye(?!brow)", "open|wide"),
+    "eyes_wide": _said("the eyes are not wide", r"eye(?!brow)", r"\bnot wide"),
+    "mouth_open": _said("the mouth is closed", "mouth|lip", "clos|shut|press"),
+    "head_tilted": _said("the head is upright", "head", "upright"),
+    "head_bowed": _said("the head is not bowed", "head", r"\bnot bow"),
+    "head_turned": _said("the head faces the camera", "head", "camera"),
 }
 
 
 def clauses_of(actions: Iterable["Action"]) -> list[str]:
-    return [_WORDS[action].there for action in actions]
+    return [_THERE[action].clause for action in actions]
 
 
 def in_words(actions: "Actions", readings: "Readings") -> str:
     clauses = [
-        _WORDS[action].there + (f" for {seconds:.1f} s" if seconds else "")
+        _THERE[action].clause + (f" for {seconds:.1f} s" if seconds else "")
         for action, seconds in actions.items()
     ]
     if not clauses:
-        return _WORDS["smiling"].absent if readings.get("smiling") is False else IN_VIEW
+        return _ABSENT["smiling"].clause if readings.get("smiling") == "absent" else IN_VIEW
     return " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
 
 
 def refuted_by(readings: "Readings") -> Iterator[Refuted]:
-    for action, is_there in readings.items():
-        words = _WORDS[action]
-        if not is_there:
-            yield Refuted(action, _sentences(words.there, *words.also), words.absent)
-        elif words.denials:
-            yield Refuted("", _sentences(*words.denials), words.there)
-
-
-def _sentences(*clauses: str) -> tuple[str, ...]:
-    return tuple(f"{clause.capitalize()}." for clause in clauses)
+    for action, reading in readings.items():
+        there, absent = _THERE[action], _ABSENT[action]
+        if reading == "faint":  # a model's own words may still be true of it
+            yield Refuted(action, (), f"no clear sign that {there.clause}")
+        else:
+            name, false, true = (
+                (action, there, absent) if reading == "absent" else ("", absent, there)
+            )
+            yield Refuted(name, (f"{false.clause.capitalize()}.",), true.clause, false.pattern)

@@ -43,7 +43,9 @@ class VisualAgent(Agent):
         prompt = context.asker.prompts.render("full/visual_impression", (peak.picture,))
         found, impression = await both(
             self.weigh(claim, context, context.vocabulary.options),
-            self.impression(prompt, context, list(refuted_by(peak.readings))),
+            self.impression(
+                prompt, context, [one for one in refuted_by(peak.readings) if one.statements]
+            ),
         )
         return read_as(claim, found, impression=impression) if found else None
 

@@ -39,6 +39,8 @@ class Refuted(NamedTuple):
     """Short sentences that each say it. A cue that entails one of them is false."""
     measured: str
     """What is there instead."""
+    wording: str = ""
+    """A pattern that a clause must also match, as a small NLI model confuses related things."""
 
 
 def check_hash(claim: Claim, content: Floats | Picture, media: "FreshSignals") -> Iterator[Fault]:

@@ -29,17 +29,18 @@ class CueTrial:
 
     @property
     def pairs(self) -> list[Pair]:
-        statements = [statement for one in self.refuted for statement in one.statements]
-        return [(premise, one) for premise in self.clauses.values() for one in statements]
+        return [pair for one in self.refuted for _, pair in self._tested(one)]
+
+    def _tested(self, refuted: Refuted) -> Iterator[tuple[str, Pair]]:
+        for clause, premise in self.clauses.items():
+            if re.search(refuted.wording, clause, re.IGNORECASE):
+                yield from ((clause, (premise, said)) for said in refuted.statements)
 
     def findings(self, known: Mapping[Pair, Support]) -> Iterator[Finding]:
         found: dict[str, str] = {}
         for one in self.refuted:
-            saying = [
-                clause
-                for clause, premise in self.clauses.items()
-                if any(known[premise, said].entailed >= _SURELY_SAYS for said in one.statements)
-            ]
+            tested = self._tested(one)
+            saying = [clause for clause, pair in tested if known[pair].entailed >= _SURELY_SAYS]
             if saying or one.name in self.claim.measured:
                 found.setdefault(f"“{saying[0]}”" if saying else one.name, one.measured)
         for said, measured in found.items():
