@@ -21,11 +21,11 @@ _CLEAR_HARMONICS = 6.0  # dB over the valleys between them
 # In frames of pitch.
 _FOR_A_PITCH, _FOR_A_RANGE = 12, 25
 _FOR_AN_ENDING, _ENDING, _UNVOICED_TAIL = 6, 20, 15
-_HALF_A_WORD = 17
+_HALF_A_WORD, _FOR_A_RIVAL = 17, 3
 
 _LEAP = 2.5  # semitones between frames; a voice does not glide so fast
 _PROMINENT = 7.0  # semitones plus dB over any other syllable
-_DECLINATION = 5.0  # more for the first word, as any phrase starts high and strong
+_DECLINATION = 3.0  # more for the first word, as any phrase starts high and strong
 _FOR_A_PACE = 1.2  # seconds
 _BANDS = librosa.filters.mel(sr=RATE, n_fft=400, n_mels=8, fmin=300, fmax=3400)
 
@@ -40,11 +40,12 @@ def measure_delivery(speech: Floats, track: Floats, start: float) -> Delivery:
     if len(frames) < max(_FOR_A_PITCH, np.isfinite(track).sum() / 2):
         return Delivery(pace=pace)
     tones, power = 12 * np.log2(track[frames], dtype=float), power[:, frames]
+    balance = 10 * np.log10(power[_HIGH].sum(axis=0) / power[_LOW].sum(axis=0))
     low, high = np.percentile(tones, [10, 90])
     stress = _stress(frames, tones, 10 * np.log10(power[_LOW | _HIGH].sum(axis=0)))
     return Delivery(
         pitch=round(2 ** (trim_mean(tones, 0.25) / 12), 1),
-        effort=round(10 * np.log10(power[_HIGH].sum(axis=0) / power[_LOW].sum(axis=0)).mean(), 1),
+        effort=round(float(balance.mean()), 1),
         pitch_range=round(high - low, 1) if len(frames) >= _FOR_A_RANGE else None,
         ending=_ending(frames, tones) if len(track) - frames[-1] <= _UNVOICED_TAIL else None,
         pace=pace,
@@ -75,7 +76,7 @@ def _stress(frames: Integers, tones: Doubles, levels: Doubles) -> Stretch | None
     """Where the voice is both higher and stronger than anywhere a word's length away."""
     tones, levels = (median_filter(one, 5, mode="mirror") for one in (tones, levels))
     peak = (prominence := tones + levels).argmax()
-    if (far := np.abs(frames - frames[peak]) > _HALF_A_WORD).sum() < _FOR_A_PITCH:
+    if (far := np.abs(frames - frames[peak]) > _HALF_A_WORD).sum() < _FOR_A_RIVAL:
         return None
     higher, stronger, margin = (one[peak] - one[far].max() for one in (tones, levels, prominence))
     opening = frames[peak] - frames[0] <= _HALF_A_WORD

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from cueboard import Claim, FrameCitation, Prediction, QuoteCitation, SpanCitation
 from cueboard.core.clip import Clip
 from cueboard.core.records import Record
+from cueboard.media.observations import Prosody
 from cueboard.runs.store import reading_run, writing_run
 from cueboard.scoring.lexicon import FAMILIES, as_noun, family_of, valence
 from cueboard.sources.board import by_agent
@@ -36,6 +37,30 @@ _INVENTIONS = (
 )
 _OPPOSITES = (("loud", "quiet"), ("high-pitched", "low-pitched"), ("fast", "slow"))
 _OPPOSITES_OF_FACE = (("mouth is open", "mouth is closed"), ("are furrowed", "are raised"))
+_OPPOSITE_MANNER = {
+    "high_pitch": ("low_pitch", "the pitch is 4 semitones below the speaker's usual"),
+    "low_pitch": ("high_pitch", "the pitch is 4 semitones above the speaker's usual"),
+    "forceful": ("soft", "the voice is softer than usual"),
+    "soft": ("forceful", "the voice is more forceful than usual"),
+    "fast": ("slow", "the pace is slow"),
+    "slow": ("fast", "the pace is fast"),
+    "wide_pitch": ("flat_pitch", "the intonation is flat"),
+    "flat_pitch": ("wide_pitch", "the intonation swings widely"),
+    "rising": ("falling", "the pitch falls at the end"),
+    "falling": ("rising", "the pitch rises at the end"),
+}
+_MANNER_IN_OTHER_WORDS = {
+    "high_pitch": ("the pitch is higher than usual", "the voice is high-pitched"),
+    "low_pitch": ("the pitch is lower than usual", "the voice is low-pitched"),
+    "forceful": ("the voice is loud", "the speaker is shouting"),
+    "soft": ("the voice is quiet", "the speaker is whispering"),
+    "fast": ("the speaker talks quickly", "the speech is rapid"),
+    "slow": ("the speaker talks slowly", "the voice is slow"),
+    "wide_pitch": ("the pitch varies a great deal",),
+    "flat_pitch": ("the voice is monotone", "the voice has a flat tone"),
+    "rising": ("the sentence ends on a rising pitch",),
+    "falling": ("the pitch drops at the end",),
+}
 _SIGNALS: dict[str, str] = {
     "visual": "The face suggests",
     "acoustic": "The voice suggests",
@@ -119,6 +144,32 @@ def _off_by(share: float, names: Sequence[str], claim: Claim, _: Prediction) -> 
         if claim.prosody and (true := getattr(claim.prosody, name)):
             for factor in (1 + share, 1 - share):
                 yield changed(claim, prosody=changed(claim.prosody, **{name: true * factor}))
+
+
+def _opposite_manner(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    for name, cue in filter(None, map(_OPPOSITE_MANNER.get, claim.manner)):
+        yield changed(claim, cue=cue, manner=(name,))
+
+
+def _manner_in_words(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    for name in claim.manner:
+        for cue in _MANNER_IN_OTHER_WORDS.get(name, ()):
+            yield changed(claim, impression=cue)
+
+
+def _opposite_manner_in_words(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    for false in _opposite_manner(claim, answer):
+        for cue in (false.cue, *_MANNER_IN_OTHER_WORDS[false.manner[0]]):
+            yield changed(claim, cue=cue, manner=())
+
+
+def _unheard_manner(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    assert isinstance(claim.prosody, Prosody)
+    if claim.prosody.pause_before < 0.4:
+        yield changed(claim, cue="the speech follows a long pause", manner=("after_pause",))
+        yield changed(claim, cue="the voice is heard after a long pause", manner=())
+    if not claim.manner and claim.prosody.delivery.pitch:
+        yield changed(claim, cue=_OPPOSITE_MANNER["low_pitch"][1], manner=("high_pitch",))
 
 
 def _misquoted(claim: Claim, _: Prediction) -> Iterator[Claim]:
@@ -256,6 +307,15 @@ DETERMINISTIC = {
     "a quotation in the description": Fault("integrator", "not_verbatim", _invented_quotation),
     "a precedent in no index": Fault("retrieval", "invalid_reference", _unknown_precedent),
     "opposite precedents": Fault("retrieval", "opposite_precedents", _opposite_precedents),
+}
+VOICE_CUES = {
+    name: Fault("acoustic", defect, _in_claims("acoustic", plant))
+    for name, defect, plant in (
+        ("the opposite manner", "false_cue", _opposite_manner),
+        ("the opposite manner, in free text", "false_cue", _opposite_manner_in_words),
+        ("a pause or pitch that is not there", "false_cue", _unheard_manner),
+        ("the true manner in free text, which must pass", None, _manner_in_words),
+    )
 }
 UNSUPPORTED = {
     name: Fault("integrator", "unsupported_claim", plant)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import cueboard
-from cueboard import Audit, Blame, Options, Prediction
+from cueboard import Audit, Blame, Options, Prediction, Run
 from cueboard.backbone.entailment import THRESHOLD
 from cueboard.backbone.scorers import open_scorer
 from cueboard.core.concurrency import wait_for
@@ -54,17 +54,23 @@ class Rate:
 
 
 def planted(figures: Figures, faults: Mapping[str, Fault]) -> dict[str, Rate]:
+    return planted_in(figures.run(PLANTED_IN), faults)
+
+
+def planted_in(real: Run, faults: Mapping[str, Fault]) -> dict[str, Rate]:
     """How often `verify` makes just the finding that each fault should earn."""
-    real = figures.run(PLANTED_IN)
-    variants = {name: some_of(fault, real.predictions, EACH) for name, fault in faults.items()}
+    true = [answer for whole in real.predictions for answer in whole.answers]
+    variants = {name: some_of(fault, true, EACH) for name, fault in faults.items()}
     with tempfile.TemporaryDirectory() as folder:
-        answers = [*real.predictions, *(one for own in variants.values() for one in own)]
+        answers = [*true, *(one for own in variants.values() for one in own)]
         stored_as_run(real.folder, Path(folder), answers)
         cueboard.verify(folder)
         audits = cueboard.open_run(folder).audits()
-        before = {answer.name: next(audits) for answer in real.predictions}
+        before = {(one.name, one.start): next(audits) for one in true}
         return {
-            name: Rate.of(_is_caught(faults[name], next(audits), before[one.name]) for one in own)
+            name: Rate.of(
+                _is_caught(faults[name], next(audits), before[one.name, one.start]) for one in own
+            )
             for name, own in variants.items()
         }
 
