@@ -110,6 +110,10 @@ def test_a_baseline_binds_a_run_to_its_inputs_and_needs_speakers(acted, tmp_path
         for on in (False, True)
     )
     assert plain.predictions[0].votes != centred.predictions[0].votes
+    assert [bool(run.predictions[0].speech[0].prosody.usual) for run in (plain, centred)] == [
+        False,
+        True,
+    ]
     with pytest.raises(cueboard.SetupError, match="other inputs"):
         cueboard.run(manifest, centred.folder, speaker_baseline=True, limit=5, **QUICK)
     with pytest.raises(cueboard.SetupError, match="`speaker` column"):

@@ -69,7 +69,11 @@ def test_pitch_and_effort_are_told_against_the_usual(usual):
         told(usual, hertz=160)["high_pitch"] == "the pitch is 5 semitones above the speaker's usual"
     )
     assert "4 semitones below" in told(usual, hertz=95)["low_pitch"]
-    assert [*told(usual, tilt=0.5), *told(usual, tilt=2.5)] == ["forceful", "soft"]
+    assert [*told(usual, tilt=0.5, hertz=130), *told(usual, tilt=2.5, hertz=112)] == [
+        "forceful",
+        "soft",
+    ]
+    assert told(usual, tilt=0.5, hertz=112) == {}
 
 
 @pytest.mark.integration

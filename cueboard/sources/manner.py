@@ -33,7 +33,9 @@ def marked(
     if (shift := semitones_from(usual, voice)) is not None and abs(shift) >= MARKED_PITCH:
         name, side = ("high_pitch", "above") if shift > 0 else ("low_pitch", "below")
         yield name, f"the pitch is {abs(shift):.0f} semitones {side} the speaker's usual"
-    if (effort := effort_from(usual, voice)) is not None and abs(effort) >= MARKED_EFFORT:
+    # Vowels shift the spectrum too, but unlike effort they do not carry the pitch along.
+    effort = effort_from(usual, voice) if voice.pitch_range is not None else None
+    if effort and abs(effort) >= MARKED_EFFORT and effort * (shift or 0) > 0:
         name, how = ("forceful", "more forceful") if effort > 0 else ("soft", "softer")
         yield name, f"the voice is {how} than usual"
     # Syllables counted in the sound are too rough alone, and a text may be cut or translated.

@@ -58,7 +58,7 @@ class Voices:
     def same_at(self, decibels: int) -> Rate:
         """Segments with the very same cues in a 16-bit file, of those that would not clip."""
         gain = 10 ** (decibels / 20)
-        sounds = [(sound * gain, *rest) for sound, *rest in self._sounds]
+        sounds = [(sound * gain, text, who) for sound, text, who in self._sounds]
         before, after = _cues(self.as_recorded), _cues(self._runs(f"at {decibels}", sounds))
         return Rate.of(
             cues == own.get(place)
@@ -91,7 +91,7 @@ class Voices:
                 if row.labels[0] in ("neutral", "calm"):
                     talks[str(row.clip.speaker)].append(row)
         sounds = [(_joined(rows[:_TURNS]), "", speaker) for speaker, rows in talks.items()]
-        (run,), called = self._runs("at rest", sounds), defaultdict(list)
+        (run,), called = self._runs("at rest", sounds), defaultdict[str, list[bool]](list)
         for talk in run.predictions:
             claims = [claim for one in talk.answers for claim in _claims(one)]
             pitch = np.median([one.prosody.pitch_mean or _WOMAN for one in claims if one.prosody])
