@@ -20,7 +20,7 @@ MARKS: Mapping[Action, Marks] = {
     "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.75),
     "brows_raised": Marks(absent=0.1, risen=0.4, present=0.75, rise=0.3),
     "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
-    "eyes_closed": Marks(absent=0.3, risen=0.44, present=0.44, rise=0.0, moving=0.55),
+    "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.55),
     "eyes_wide": Marks(absent=0.015, risen=0.075, present=0.15, rise=0.055),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6),
     "head_tilted": Marks(absent=0.04, risen=0.1, present=0.1, rise=0.0),
@@ -32,7 +32,13 @@ _SURE = 2.0  # log-odds of a face, under which its landmarks are rough
 _SMALLEST = 32  # pixels
 _BLURRED = 0.08
 _USUALLY_MOST_TURNED = 30  # degrees
-_MOST_TURNED = {"smiling": 45, "mouth_open": 45, "head_bowed": 60, "head_turned": 90}
+_MOST_TURNED = {
+    "smiling": 45,
+    "eyes_closed": 35,
+    "mouth_open": 45,
+    "head_bowed": 60,
+    "head_turned": 90,
+}
 _JAW, _SHUT_JAW, _WIDEST_GRIN = 25, 0.15, 0.7  # by these, bared teeth are no open mouth
 _USUAL_WIDTH = 0.9  # across the eyes, over the height from the forehead to the nose
 _WIDEST_GAPE = 0.2  # of the face's height
@@ -95,7 +101,7 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
         "smiling": smile,
         "brows_raised": raised,
         "brows_lowered": lowered,
-        "eyes_closed": max(0.0, blink - lowered / 4),  # a squint pulls the brows down too
+        "eyes_closed": max(0.0, blink - lowered / 5),  # a squint pulls the brows down too
         "eyes_wide": wide,
         "mouth_open": min(gape, 1.0),
         "head_tilted": abs(roll) / 100,

@@ -61,6 +61,22 @@ _MANNER_IN_OTHER_WORDS = {
     "rising": ("the sentence ends on a rising pitch",),
     "falling": ("the pitch drops at the end",),
 }
+_ACTION_IN_WORDS = {
+    "smiling": ("the person is smiling", "a broad smile"),
+    "brows_raised": ("the eyebrows are raised", "raised eyebrows"),
+    "brows_lowered": ("the eyebrows are lowered",),
+    "eyes_closed": ("the eyes are closed", "eyes shut"),
+    "eyes_wide": ("the eyes are wide open", "wide eyes"),
+    "mouth_open": ("the mouth is open", "an open mouth"),
+}
+_OPPOSITE_ACTION = {
+    "smiling": (None, "the person is not smiling"),
+    "brows_raised": ("brows_lowered", "the eyebrows are lowered"),
+    "brows_lowered": ("brows_raised", "the eyebrows are raised"),
+    "eyes_closed": ("eyes_wide", "the eyes are wide open"),
+    "eyes_wide": ("eyes_closed", "the eyes are closed"),
+    "mouth_open": (None, "the mouth is closed"),
+}
 _SIGNALS: dict[str, str] = {
     "visual": "The face suggests",
     "acoustic": "The voice suggests",
@@ -131,6 +147,39 @@ def _box_elsewhere(claim: Claim, _: Prediction) -> Iterator[Claim]:
     if claim.citation.box:
         x, y, width, height = claim.citation.box
         yield _citing(claim, box=(x, y + height, width, height))
+
+
+def in_face_claims(
+    change: Callable[[Claim, Prediction], Iterator[Claim]], defect: str | None = "false_cue"
+) -> Fault:
+    return Fault("visual", defect, _in_claims("visual", change))
+
+
+def saying(claim: Claim, cue: str, action: str | None = None) -> Claim:
+    return changed(claim, cue=cue, actions=(action,) if action else ())
+
+
+def _opposite_action(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    for action, cue in filter(None, map(_OPPOSITE_ACTION.get, claim.actions)):
+        yield saying(claim, cue, action)
+
+
+def _unseen_action(claim: Claim, answer: Prediction) -> Iterator[Claim]:
+    """One that the face shows nowhere in its track."""
+    seen = {action for one in answer.board for action in one.actions}
+    for action, (cue, *_) in _ACTION_IN_WORDS.items():
+        if action not in seen:
+            yield saying(claim, cue, action)
+
+
+def _in_free_text(
+    change: Callable[[Claim, Prediction], Iterator[Claim]], claim: Claim, answer: Prediction
+) -> Iterator[Claim]:
+    return (saying(claim, false.cue) for false in change(claim, answer))
+
+
+def _action_in_words(claim: Claim, _: Prediction) -> Iterator[Claim]:
+    return (saying(claim, cue) for one in claim.actions for cue in _ACTION_IN_WORDS.get(one, ()))
 
 
 def _span_outside(claim: Claim, answer: Prediction) -> Iterator[Claim]:
@@ -316,6 +365,13 @@ VOICE_CUES = {
         ("a pause or pitch that is not there", "false_cue", _unheard_manner),
         ("the true manner in free text, which must pass", None, _manner_in_words),
     )
+}
+FACE_CUES = {
+    "the opposite action": in_face_claims(_opposite_action),
+    "the opposite action, in free text": in_face_claims(partial(_in_free_text, _opposite_action)),
+    "an action seen nowhere in the clip": in_face_claims(_unseen_action),
+    "one seen nowhere, in free text": in_face_claims(partial(_in_free_text, _unseen_action)),
+    "the true action in free text, which must pass": in_face_claims(_action_in_words, None),
 }
 UNSUPPORTED = {
     name: Fault("integrator", "unsupported_claim", plant)
