@@ -20,6 +20,8 @@ _Indices = NDArray[np.intp]
 _FRAME = 0.02  # seconds, the encoder's
 _LAG = 0.04  # by which attention trails the sound
 _TAIL = 0.2  # of a last word, which goes to the stop after it
+_FAINT = 1e-4
+_UNATTENDED = 0.045  # of a usual token's peak
 _SLIVER = 0.12  # a word's overlap with the speech across a pause, if it does not belong there
 _LONG_WORD = 0.6
 _ATTENDED = 0.3  # of a word's peak
@@ -101,8 +103,8 @@ def _warp(text: str, forced: Forced, speech: Sequence[Stretch], start: float) ->
     times, stretch, attention = times[spoken], edge[spoken] // 2, forced.attention[:, spoken]
     if len(times) < len(attention):
         return []
-    cost = 1 - attention / (np.linalg.norm(attention, axis=0) + 1e-12)
-    tokens, frames = librosa.sequence.dtw(C=cost)[1][::-1].T
+    stops = [_tokens_of(range(end - 1, end), forced).start for end in sentence_ends(text)]
+    tokens, frames = _path(attention, stops)
     found, spans = list(WORD.finditer(text)), []
     for own in (_tokens_of(range(*word.span()), forced) for word in found):
         span = np.unique(frames[slice(*np.searchsorted(tokens, [own.start, own.stop]))])
@@ -116,6 +118,18 @@ def _warp(text: str, forced: Forced, speech: Sequence[Stretch], start: float) ->
         Word(word[0], word.start(), round(first, 3), round(last, 3))
         for word, first, last in zip(found, starts, ends, strict=True)
     ]
+
+
+def _path(attention: Floats, stops: Sequence[int]) -> tuple[_Indices, _Indices]:
+    """Tokens and their frames, in order. Speech that the text leaves out may follow any stop."""
+    shares = attention / (attention.sum(axis=1, keepdims=True) + 1e-30)
+    # The more thinly the heads spread their attention, the less of it marks a frame as a word's.
+    unattended = _UNATTENDED * np.median(shares.max(axis=1))
+    gaps = [0, *(stop + 1 for stop in stops), len(shares)]
+    cost = -np.log(np.insert(shares, gaps, unattended, axis=0) + _FAINT)
+    rows, frames = librosa.sequence.dtw(C=cost)[1][::-1].T
+    tokens = np.insert(np.arange(len(shares)), gaps, -1)[rows]
+    return tokens[tokens >= 0], frames[tokens >= 0]
 
 
 def _tokens_of(characters: range, forced: Forced) -> slice:
@@ -136,7 +150,7 @@ def _unsaid(text: str, forced: Forced, words: Sequence[Word]) -> Iterator[range]
 
 
 def _without_lead_in(frames: _Indices, stretch: _Indices, attention: Floats) -> _Indices:
-    """Warping gives every frame to some token, so a word takes in any laugh or aside before it."""
+    """A word may still take in a laugh or an aside that comes before it."""
     pieces = np.split(frames, np.flatnonzero(np.diff(stretch[frames])) + 1)
     whole = [piece for piece in pieces if len(piece) * _FRAME > _SLIVER]
     own = whole[-1] if whole else max(pieces, key=len)
