@@ -16,6 +16,7 @@ from cueboard import FrameCitation, SpanCitation
 from cueboard.media.container import probe
 from cueboard.media.frames import sample_frames
 from cueboard.media.sound import RATE, read_sound
+from cueboard.scoring.lexicon import family_of
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "synthetic.mp4"
@@ -146,6 +147,16 @@ def votes_changed_by_each_swap(shared, folder, **options):
     }
 
 
+def assert_the_reason_is_real(prediction):
+    counted = {key for vote in prediction.votes if vote.weight for key in vote.claims}
+    for key in prediction.sentences[0].cites:
+        one = prediction.evidence[key]
+        assert key in counted
+        assert family_of(prediction.labels[0]) in map(
+            family_of, [one.label] if key[0] != "P" else one.labels
+        )
+
+
 def assert_cited(prediction):
     """Every agent that had input made a claim, and every citation resolves."""
     had_input = {
@@ -158,6 +169,9 @@ def assert_cited(prediction):
     assert len(set(ids)) == len(ids)
     assert prediction.citations
     assert set(prediction.citations) <= set(ids)
+    assert prediction.description == " ".join(one.text for one in prediction.sentences)
+    if prediction.votes:
+        assert_the_reason_is_real(prediction)
     for claim in prediction.board:
         cited = claim.citation
         assert claim.hash

@@ -16,6 +16,7 @@ from support import (
 )
 
 import cueboard
+from cueboard.index.store import read_index
 from cueboard.pipeline.async_recognizer import AsyncRecognizer
 from cueboard.scoring.lexicon import family_of
 
@@ -30,6 +31,7 @@ def test_the_starter_reads_a_first_clip_with_no_language_model(tmp_path):
     assert len(run.predictions[0].votes) == 3
     for result in run:
         assert_cited(result)
+    assert "a Reddit comment from GoEmotions, labelled" in cueboard.card(run.predictions[1])
     assert sum(cost.calls for cost in run.summary.cost.values()) == 0
 
 
@@ -118,6 +120,21 @@ def test_a_baseline_binds_a_run_to_its_inputs_and_needs_speakers(acted, tmp_path
         cueboard.run(manifest, centred.folder, speaker_baseline=True, limit=5, **QUICK)
     with pytest.raises(cueboard.SetupError, match="`speaker` column"):
         cueboard.run(EXAMPLE, tmp_path / "loose", speaker_baseline=True, **QUICK)
+
+
+def test_an_own_precedent_keeps_its_path_and_span_but_no_page_or_hash_has_them(acted, tmp_path):
+    rows = [row | {"start": 0.2, "end": 1.8} for row in acted[0][:24]]
+    moved = [row | {"path": shutil.copy(row["path"], tmp_path)} for row in rows]
+    for name, own in {"index": rows, "moved": moved}.items():
+        cueboard.build_index(write_manifest(tmp_path / f"{name}.csv", own), tmp_path / name)
+    assert len({read_index(tmp_path / name).summary.hash for name in ("index", "moved")}) == 1
+    run = cueboard.run(acted[1][0]["path"], tmp_path / "run", index=tmp_path / "index", **QUICK)
+    paths = {row["name"]: str(row["path"].resolve()) for row in rows}
+    shown = run.predictions[0].precedents
+    assert [(one.path, one.start) for one in shown] == [(paths[one.name], 0.2) for one in shown]
+    assert len(shown) == 5
+    cueboard.write_report(run, tmp_path / "site")
+    assert not any("crema-d" in one.read_text() for one in (tmp_path / "site").rglob("*.html"))
 
 
 def test_eval_says_when_clips_are_in_the_index(acted, tmp_path):

@@ -40,7 +40,10 @@ def describe(answer: Answer, transcript: str, vocabulary: Vocabulary) -> Descrip
         told.reasons.append(_citing(f"Against this, {contrary}.", grounds.against))
     cited = {key for sentence in told.reasons for key in sentence.cites}
     counted = {key for vote in answer.votes if vote.weight for key in vote.claims}
-    for text, claims in _observations(answer, transcript, grounds):
+    observations = list(_observations(answer, transcript, grounds))
+    if not (cited or observations):  # then even an unmarked face or voice is worth a sentence
+        observations = [(_opening(claim.cue), [claim]) for claim in answer.board[:1]]
+    for text, claims in observations:
         others = [one for one in claims if not _agrees(one, grounds.label, vocabulary)]
         sentence = f"{text}{_read_otherwise(others, counted)}."
         cites = tuple(one.id for one in claims)
@@ -90,11 +93,14 @@ def _observations(
         signal = [one for one in claims if one.about == about]
         marked = [one for one in signal if one.measured and one not in told]
         for claim in marked[:_MOST_OF_A_SIGNAL]:
-            text = f"{_when(claim, len(signal))}{claim.cue}"
-            yield text[:1].upper() + text[1:], [claim]
+            yield _opening(f"{_when(claim, len(signal))}{claim.cue}"), [claim]
     quotes = [one for one in claims if one.about == "words" and not one.cites_earlier_turn]
     if quotes and not any(one in told for one in quotes):
         yield f"The words are {quoted(transcript)}", quotes
+
+
+def _opening(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _when(claim: Claim, among: int) -> str:
