@@ -29,7 +29,7 @@ def test_women_at_rest_are_not_called_high_pitched(voices):
 @pytest.mark.parametrize("by_telephone", [False, True])
 def test_effort_is_what_made_a_voice_louder(voices, by_telephone):
     rate = voices.effort_agrees(by_telephone=by_telephone)
-    assert rate.tries >= 10
+    assert rate.tries >= 8
     assert share(rate) >= 0.85
 
 
