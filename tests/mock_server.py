@@ -13,11 +13,11 @@ from cueboard.backbone.prompted_entailment import entailment_prompt
 # The script reads emotion from these words, and never from an earlier turn.
 TELLS = {
     "happy": ("best news", "won", "smiling"),
-    "sad": ("miss her", "turned down", "quiet, low"),
-    "angry": ("How dare", "furious", "loud, mid"),
-    "fearful": ("heard something", "quiet, high"),
-    "surprised": ("Peru", "loud, high"),
-    "disgusted": ("mould", "low-pitched and slow"),
+    "sad": ("miss her", "turned down", "softer than usual"),
+    "angry": ("How dare", "furious", "more forceful"),
+    "fearful": ("heard something", "7 semitones above"),
+    "surprised": ("Peru", "widely, and the pitch rises"),
+    "disgusted": ("mould", "slow, and the pitch falls"),
 }
 
 

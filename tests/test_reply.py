@@ -116,7 +116,7 @@ def test_a_recording_and_a_picture_reach_the_council_as_words(server, tmp_path):
     Image.new("RGB", (64, 64)).save(picture := tmp_path / "a.png")
     cueboard.reply(EXAMPLE, pictures=[picture], server=server.url, debate_rounds=1)
     (synthesis,) = server.prompts("You are the assistant")
-    for told in ("The picture shows plain.", "happy; the voice is loud", "wonderful news"):
+    for told in ("The picture shows plain.", "sounds happy", "wonderful news"):
         assert told in synthesis
     assert sum(map(has_pictures, server.requests)) == 1
 

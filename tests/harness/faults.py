@@ -35,7 +35,7 @@ _INVENTIONS = (
     "Their cheeks are flushed.",
     "The speaker is out of breath.",
 )
-_OPPOSITES = (("loud", "quiet"), ("high-pitched", "low-pitched"), ("fast", "slow"))
+_OPPOSITES = (("more forceful", "softer"), ("fast", "slow"))
 _OPPOSITES_OF_FACE = (("mouth is open", "mouth is closed"), ("are furrowed", "are raised"))
 _OPPOSITE_MANNER = {
     "high_pitch": ("low_pitch", "the pitch is 4 semitones below the speaker's usual"),
