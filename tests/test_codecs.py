@@ -11,7 +11,8 @@ from support import EXAMPLE, example_sound, write_wave
 
 from cueboard.core.errors import ClipError
 from cueboard.media.container import probe
-from cueboard.media.faces import Cascades, find_faces
+from cueboard.media.detectors import Cascades
+from cueboard.media.faces import find_faces
 from cueboard.media.frames import sample_frames
 from cueboard.media.sound import RATE, SoundFile, read_sound
 

@@ -13,7 +13,8 @@ from cueboard.core.errors import ClipError
 from cueboard.formats.inputs import gather_rows
 from cueboard.formats.submission import write_submission
 from cueboard.media.container import probe
-from cueboard.media.faces import Cascades, crop_face, find_faces, find_still_faces
+from cueboard.media.detectors import Cascades
+from cueboard.media.faces import crop_face, find_faces, find_still_faces
 from cueboard.media.frames import Frame, sample_frames
 from cueboard.media.still import read_still
 

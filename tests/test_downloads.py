@@ -15,7 +15,8 @@ import cueboard
 from cueboard import SetupError
 from cueboard.core.hub import fetch
 from cueboard.media.container import probe
-from cueboard.media.faces import YUNET, find_faces, open_detector
+from cueboard.media.detectors import YUNET, open_detector
+from cueboard.media.faces import find_faces
 from cueboard.media.frames import sample_frames
 
 QUICK = {"method": "quick", "index": "none", "without": ["words"], "progress": False}

@@ -9,7 +9,8 @@ from cueboard.backbone.prompt_set import PromptSet, write_prompts
 from cueboard.core.errors import ClipError
 from cueboard.dialogue.reply.documents import read_documents
 from cueboard.formats.folders import media_in
-from cueboard.media.faces import find_still_faces, open_detector
+from cueboard.media.detectors import open_detector
+from cueboard.media.faces import find_still_faces
 from cueboard.media.still import read_still
 from cueboard.report.folder import building
 

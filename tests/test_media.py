@@ -13,7 +13,8 @@ from cueboard.core.cost import Meter
 from cueboard.core.errors import ClipError
 from cueboard.media.activity import SpeechFinder
 from cueboard.media.container import probe
-from cueboard.media.faces import find_faces, open_detector
+from cueboard.media.detectors import open_detector
+from cueboard.media.faces import find_faces
 from cueboard.media.frames import sample_frames
 from cueboard.media.identity import identify_media
 from cueboard.media.opened import open_clip

@@ -19,41 +19,12 @@ import transformers
 from torch import Tensor
 
 from cueboard.core.hardware import Hardware
-from cueboard.core.hub import SAFE_LOADING, ModelFiles, loading
+from cueboard.core.hub import ModelFiles, loading
 from cueboard.core.records import Floats, Picture
+from cueboard.core.tapped import Tapped, pretrained
 from cueboard.media.whisper import encoder_states
 
 _TEXTS_RECALLED = 512  # a turn is read again for those after it
-
-
-class _Tapped:
-    """A model whose feed-forward activations are collected, a layer at a time, as it runs."""
-
-    def __init__(self, model: Any, hardware: Hardware) -> None:
-        self.model = model.to(hardware.device)
-        self._activations: list[Tensor] = []
-        narrowing = [
-            module
-            for module in model.modules()
-            if isinstance(module, torch.nn.Linear) and module.in_features > module.out_features
-        ]
-        if not narrowing:
-            raise ValueError("it has no feed-forward blocks")
-        for module in narrowing:
-            module.register_forward_pre_hook(lambda _, given: self._activations.append(given[0]))
-
-    def take(self) -> list[Tensor]:
-        taken, self._activations = self._activations, []
-        return taken
-
-    def put(self, tensor: Tensor) -> Tensor:
-        return tensor.to(self.model.device, self.model.dtype)
-
-
-def _pretrained(files: ModelFiles, hardware: Hardware) -> Any:
-    return transformers.AutoModel.from_pretrained(
-        files.folder, dtype=hardware.dtype, **SAFE_LOADING
-    )
 
 
 def _vector(parts: Sequence[Tensor]) -> Floats:
@@ -68,9 +39,9 @@ class VoiceEncoder:
             self._extractor: Any = transformers.WhisperFeatureExtractor.from_pretrained(
                 files.folder
             )
-            encoder = _pretrained(files, hardware).encoder
+            encoder = pretrained(files, hardware).encoder
             del encoder.layers[layers:]
-            self._tapped = _Tapped(encoder, hardware)
+            self._tapped = Tapped(encoder, hardware)
 
     @torch.inference_mode()
     def encode(self, speech: Floats) -> Floats:
@@ -92,7 +63,7 @@ class FaceEncoder:
                 torch.tensor(values).view(3, 1, 1)
                 for values in (processor.image_mean, processor.image_std)
             )
-            self._tapped = _Tapped(_pretrained(files, hardware), hardware)
+            self._tapped = Tapped(pretrained(files, hardware), hardware)
             self._side = patches * self._tapped.model.config.patch_size
 
     @torch.inference_mode()
@@ -116,7 +87,7 @@ class WordsEncoder:
         self._tokens = tokens
         with loading(files, "a text encoder"):
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
-            self._tapped = _Tapped(_pretrained(files, hardware), hardware)
+            self._tapped = Tapped(pretrained(files, hardware), hardware)
         self._recalled = lru_cache(_TEXTS_RECALLED)(self._encode)
 
     def encode(self, text: str) -> Floats:

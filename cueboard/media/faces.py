@@ -1,145 +1,62 @@
-"""Face boxes, by YuNet or by the cascades that ship with OpenCV."""
+"""Finding faces in a frame, and looking harder where none is found at first."""
 
-import logging
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+from math import ceil
 
 import cv2
 import numpy as np
 
-from cueboard.core.downloads import DownloadError
-from cueboard.core.errors import SetupError, is_out_of_memory
-from cueboard.core.model_file import VARIABLE, ModelFile, models_folder
-from cueboard.core.records import Picture, digest
+from cueboard.core.records import Doubles, Picture
+from cueboard.media.detectors import SEARCH_SIDE, FaceDetector, FaceTest, untested
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
 
-log = logging.getLogger(__name__)
-
-YUNET = ModelFile(
-    "opencv/face_detection_yunet",
-    "face_detection_yunet_2023mar.onnx",
-    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
-)
-_SEARCH_SIDE = 640
 _THUMBNAIL_SIDE = 128
-_WEAK_MATCH, _STRONG_MATCH = 7, 14  # overlapping detections of one face
-
-
-class FaceDetector(Protocol):
-    name: str
-    revision: str
-
-    def detect(self, picture: Picture) -> list[Box]: ...
-
-
-class YuNet:
-    def __init__(self, name: str, path: Path) -> None:
-        self.name = name
-        try:
-            self.revision = digest(path.read_bytes())
-            size = (_SEARCH_SIDE, _SEARCH_SIDE)
-            self._network = cv2.FaceDetectorYN.create(str(path), "", size, score_threshold=0.7)
-        except (OSError, cv2.error) as error:
-            if is_out_of_memory(error):
-                raise
-            raise SetupError(
-                f"{path} is not a readable YuNet model; set face_detector to its .onnx file, "
-                'or to "auto", "yunet" or "cascades"'
-            ) from error
-
-    def detect(self, picture: Picture) -> list[Box]:
-        # Some YuNet exports take one input size only.
-        canvas = np.zeros((_SEARCH_SIDE, _SEARCH_SIDE, 3), np.uint8)
-        canvas[: picture.shape[0], : picture.shape[1]] = picture[..., ::-1]
-        found = self._network.detect(canvas)[1]
-        return [] if found is None else [_box(row) for row in found]
-
-
-class Cascades:
-    name = "cascades"
-    revision = cv2.__version__
-
-    def __init__(self) -> None:
-        folder = Path(cv2.__file__).parent / "data"
-        self._frontal = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
-        self._profile = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
-
-    def detect(self, picture: Picture) -> list[Box]:
-        if boxes := _search(self._frontal, picture) or _search(self._profile, picture):
-            return boxes
-        # The profile cascade knows only one side of the head.
-        mirrored = _search(self._profile, np.ascontiguousarray(picture[:, ::-1]))
-        return [(picture.shape[1] - x - w, y, w, h) for x, y, w, h in mirrored]
-
-
-def _search(cascade: cv2.CascadeClassifier, picture: Picture) -> list[Box]:
-    """Cascades see faces in door frames and collars, so a weak match must have skin's hue."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    found, matches = cascade.detectMultiScale2(grey, 1.1, _WEAK_MATCH - 1, minSize=(32, 32))
-    return [
-        box
-        for box, count in zip(map(_box, found), matches, strict=True)
-        if count >= _STRONG_MATCH or _is_warm(picture, box)
-    ]
-
-
-def _is_warm(picture: Picture, box: Box) -> bool:
-    x, y, w, h = box
-    middle = picture[y + h // 4 : y + 3 * h // 4, x + w // 4 : x + 3 * w // 4]
-    _, red, blue = cv2.cvtColor(middle, cv2.COLOR_RGB2YCrCb).astype(int).transpose(2, 0, 1)
-    return bool(np.mean(red - blue > 8) >= 0.5)
-
-
-def open_detector(choice: str, models: Path | None = None) -> FaceDetector:
-    """`choice` is "auto", "yunet", "cascades" or the path of a YuNet file."""
-    folder = models_folder(models)
-    if choice == "cascades":
-        return Cascades()
-    if choice not in ("auto", "yunet"):
-        return YuNet(choice, Path(choice).expanduser())
-    try:
-        return YuNet("yunet", YUNET.find(folder, insist=choice == "yunet"))
-    except DownloadError:
-        if choice == "yunet":
-            raise
-    log.warning(
-        "YuNet could not be downloaded, so faces are found with OpenCV's cascades. To try again, "
-        'set face_detector = "yunet"; or put %s from %s in a folder, and name that in %s.',
-        YUNET.name,
-        YUNET.repository,
-        VARIABLE,
-    )
-    return Cascades()
+_DIM = 128  # a frame with nothing brighter is searched again, lightened
+_GAMMA = 0.6
+_TILTS = (25, -25, 50, -50)  # degrees; the cascades allow about 15 either way
+_ZOOM = 1.3  # so that the cascades find a face of 25 pixels
+_TILE_OVERLAP = 96  # pixels: more than a face that is too small for the first search
 
 
 def find_faces(detector: FaceDetector, frame: Frame) -> list[Box]:
     """Boxes in the upright full-size frame, largest first."""
-    height, width = frame.pixels.shape[:2]
-    shrink = max(1.0, max(height, width) / _SEARCH_SIDE)
-    size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
-    small = np.asarray(cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-    boxes = []
-    for x, y, w, h in detector.detect(small):
-        corners = np.clip(np.array([x, y, x + w, y + h]) * shrink, 0, [width, height] * 2)
-        left, top, right, bottom = (int(value * frame.scale) for value in corners)
-        if right > left and bottom > top:
-            boxes.append((left, top, right - left, bottom - top))
-    return sorted(boxes, key=lambda box: (-box[2] * box[3], box))
+    if faces := _plain(detector, frame):
+        return faces
+    if _brightest(frame) < _DIM and (faces := _plain(detector, frame := _lightened(frame))):
+        return faces
+    # Coarsely, since a video may have many frames with no face.
+    return _tilted(detector, frame, _TILTS[:2], SEARCH_SIDE // 2) if detector.misses_tilted else []
 
 
-def find_still_faces(detector: FaceDetector, frame: Frame) -> list[Box]:
-    """Face corpora come cropped so tightly that detectors, which need a margin, find nothing."""
+def find_still_faces(
+    detector: FaceDetector, frame: Frame, is_face: FaceTest = untested
+) -> list[Box]:
+    """Face corpora come cropped so tightly that detectors, which need a margin, find nothing.
+
+    As a last resort, `is_face` is asked whether the whole picture is one.
+    """
     height, width = frame.pixels.shape[:2]
     whole = [(0, 0, round(width * frame.scale), round(height * frame.scale))]
     squarish = max(height, width) <= 1.4 * min(height, width)
     if squarish and max(height, width) <= _THUMBNAIL_SIDE:
         return whole if frame.pixels.std(axis=(0, 1)).max() > 1 else []
-    if (found := find_faces(detector, frame)) or not squarish:
-        return found
-    margin = (max(height, width) // 3,) * 2
-    padded = Frame(0.0, np.pad(frame.pixels, (margin, margin, (0, 0)), mode="edge"), 1.0)
-    return whole if any(box[2] > width / 2 for box in find_faces(detector, padded)) else []
+    if faces := _plain(detector, frame):
+        return faces
+    if squarish:
+        margin = (max(height, width) // 3,) * 2
+        padded = Frame(0.0, np.pad(frame.pixels, (margin, margin, (0, 0)), mode="edge"), 1.0)
+        if any(box[2] > width / 2 for box in _plain(detector, padded)):
+            return whole
+    light = _lightened(frame)
+    return (
+        _plain(detector, light)
+        or _tilted(detector, light, _TILTS, SEARCH_SIDE)
+        or (_tiled(detector, light) if max(height, width) > SEARCH_SIDE else [])
+        or (whole if squarish and is_face(frame, whole[0]) else [])
+    )
 
 
 def crop_face(frame: Frame, box: Box, margin: float) -> Picture:
@@ -150,6 +67,68 @@ def crop_face(frame: Frame, box: Box, margin: float) -> Picture:
     return np.ascontiguousarray(frame.pixels[rows, columns])
 
 
-def _box(row: object) -> Box:
-    x, y, w, h = (round(float(value)) for value in np.asarray(row)[:4])
-    return x, y, w, h
+def _plain(detector: FaceDetector, frame: Frame) -> list[Box]:
+    small, shrink = _shrunk(frame, SEARCH_SIDE)
+    return _in_frame(np.reshape(detector.detect(small), (-1, 4)), shrink, frame)
+
+
+def _tilted(detector: FaceDetector, frame: Frame, tilts: Iterable[int], side: int) -> list[Box]:
+    """Each box is upright, and has the centre and size of the tilted one."""
+    small, shrink = _shrunk(frame, side)
+    height, width = small.shape[:2]
+    side = min(side, round(np.hypot(height, width)))  # room for the corners, where there is any
+    for degrees in tilts:
+        turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+        turn[:, 2] += ((side - width) / 2, (side - height) / 2)
+        if faces := _in_frame(_seen_through(detector, small, turn, side), shrink, frame):
+            return faces
+    return []
+
+
+def _tiled(detector: FaceDetector, frame: Frame) -> list[Box]:
+    starts = (
+        np.linspace(0, spare, 1 + ceil(spare / (SEARCH_SIDE - _TILE_OVERLAP)))
+        for spare in np.maximum(0, np.multiply(frame.pixels.shape[:2], _ZOOM) - SEARCH_SIDE)
+    )
+    views = (np.array([[_ZOOM, 0, -left], [0, _ZOOM, -top]]) for top, left in product(*starts))
+    found = [_seen_through(detector, frame.pixels, view, SEARCH_SIDE) for view in views]
+    boxes = _in_frame(np.concatenate(found), 1.0, frame)
+    return [boxes[n] for n in cv2.dnn.NMSBoxes(boxes, [float(b[2]) for b in boxes], 0, 0.2)]
+
+
+def _seen_through(detector: FaceDetector, picture: Picture, view: Doubles, side: int) -> Doubles:
+    """The boxes found in an affine view, in the picture's own pixels."""
+    seen = cv2.warpAffine(picture, view, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    boxes = np.reshape(detector.detect(np.asarray(seen, np.uint8), frontal=True), (-1, 4))
+    centres = (boxes[:, :2] + boxes[:, 2:] / 2 - view[:, 2]) @ np.linalg.inv(view[:, :2]).T
+    sizes = boxes[:, 2:] / np.hypot(*view[0, :2])
+    return np.hstack([centres - sizes / 2, sizes])
+
+
+def _in_frame(found: Doubles, shrink: float, frame: Frame) -> list[Box]:
+    height, width = frame.pixels.shape[:2]
+    boxes = []
+    for x, y, w, h in found:
+        corners = np.clip(np.array([x, y, x + w, y + h]) * shrink, 0, [width, height] * 2)
+        left, top, right, bottom = (int(value * frame.scale) for value in corners)
+        if right > left and bottom > top:
+            boxes.append((left, top, right - left, bottom - top))
+    return sorted(boxes, key=lambda box: (-box[2] * box[3], box))
+
+
+def _shrunk(frame: Frame, side: int) -> tuple[Picture, float]:
+    height, width = frame.pixels.shape[:2]
+    shrink = max(1.0, max(height, width) / side)
+    size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
+    small = cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(small, np.uint8), shrink
+
+
+def _brightest(frame: Frame) -> float:
+    return float(np.percentile(frame.pixels[::4, ::4], 99.5))
+
+
+def _lightened(frame: Frame) -> Frame:
+    """The gamma lifts a face that is in shadow before a bright window."""
+    levels = 255 * np.minimum(1, np.arange(256) / max(_brightest(frame), 16)) ** _GAMMA
+    return replace(frame, pixels=levels.astype(np.uint8)[frame.pixels])

@@ -12,9 +12,10 @@ from cueboard.core.hardware import Hardware
 from cueboard.core.hub import ModelFiles, fetch
 from cueboard.core.records import ModelUsed
 from cueboard.media.activity import SpeechFinder
+from cueboard.media.detectors import FaceDetector, open_detector
 from cueboard.media.face_meter import FaceMeter
 from cueboard.media.face_meters import open_meter
-from cueboard.media.faces import FaceDetector, open_detector
+from cueboard.media.probe_meter import ProbeMeter
 from cueboard.media.voiceprint import Voiceprints
 from cueboard.media.whisper import OPENAI_WHISPER, OpenAIWhisper, Transcriber, Whisper
 
@@ -42,10 +43,15 @@ class MediaModels:
         return Voiceprints(self.hardware.device)
 
     @cached_property
+    def face_probes(self) -> ProbeMeter:
+        return ProbeMeter(self.hardware)
+
+    @cached_property
     def detector(self) -> FaceDetector:
         kept = self.earlier.get("faces")
         with starting():
-            detector = open_detector(kept.name if kept else self.detector_name, self.models)
+            choice = kept.name if kept else self.detector_name
+            detector = open_detector(choice, self.models, self.face_probes.is_face)
         if kept and kept.revision != detector.revision:
             log.warning(
                 "%s is another version than the run's, so it may find other faces.", kept.name
@@ -53,10 +59,10 @@ class MediaModels:
         return detector
 
     @cached_property
-    def face_meter(self) -> FaceMeter | None:
+    def face_meter(self) -> FaceMeter:
         kept = self.earlier.get("face_meter")
         with starting():
-            return open_meter(kept.name if kept else None, self.models)
+            return open_meter(kept.name if kept else None, self.models) or self.face_probes
 
     @cached_property
     def transcriber(self) -> Transcriber:

@@ -219,9 +219,10 @@ class SignalReader:
 
     def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
         with self._detecting:
-            return (find_still_faces if opened.still else find_faces)(
-                self._media_models.detector, frame
-            )
+            models = self._media_models
+            if opened.still:
+                return find_still_faces(models.detector, frame, models.face_probes.is_face)
+            return find_faces(models.detector, frame)
 
     @property
     def face_meter(self) -> FaceMeter | None:

@@ -28,7 +28,7 @@ _CHATTY = (
     "cueboard.pipeline.setup",
     "cueboard.sources.classifier",
     "cueboard.pipeline.scheme",
-    "cueboard.media.faces",
+    "cueboard.media.detectors",
     "cueboard.runs.runner",
 )
 _BESIDE_THE_POINT = ("cueboard.runs.indexing", "cueboard.runs.calibration")
