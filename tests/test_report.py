@@ -112,6 +112,31 @@ def test_filter_open_a_clip_and_follow_its_citations(page, run):
 
 
 @pytest.mark.integration
+def test_a_quotation_plays_from_its_first_word(browser, server, tmp_path):
+    said = "What wonderful news! I'm so happy today!"
+    first = {"name": "a", "path": EXAMPLE, "dialogue": "d", "start": 0, "end": 1.8}
+    rows = [first, first | {"name": "b", "start": 0.1, "end": 3.6, "text": said}]
+    rows.append(first | {"name": "c", "start": 1.8, "end": 3.6})
+    run = cueboard.run(write_manifest(tmp_path / "m.csv", rows), tmp_path / "r", server=server.url)
+    cueboard.write_report(run, tmp_path / "site")
+    page, cited = browser.new_page(), run["b"].evidence["L2"].citation
+    page.goto(next((tmp_path / "site").rglob("2.html")).as_uri())
+    for control in (".board [data-cite=L2]", "mark[data-shows~=L2]"):
+        page.evaluate("player.currentTime = 0")
+        page.locator(control).click()
+        assert player_time(page) + 0.1 == pytest.approx(1.97, abs=0.15)
+    page.get_by_role("button", name="Play L2").click()
+    expect(page.locator("#player")).to_have_js_property("paused", False)
+    expect(page.locator("#player")).to_have_js_property("paused", True)
+    assert player_time(page) + 0.1 == pytest.approx(cited.end, abs=0.15)
+    # The row before has a time, but it is not in this page's player.
+    page.goto(next((tmp_path / "site").rglob("3.html")).as_uri())
+    assert run["c"].evidence["L2"].citation.start == pytest.approx(0.25, abs=0.15)
+    expect(page.locator(".board li[data-shows=L2] [data-time]")).to_have_count(0)
+    page.close()
+
+
+@pytest.mark.integration
 def test_the_overview_links_to_the_clips_that_it_counts(page):
     links = page.locator(".confusion td a")
     counts = [(link.get_attribute("href"), int(link.inner_text())) for link in links.all()]

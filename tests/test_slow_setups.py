@@ -74,3 +74,5 @@ def test_an_openai_whisper_checkpoint_transcribes(server, tmp_path):
     transcriber = f"openai-whisper:{tmp_path / 'base.pt'}"
     (result,) = cueboard.run(EXAMPLE, tmp_path / "run", server=server.url, transcriber=transcriber)
     assert "happy today" in result.transcript
+    starts = [claim.citation.start for claim in result.board if claim.about == "words"]
+    assert starts == pytest.approx([0.25, 1.97], abs=0.2)

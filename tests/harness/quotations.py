@@ -52,8 +52,6 @@ class Joined(NamedTuple):
 class Timed(NamedTuple):
     errors: list[float]
     """Seconds, of each quotation that starts a clip; infinite if it has no time."""
-    within_a_clip: int
-    """How many others there are, whose true times nobody knows."""
 
     @property
     def near(self) -> float:
@@ -92,7 +90,7 @@ def timed(recordings: Sequence[Joined], folder: Path, *, given: bool) -> Timed:
         for one, result in zip(recordings, _run(rows, folder), strict=True)
         for error in _errors(one, result)
     ]
-    return Timed([error for error in found if error is not None], found.count(None))
+    return Timed([error for error in found if error is not None])
 
 
 def _run(rows: Sequence[dict[str, str]], folder: Path) -> list[Prediction]:
