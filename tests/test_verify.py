@@ -23,7 +23,7 @@ from cueboard.sources.tolerance import is_within_tolerance
 from cueboard.sources.witness import Witness
 from tests.harness.faults import DETERMINISTIC, changed, stored_as_run
 
-SAID = "What wonderful news! We won today."
+SAID = "What wonderful news! I'm so happy today!"
 
 
 @pytest.fixture(scope="module")
