@@ -78,7 +78,10 @@ def _episodes(track: Sequence[Moment], action: Action, marks: Marks) -> Iterator
         rest = float(np.nanpercentile(scores, _REST))
         least = min(least, max(marks.risen, rest + marks.rise))
     peak, lasting = (max(least, marks.moving), least) if marks.moving else (least, _FADED * least)
-    for there, group in groupby(range(len(track)), lambda n: bool(scores[n] >= lasting)):
+    lasts = scores >= lasting
+    if action.startswith("brows"):  # a blink hides them from the meter, but does not move them
+        lasts[1:-1] |= np.isnan(scores[1:-1]) & lasts[:-2] & lasts[2:]
+    for there, group in groupby(range(len(track)), lambda n: bool(lasts[n])):
         run = list(group)
         plain = sorted((n for n in run if scores[n] >= peak), key=lambda n: -scores[n])
         if there and plain and len(run) >= _HELD.get(action, _USUALLY_HELD):

@@ -45,14 +45,16 @@ class ChosenFace:
 
     frames: Sequence[Frame]
     shots: Sequence[Shot]
-    meter: FaceMeter | None
+    meter: FaceMeter
     decode: Callable[[Iterable[float]], Iterator[Frame]] | None
     """Gives the frames nearest some times. A still has none."""
     detect: Callable[[Frame], Sequence[Box]]
     is_face: Callable[[Frame, Box], bool]
 
     def track(self, start: float, end: float) -> list[Moment]:
-        if not (self.decode and self.meter and self.meter.follows):
+        if not self.decode:
+            return []
+        if not self.meter.follows:
             return [self._moment(self.frames[shot.frame], shot.chosen) for shot in self.shots]
         times, seen = [shot.time for shot in self.shots], self._seen
         first, last = [start, *times][seen[0].frame], [*times, end][seen[-1].frame + 1]
@@ -66,49 +68,55 @@ class ChosenFace:
 
     def peaks(self, track: Sequence[Moment], most: int) -> tuple[Peak, ...]:
         """In order of time. A face that does nothing is shown in the middle of its track."""
-        found: dict[float, tuple[Moment, Actions]] = {}
-        if self.meter and self.decode:
-            each = peaks_of(track, self.meter.marks, timed=self.meter.follows)
-            found = {moment.time: (moment, actions) for moment, actions in islice(each, most)}
+        each = peaks_of(track, self.meter.marks, timed=self.meter.follows)
+        found = {moment.time: (moment, actions) for moment, actions in islice(each, most)}
         sampled = {shot.time: shot for shot in self._seen}
         peaks = [
-            self._peak(shot, self.frames[shot.frame], *found.pop(time))
+            self._peak(shot, self.frames[shot.frame], found.pop(time)[1])
             for time, shot in sampled.items()
             if time in found
         ]
         number = len(self.shots)
         for frame in self.decode(list(found)) if self.decode else ():
+            if frame.time not in found:  # a damaged stream may decode otherwise this time
+                continue
             moment, actions = found[frame.time]
             # Only a face that the detector finds too is cited, as a follower can go astray.
             faces = tuple(self.detect(frame))
             own = (box for box in faces if moment.face and moment.face.is_in(box))
-            if box := next(own, None):
-                shot = Shot(frame=number, time=frame.time, faces=faces, chosen=box)
-                peaks.append(self._peak(shot, frame, moment, actions))
+            if not (box := next(own, None)):
+                continue
+            shot = Shot(frame=number, time=frame.time, faces=faces, chosen=box)
+            if (peak := self._peak(shot, frame, actions)).actions:
+                peaks.append(peak)
                 number += 1
-        return tuple(sorted(peaks, key=lambda peak: peak.shot.time)) or (self._middle(track),)
+        peaks = [peak for peak in peaks if peak.actions]
+        return tuple(sorted(peaks, key=lambda peak: peak.shot.time)) or (self._middle(),)
 
     @property
     def _seen(self) -> list[Shot]:
         return [shot for shot in self.shots if shot.chosen]
 
-    def _middle(self, track: Sequence[Moment]) -> Peak:
+    def _middle(self) -> Peak:
         seen = self._seen
         inmost = sorted(seen, key=lambda one: abs(seen.index(one) - len(seen) // 2))
         faces = (s for s in inmost if s.chosen and self.is_face(self.frames[s.frame], s.chosen))
         shot = next(faces, inmost[0]) if len(seen) > 1 else inmost[0]
-        frame = self.frames[shot.frame]
-        measured = (moment for moment in track if moment.time == shot.time)
-        moment = next(measured, None) or self._moment(frame, shot.chosen)
-        still = self.meter and not self.decode
-        actions = actions_in_still(moment.scores, self.meter.marks) if self.meter and still else {}
-        return self._peak(shot, frame, moment, actions)
+        return self._peak(shot, self.frames[shot.frame], {})
 
-    def _peak(self, shot: Shot, frame: Frame, moment: Moment, actions: Actions) -> Peak:
+    def _peak(self, shot: Shot, frame: Frame, actions: Actions) -> Peak:
+        """It is measured from the box that is cited, and keeps the actions which that bears out."""
         assert shot.chosen
-        marks = self.meter.marks if self.meter else {}
-        readings = readings_of(moment.scores, marks, still=not self.decode)
-        return Peak(shot, frame, moment.face or Square.of_box(shot.chosen), actions, readings)
+        _, face, scores = self._moment(frame, shot.chosen)
+        marks = self.meter.marks
+        readings = readings_of(scores, marks, still=not self.decode)
+        stated = actions if self.decode else actions_in_still(scores, marks)
+        kept = {
+            action: seconds
+            for action, seconds in stated.items()
+            if action in scores and readings.get(action, "there") == "there"
+        }
+        return Peak(shot, frame, face or Square.of_box(shot.chosen), kept, readings)
 
     def _followed(self, frame: Frame, last: Square | None, around: Sequence[Shot]) -> Moment:
         """It is sought where it just was, then where the sampled frames on either side have it."""
@@ -121,7 +129,7 @@ class ChosenFace:
         return Moment(frame.time, None, {})
 
     def _moment(self, frame: Frame, box: Box | None) -> Moment:
-        if not (box and self.meter and (found := self.meter.measure(frame, box))):
+        if not (box and (found := self.meter.measure(frame, box))):
             return Moment(frame.time, None, {})
         points = found.landmarks
         face = Square.of_box(box) if points is None else Square.of_landmarks(points)

@@ -68,8 +68,7 @@ class FreshSignals:
 
     def readings(self, frame: int, box: Box) -> Readings:
         meter = self._reader.face_meter
-        found = meter.measure(self.frames[frame], box) if meter else None
-        if not (meter and found):
+        if not (found := meter.measure(self.frames[frame], box)):
             return {}
         return readings_of(found.scores, meter.marks, still=self.opened.still is not None)
 

@@ -77,7 +77,7 @@ class MediaModels:
         revision = self._whisper_files.revision if self._whisper_files else ""
         faces = {"faces": self.detector, "face_meter": self.face_meter}
         return {
-            **{job: ModelUsed(name=m.name, revision=m.revision) for job, m in faces.items() if m},
+            **{job: ModelUsed(name=m.name, revision=m.revision) for job, m in faces.items()},
             "transcriber": ModelUsed(name=self._wanted.name, revision=revision),
             "speech": ModelUsed(name="silero-vad", revision=version("silero-vad")),
         }

@@ -225,7 +225,7 @@ class SignalReader:
             return find_faces(models.detector, frame)
 
     @property
-    def face_meter(self) -> FaceMeter | None:
+    def face_meter(self) -> FaceMeter:
         with self._detecting:
             return self._media_models.face_meter
 
@@ -235,7 +235,7 @@ class SignalReader:
         A picture that is all face has no surroundings that could have been taken for one.
         """
         whole = opened.still and box[2] >= round(frame.pixels.shape[1] * frame.scale)
-        if whole or not (meter := self.face_meter) or meter.measure(frame, box):
+        if whole or self.face_meter.measure(frame, box):
             return True
         crop = aligned(frame, Square.of_box(box), *_SECOND_LOOK)[:, ::-1].copy()
         with self._detecting:

@@ -8,7 +8,7 @@ import cueboard
 from cueboard import Claim, Options, Prediction, Run
 from cueboard.formats.manifest import read_manifest
 from tests.harness.corpora import Figures
-from tests.harness.faults import Fault, in_face_claims, saying
+from tests.harness.faults import Fault, changed, in_face_claims, saying
 from tests.harness.verifier import Rate
 
 _CUES_ALONE = Options(method="quick", index="none", without=["sound", "words"], progress=False)
@@ -101,7 +101,7 @@ def _against_coding(claim: Claim, answer: Prediction, *, listed: bool) -> Iterat
 
 
 def _as_coded(claim: Claim, answer: Prediction) -> Iterator[Claim]:
-    return (saying(claim, cue) for cue in _TRUE[answer.name.split("-")[0]])
+    return (changed(claim, impression=cue) for cue in _TRUE[answer.name.split("-")[0]])
 
 
 CODED_CUES: Mapping[str, Fault] = {

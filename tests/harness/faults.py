@@ -179,7 +179,8 @@ def _in_free_text(
 
 
 def _action_in_words(claim: Claim, _: Prediction) -> Iterator[Claim]:
-    return (saying(claim, cue) for one in claim.actions for cue in _ACTION_IN_WORDS.get(one, ()))
+    for action in claim.actions:
+        yield from (changed(claim, impression=cue) for cue in _ACTION_IN_WORDS.get(action, ()))
 
 
 def _span_outside(claim: Claim, answer: Prediction) -> Iterator[Claim]:

@@ -1,0 +1,33 @@
+"""Floors under docs/results.md: the face cues, with the landmarker."""
+
+import pytest
+
+from tests.harness import faces
+from tests.harness.faults import FACE_CUES
+from tests.harness.verifier import planted_in
+
+pytestmark = pytest.mark.slow
+
+
+def test_cues_agree_with_how_people_coded_the_photographs(figures):
+    rates = faces.on_photographs(faces.photographs(figures), held_out=False)
+    shares = {title: rate.hits / rate.tries for title, rate in rates.items()}
+    assert shares["smiling or not, rightly"] >= 0.92
+    assert shares["GENKI given raised brows"] <= 0.08
+    assert shares["GENKI given closed eyes"] <= 0.04
+    assert shares["closed eyes called closed"] >= 0.8
+    assert shares["closed eyes called open"] <= 0.02
+
+
+def test_emotional_clips_get_an_action_and_calm_ones_seldom(figures):
+    rates = faces.with_an_action(figures, "train")
+    assert rates["emotional"].hits >= 0.8 * rates["emotional"].tries
+    assert rates["neutral"].hits <= 0.3 * rates["neutral"].tries
+
+
+def test_false_face_cues_are_found_and_true_ones_pass(figures):
+    run = faces.acted(figures, "train")
+    rates, own = planted_in(run, FACE_CUES), faces.faulted(run)
+    del rates["one seen nowhere, in free text"]  # a slight one may be there
+    assert all(rate.hits >= 0.9 * rate.tries >= 20 for rate in rates.values()), rates
+    assert own.hits <= 0.03 * own.tries
