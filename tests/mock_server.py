@@ -14,7 +14,7 @@ from cueboard.backbone.prompted_entailment import entailment_prompt
 TELLS = {
     "happy": ("best news", "won", "smiling"),
     "sad": ("miss her", "turned down", "softer than usual"),
-    "angry": ("How dare", "furious", "more forceful", "a voice is heard"),  # the example's cue
+    "angry": ("How dare", "furious", "more forceful", "no marked pace"),  # the example's cue
     "fearful": ("heard something", "7 semitones above"),
     "surprised": ("Peru", "widely, and the pitch rises"),
     "disgusted": ("mould", "slow, and the pitch falls"),
