@@ -1,9 +1,10 @@
-"""Floors under docs/results.md: the face cues, with the landmarker."""
+"""Floors under docs/results.md: the face cues, with the landmarker and without."""
 
 import pytest
 
 from tests.harness import faces
 from tests.harness.faults import FACE_CUES
+from tests.harness.shared_models import without_shared_models
 from tests.harness.verifier import planted_in
 
 pytestmark = pytest.mark.slow
@@ -16,6 +17,17 @@ def test_cues_agree_with_how_people_coded_the_photographs(figures):
     assert shares["GENKI given raised brows"] <= 0.08
     assert shares["GENKI given closed eyes"] <= 0.04
     assert shares["closed eyes called closed"] >= 0.8
+    assert shares["closed eyes called open"] <= 0.02
+
+
+def test_without_the_landmarker_less_is_said_and_as_truly(figures):
+    with without_shared_models():
+        rates = faces.on_photographs(faces.photographs(faces.apart(figures)), held_out=False)
+    shares = {title: rate.hits / rate.tries for title, rate in rates.items()}
+    assert shares["smiling or not, rightly"] >= 0.92
+    assert shares["GENKI given raised brows"] <= 0.08
+    assert shares["GENKI given closed eyes"] <= 0.02
+    assert shares["closed eyes called closed"] >= 0.2
     assert shares["closed eyes called open"] <= 0.02
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 import cv2
 import numpy as np
@@ -23,8 +23,11 @@ YUNET = ModelFile(
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
 SEARCH_SIDE = 640
-_WEAK_MATCH, _SURE_MATCH = 7, 30  # overlapping detections of one face; a collar can get 20
+# Overlapping detections of one face. A collar can get 20.
+_FAINT_MATCH, _WEAK_MATCH, _SURE_MATCH = 2, 7, 30
 
+Search = Literal["usual", "frontal", "faint"]
+"""For the cascades, `frontal` spares the profiles, and `faint` tests many more boxes."""
 FaceTest = Callable[[Frame, Box], bool]
 
 
@@ -33,8 +36,7 @@ class FaceDetector(Protocol):
     revision: str
     misses_tilted: bool
 
-    def detect(self, picture: Picture, *, frontal: bool = False) -> list[Box]:
-        """`frontal` spares any further search for profiles."""
+    def detect(self, picture: Picture, search: Search = "usual") -> list[Box]: ...
 
 
 class YuNet:
@@ -54,7 +56,7 @@ class YuNet:
                 'or to "auto", "yunet" or "cascades"'
             ) from error
 
-    def detect(self, picture: Picture, *, frontal: bool = False) -> list[Box]:
+    def detect(self, picture: Picture, search: Search = "usual") -> list[Box]:
         # Some YuNet exports take one input size only.
         canvas = np.zeros((SEARCH_SIDE, SEARCH_SIDE, 3), np.uint8)
         canvas[: picture.shape[0], : picture.shape[1]] = picture[..., ::-1]
@@ -80,18 +82,19 @@ class Cascades:
         self._frontal = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
         self._profile = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
 
-    def detect(self, picture: Picture, *, frontal: bool = False) -> list[Box]:
-        if (boxes := self._search(self._frontal, picture)) or frontal:
+    def detect(self, picture: Picture, search: Search = "usual") -> list[Box]:
+        least = _FAINT_MATCH if search == "faint" else _WEAK_MATCH
+        if (boxes := self._search(self._frontal, picture, least)) or search == "frontal":
             return boxes
-        if boxes := self._search(self._profile, picture):
+        if boxes := self._search(self._profile, picture, least):
             return boxes
         # The profile cascade knows only one side of the head.
-        mirrored = self._search(self._profile, np.ascontiguousarray(picture[:, ::-1]))
+        mirrored = self._search(self._profile, np.ascontiguousarray(picture[:, ::-1]), least)
         return [(picture.shape[1] - x - w, y, w, h) for x, y, w, h in mirrored]
 
-    def _search(self, cascade: cv2.CascadeClassifier, picture: Picture) -> list[Box]:
+    def _search(self, cascade: cv2.CascadeClassifier, picture: Picture, least: int) -> list[Box]:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-        found, matches = cascade.detectMultiScale2(grey, 1.1, _WEAK_MATCH - 1, minSize=(32, 32))
+        found, matches = cascade.detectMultiScale2(grey, 1.1, least - 1, minSize=(32, 32))
         return [
             box
             for box, count in zip(map(_box, found), matches, strict=True)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cueboard.core.records import Doubles, Picture
-from cueboard.media.detectors import SEARCH_SIDE, FaceDetector, FaceTest, untested
+from cueboard.media.detectors import SEARCH_SIDE, FaceDetector, FaceTest, Search, untested
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box
 
@@ -52,8 +52,8 @@ def find_still_faces(
             return whole
     light = _lightened(frame)
     return (
-        _plain(detector, light)
-        or _tilted(detector, light, _TILTS, SEARCH_SIDE)
+        _tilted(detector, light, (0, *_TILTS), SEARCH_SIDE)
+        or _plain(detector, light, "faint")
         or (_tiled(detector, light) if max(height, width) > SEARCH_SIDE else [])
         or (whole if squarish and is_face(frame, whole[0]) else [])
     )
@@ -67,9 +67,9 @@ def crop_face(frame: Frame, box: Box, margin: float) -> Picture:
     return np.ascontiguousarray(frame.pixels[rows, columns])
 
 
-def _plain(detector: FaceDetector, frame: Frame) -> list[Box]:
+def _plain(detector: FaceDetector, frame: Frame, search: Search = "usual") -> list[Box]:
     small, shrink = _shrunk(frame, SEARCH_SIDE)
-    return _in_frame(np.reshape(detector.detect(small), (-1, 4)), shrink, frame)
+    return _in_frame(np.reshape(detector.detect(small, search), (-1, 4)), shrink, frame)
 
 
 def _tilted(detector: FaceDetector, frame: Frame, tilts: Iterable[int], side: int) -> list[Box]:
@@ -99,7 +99,7 @@ def _tiled(detector: FaceDetector, frame: Frame) -> list[Box]:
 def _seen_through(detector: FaceDetector, picture: Picture, view: Doubles, side: int) -> Doubles:
     """The boxes found in an affine view, in the picture's own pixels."""
     seen = cv2.warpAffine(picture, view, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    boxes = np.reshape(detector.detect(np.asarray(seen, np.uint8), frontal=True), (-1, 4))
+    boxes = np.reshape(detector.detect(np.asarray(seen, np.uint8), "frontal"), (-1, 4))
     centres = (boxes[:, :2] + boxes[:, 2:] / 2 - view[:, 2]) @ np.linalg.inv(view[:, :2]).T
     sizes = boxes[:, 2:] / np.hypot(*view[0, :2])
     return np.hstack([centres - sizes / 2, sizes])

@@ -35,14 +35,15 @@ _CLOSER, _LOWER = 0.87, 0.05  # a second view, in which a slight smile is larger
 _NEVER = -1.0
 # Lowered brows are left out, as the probe finds them in deep-set eyes.
 MARKS: Mapping[Action, Marks] = {
-    "smiling": Marks(absent=0.17, risen=0.36, present=0.36, rise=0.0, moving=0.7),
+    "smiling": Marks(absent=0.16, risen=0.38, present=0.38, rise=0.0, moving=0.7),
     "brows_raised": Marks(absent=0.03, risen=0.6, present=0.8, rise=0.3),
-    "eyes_closed": Marks(absent=0.11, risen=0.38, present=0.38, rise=0.0),
-    "mouth_open": Marks(absent=_NEVER, risen=0.7, present=0.7, rise=0.0),
+    "eyes_closed": Marks(absent=0.09, risen=0.3, present=0.3, rise=0.0),
+    "mouth_open": Marks(absent=_NEVER, risen=0.75, present=0.75, rise=0.0),
 }
 # Cosines to the mean face. Between them lie collars, but also profiles and drawn faces.
-_LIKE_A_FACE, _UNLIKE_A_FACE = 0.62, 0.35
+_LIKE_A_FACE, _WHOLE, _UNLIKE_A_FACE = 0.62, 0.5, 0.35
 _CLEAR = 0.45
+_TILTED = 18  # degrees, from which a face is levelled
 _SMALLEST = 32  # pixels
 
 
@@ -92,19 +93,28 @@ class ProbeMeter:
     def is_face(self, frame: Frame, box: Box) -> bool:
         """By its likeness to the mean face, which needs no examples of all that is not one."""
         seen = self._encode(frame, _square(box), mirrored=False)
-        return bool(seen and seen.kind @ self._face >= _LIKE_A_FACE)
+        # A detector's box was picked for resembling a face, and a whole picture was not.
+        is_whole = box[2] >= round(frame.pixels.shape[1] * frame.scale)
+        return bool(seen and seen.kind @ self._face >= (_WHOLE if is_whole else _LIKE_A_FACE))
 
     def measure(self, frame: Frame, box: Box) -> FaceMeasure | None:
         seen = self._encode(frame, face := _square(box))
         if seen and seen.kind @ self._face < _UNLIKE_A_FACE:
             return None
-        closer = Square(face.x, face.y + _LOWER * face.side, _CLOSER * face.side)
         if not (seen and face.side / frame.scale >= _SMALLEST):
             return FaceMeasure({})
-        bands = (seen.bands + (self._encode(frame, closer) or seen).bands) / 2
-        values = np.clip(self._weights @ bands + self._intercepts, 0, 1)
-        scores = dict(zip(self._names, values.tolist(), strict=True))
+        if (tilt := 90 * self._scores(seen.bands)["tilt"]) >= _TILTED:
+            # The probe cannot tell which way, and falls short of a large tilt.
+            rolls = (face._replace(roll=way * 1.3 * tilt) for way in (1, -1))
+            views = [(face, seen), *((one, self._encode(frame, one) or seen) for one in rolls)]
+            face, seen = min(views, key=lambda view: self._scores(view[1].bands)["tilt"])
+        closer = face._replace(y=face.y + _LOWER * face.side, side=_CLOSER * face.side)
+        scores = self._scores((seen.bands + (self._encode(frame, closer) or seen).bands) / 2)
         return FaceMeasure({one: scores[one] for one in MARKS if scores["clear"] >= _CLEAR})
+
+    def _scores(self, bands: Floats) -> dict[str, float]:
+        values = np.clip(self._weights @ bands + self._intercepts, 0, 1)
+        return dict(zip(self._names, values.tolist(), strict=True))
 
     def _encode(self, frame: Frame, face: Square, *, mirrored: bool = True) -> Encoding | None:
         with self._running:

@@ -3,21 +3,38 @@
 import argparse
 from pathlib import Path
 
-from scripts.figures.results_page import record
+from scripts.figures.results_page import Cells, record
 from tests.harness import faces
 from tests.harness.corpora import Figures
 from tests.harness.faults import FACE_CUES
-from tests.harness.shared_models import use_shared_models
+from tests.harness.shared_models import use_shared_models, without_shared_models
 from tests.harness.verifier import Rate, planted_in
+
+
+def record_plain(figures: Figures) -> None:
+    photographs, videos = faces.photographs(figures), faces.acted(figures, "train")
+    whole, held_out = (faces.on_photographs(photographs, held_out=one) for one in (False, True))
+    rows: list[Cells] = [(title, whole[title], held_out[title]) for title in whole]
+    given = faces.with_an_action(figures, "train")
+    others = {f"{kind} Javanese clips given an action": rate for kind, rate in given.items()}
+    planted = planted_in(photographs, faces.CODED_CUES)
+    others |= {f"`verify` right on a cue {title}": rate for title, rate in planted.items()}
+    others["own claims faulted"] = faces.faulted(videos)
+    record("plain face cues", [*rows, *((title, rate, "") for title, rate in others.items())])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--work", type=Path, default=Path("out/figures"), help="resumable")
+    parser.add_argument("--plain", action="store_true", help="without YuNet and the landmarker")
     arguments = parser.parse_args()
     use_shared_models(arguments.shared)
     figures = Figures(arguments.shared, arguments.work)
+    if arguments.plain:
+        with without_shared_models():
+            record_plain(faces.apart(figures))
+        return
     photographs, videos = faces.photographs(figures), faces.acted(figures, "train")
     whole, held_out = (faces.on_photographs(photographs, held_out=one) for one in (False, True))
     train, dev = (faces.with_an_action(figures, split) for split in ("train", "dev"))

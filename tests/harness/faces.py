@@ -25,6 +25,12 @@ _FALSE = {
 }
 
 
+def apart(figures: Figures) -> Figures:
+    """Where the runs made without YuNet and the landmarker are kept."""
+    (work := figures.work / "without-models").mkdir(parents=True, exist_ok=True)
+    return Figures(figures.shared, work)
+
+
 def photographs(figures: Figures) -> Run:
     """Each is named after how it was coded, and numbered."""
     folder = figures.shared.resolve() / "data/faces"
