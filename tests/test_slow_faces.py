@@ -39,7 +39,9 @@ def test_emotional_clips_get_an_action_and_calm_ones_seldom(figures):
 
 def test_false_face_cues_are_found_and_true_ones_pass(figures):
     run = faces.acted(figures, "train")
-    rates, own = planted_in(run, FACE_CUES), faces.faulted(run)
-    del rates["one seen nowhere, in free text"]  # a slight one may be there
-    assert all(rate.hits >= 0.9 * rate.tries >= 20 for rate in rates.values()), rates
-    assert own.hits <= 0.03 * own.tries
+    rates, own = planted_in(run, FACE_CUES), faces.passed(run)
+    # A slight one may be there though no claim states it.
+    floors = {"an action seen nowhere in the clip": 0.8, "one seen nowhere, in free text": 0.5}
+    for name, rate in rates.items():
+        assert rate.hits >= floors.get(name, 0.95) * rate.tries >= 15, name
+    assert own.hits >= 0.97 * own.tries

@@ -44,7 +44,8 @@ def main() -> None:
         rows.append((f"{kind} Javanese clips given an action", both, dev[kind]))
     record("face cues", rows)
     rates = planted_in(videos, FACE_CUES) | planted_in(photographs, faces.CODED_CUES)
-    record("planted face cues", [*rates.items(), ("own claims faulted", faces.faulted(videos))])
+    rates["the videos' own claims, which must pass"] = faces.passed(videos)
+    record("planted face cues", rates.items())
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ def with_an_action(figures: Figures, split: str) -> dict[str, Rate]:
     }
 
 
-def faulted(run: Run) -> Rate:
+def passed(run: Run) -> Rate:
     """Of a run's own claims."""
     cueboard.verify(run)
     found = {
@@ -97,7 +97,7 @@ def faulted(run: Run) -> Rate:
         for finding in audit.findings
         if finding.component == "visual"
     }
-    return Rate.of((one.name, c.id) in found for one in run.predictions for c in one.board)
+    return Rate.of((one.name, c.id) not in found for one in run.predictions for c in one.board)
 
 
 def _against_coding(claim: Claim, answer: Prediction, *, listed: bool) -> Iterator[Claim]:
