@@ -11,6 +11,7 @@ import pytest
 from support import EXAMPLE, ROOT, cli, write_manifest
 
 import cueboard
+from cueboard.media.frames import FRAME_COUNT
 from cueboard.sources.registry import AGENTS, CHANNELS, SOURCES, SPACES, own_sources
 from cueboard.sources.source import Source
 
@@ -189,7 +190,7 @@ def test_it_sees_what_the_run_reads_and_can_spoil_nothing():
     answer = read(sources=[Own(vandal)])
     assert answer == read()
     read(sources=[Own(vandal)], without=["sound", "words"])
-    frames = len(answer.frames)
+    frames = len(answer.frames[:FRAME_COUNT])  # the sampled ones
     assert seen == [(round(answer.end * 16_000), frames, frames, "Hello."), (0, frames, frames, "")]
 
 
