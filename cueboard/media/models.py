@@ -75,9 +75,9 @@ class MediaModels:
         """Loads them now, so that a fault shows before any clip is read."""
         _ = self.transcriber
         revision = self._whisper_files.revision if self._whisper_files else ""
-        faces = {"faces": self.detector, "face_meter": self.face_meter}
         return {
-            **{job: ModelUsed(name=m.name, revision=m.revision) for job, m in faces.items()},
+            "faces": ModelUsed(name=self.detector.name, revision=self.detector.revision),
+            "face_meter": ModelUsed(name=self.face_meter.name, revision=self.face_meter.revision),
             "transcriber": ModelUsed(name=self._wanted.name, revision=revision),
             "speech": ModelUsed(name="silero-vad", revision=version("silero-vad")),
         }

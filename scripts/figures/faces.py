@@ -19,7 +19,8 @@ def record_plain(figures: Figures) -> None:
     others = {f"{kind} Javanese clips given an action": rate for kind, rate in given.items()}
     planted = planted_in(photographs, faces.CODED_CUES)
     others |= {f"`verify` right on a cue {title}": rate for title, rate in planted.items()}
-    others["own claims faulted"] = faces.faulted(videos)
+    own = faces.passed(videos)
+    others["own claims faulted"] = Rate(own.tries - own.hits, own.tries)
     record("plain face cues", [*rows, *((title, rate, "") for title, rate in others.items())])
 
 

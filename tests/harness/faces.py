@@ -18,7 +18,7 @@ _TRUE = {
     "closed": ("the eyes are closed", "eyes shut"),
 }
 # Next to none of GENKI's faces have closed eyes.
-_FALSE = {
+_FALSE: dict[str, list[tuple[str | None, str]]] = {
     "smiling": [(None, "the person is not smiling"), ("eyes_closed", "the eyes are closed")],
     "unsmiling": [("smiling", "the person is smiling"), ("eyes_closed", "the eyes are closed")],
     "closed": [("eyes_wide", "the eyes are wide open"), (None, "the eyes are open")],
@@ -49,7 +49,7 @@ def photographs(figures: Figures) -> Run:
 
 def on_photographs(run: Run, *, held_out: bool) -> dict[str, Rate]:
     """The thresholds were chosen on those with even numbers. One with no face says nothing."""
-    genki, closed = [], []
+    genki, closed = (list[tuple[str, set[str], list[Claim]]]() for _ in range(2))
     for result in run:
         kind, number = result.name.split("-")
         if int(number) % 2 or not held_out:
