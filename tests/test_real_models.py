@@ -22,6 +22,19 @@ def test_the_example_is_heard_seen_and_cited(tmp_path):
     assert "happy today" in result.transcript
     assert (result.labels[0], result.malformed) == ("happy", ())
     assert "happy" in result.description
+    assert not any(claim.impression for claim in result.board)  # the model is not strong
+
+
+def test_with_the_exam_waived_it_adds_impressions_and_rewords(tmp_path, monkeypatch):
+    async def is_strong(self, role):
+        return True
+
+    monkeypatch.setattr("cueboard.backbone.asker.Asker.is_strong", is_strong)
+    (result,) = cueboard.run(EXAMPLE, tmp_path, **SMALL)
+    print(cueboard.card(result), result.review)
+    assert_cited(result)
+    assert any(claim.impression for claim in result.board)
+    assert result.review.verdict in ("passed", "revised")
 
 
 @pytest.mark.parametrize("method", ["paper", "direct", "cot"])

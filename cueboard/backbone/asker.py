@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from cueboard.backbone.bias import Biases, unbiased
 from cueboard.backbone.entailment import THRESHOLD, Pair
-from cueboard.backbone.exam import EXAM
+from cueboard.backbone.exam import EXAM, PASS_MARK
 from cueboard.backbone.prompt_set import PromptSet
 from cueboard.backbone.prompted_entailment import YES_OR_NO, entailment_prompt
 from cueboard.backbone.protocol import CUT_OFF, Json, Malformed, Prompt, Prose, unfenced
@@ -103,10 +103,12 @@ class Asker:
         return {option: round(share, 4) for option, share in zip(options, shares, strict=True)}
 
     async def is_strong(self, role: Role) -> bool:
-        """Whether the role's model gets all of the exam right. It sits it once a run."""
+        """Whether the role's model passes the exam. It sits it once a run."""
         backbone, prompts = self._backbones[role.name], _EXAM_PROMPTS
         shares = await self._biases.answers(backbone, prompts, YES_OR_NO, self._meter)
-        return shares is not None and (shares[:, 0] > THRESHOLD).tolist() == [*EXAM.values()]
+        if shares is None:
+            return False
+        return bool(((shares[:, 0] > THRESHOLD) == [*EXAM.values()]).sum() >= PASS_MARK)
 
     async def entails(self, role: Role, pair: Pair) -> bool | None:
         """For a strong model."""

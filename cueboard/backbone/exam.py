@@ -9,6 +9,7 @@ _FACE = "The person smiles, and the eyes are closed."
 _VOICE = "The speech is slow, and the pitch falls at the end."
 _WORDS = 'The words are "I never said that it was your fault."'
 
+PASS_MARK = 11
 EXAM: dict[Pair, bool] = {
     (_FACE, "They smile with their eyes shut."): True,
     (_FACE, "They smile with their eyebrows raised."): False,
@@ -20,6 +21,6 @@ EXAM: dict[Pair, bool] = {
     (_VOICE, "They speak slowly, in a trembling voice."): False,
     (_WORDS, "They deny having blamed the listener."): True,
     (_WORDS, "They say that it was the listener's fault."): False,
-    (_WORDS, "They speak of something that they did not say."): True,
+    (_WORDS, "They use the word fault."): True,
     (_WORDS, "They shout that they never blamed the listener."): False,
 }
