@@ -73,7 +73,11 @@ def as_sentence(clauses: Sequence[str]) -> str:
 def unmarked(voice: Delivery, usual: Usual | None) -> str:
     shift = semitones_from(usual, voice)
     near = shift is not None and abs(shift) <= _NEAR_PITCH
-    return "the pitch is near the speaker's usual" if near else "no marked pace or intonation is measured"
+    return (
+        "the pitch is near the speaker's usual"
+        if near
+        else "no marked pace or intonation is measured"
+    )
 
 
 def semitones_from(usual: Usual | None, voice: Delivery) -> float | None:
