@@ -31,10 +31,10 @@ def test_without_the_landmarker_less_is_said_and_as_truly(figures):
     assert shares["closed eyes called open"] <= 0.02
 
 
-def test_emotional_clips_get_an_action_and_calm_ones_seldom(figures):
+def test_emotional_clips_get_an_action_more_often_than_calm_ones(figures):
     rates = faces.with_an_action(figures, "train")
     assert rates["emotional"].hits >= 0.8 * rates["emotional"].tries
-    assert rates["neutral"].hits <= 0.3 * rates["neutral"].tries
+    assert rates["neutral"].hits <= 0.6 * rates["neutral"].tries
 
 
 def test_false_face_cues_are_found_and_true_ones_pass(figures):

@@ -17,7 +17,7 @@ Readings = Mapping[Action, Literal["absent", "faint", "there"]]
 _REST = 20  # the percentile of a track's scores that is taken for its resting face
 _FEWEST_FOR_REST = 5
 # Moments in a row. A blink or a syllable is over sooner.
-_HELD: Mapping[Action, int] = {"smiling": 3, "eyes_closed": 3, "mouth_open": 3, "eyes_wide": 1}
+_HELD: Mapping[Action, int] = {"smiling": 3, "eyes_closed": 3, "mouth_open": 3}
 _USUALLY_HELD = 2
 _FADED = 0.75  # of the score at which an action shows; it lasts until it falls below
 
@@ -74,16 +74,19 @@ def peaks_of(
 def _episodes(track: Sequence[Moment], action: Action, marks: Marks) -> Iterator[_Episode]:
     scores = np.array([moment.scores.get(action, np.nan) for moment in track])
     least = marks.present
-    if np.isfinite(scores).sum() >= _FEWEST_FOR_REST:
+    lasting = least if marks.moving else _FADED * least
+    if marks.rise and np.isfinite(scores).sum() >= _FEWEST_FOR_REST:
         rest = float(np.nanpercentile(scores, _REST))
-        least = min(least, max(marks.risen, rest + marks.rise))
-    peak, lasting = (max(least, marks.moving), least) if marks.moving else (least, _FADED * least)
+        if (risen := max(marks.risen, rest + marks.rise)) < least:
+            least, lasting = risen, max(_FADED * risen, (rest + risen) / 2)
+    peak = max(least, marks.moving)
     lasts = scores >= lasting
     if action.startswith("brows"):  # a blink hides them from the meter, but does not move them
         lasts[1:-1] |= np.isnan(scores[1:-1]) & lasts[:-2] & lasts[2:]
     for there, group in groupby(range(len(track)), lambda n: bool(lasts[n])):
         run = list(group)
         plain = sorted((n for n in run if scores[n] >= peak), key=lambda n: -scores[n])
-        if there and plain and len(run) >= _HELD.get(action, _USUALLY_HELD):
+        held = len(run) >= _HELD.get(action, _USUALLY_HELD)
+        if there and plain and (held or scores[plain[0]] >= marks.sudden):
             step = (track[-1].time - track[0].time) / max(1, len(track) - 1)
             yield _Episode(action, plain, round(len(run) * step, 1))

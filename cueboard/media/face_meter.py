@@ -14,6 +14,7 @@ Action = Literal[
     "brows_lowered",
     "eyes_closed",
     "eyes_wide",
+    "looking_aside",
     "mouth_open",
     "head_tilted",
     "head_bowed",
@@ -33,6 +34,8 @@ class Marks(NamedTuple):
     rise: float
     moving: float = 0.0
     """What it must also reach in a video, where speech passes through the like of it."""
+    sudden: float = 2.0
+    """From it, one moment is enough; a lesser action must be held."""
 
 
 @dataclass(frozen=True)

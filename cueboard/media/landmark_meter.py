@@ -17,21 +17,22 @@ _NEVER = 2.0
 # A head's scores are in hundreds of degrees. How it is turned or bowed depends on where the
 # camera stands, so only a change counts.
 MARKS: Mapping[Action, Marks] = {
-    "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.75),
-    "brows_raised": Marks(absent=0.1, risen=0.4, present=0.75, rise=0.3),
+    "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.72),
+    "brows_raised": Marks(absent=0.1, risen=0.5, present=0.75, rise=0.15, sudden=0.5),
     "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
     "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.55),
-    "eyes_wide": Marks(absent=0.015, risen=0.075, present=0.15, rise=0.055),
-    "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6),
-    "head_tilted": Marks(absent=0.04, risen=0.1, present=0.1, rise=0.0),
-    "head_bowed": Marks(absent=0.0, risen=0.25, present=_NEVER, rise=0.15),
+    "eyes_wide": Marks(absent=0.015, risen=0.06, present=0.15, rise=0.03, sudden=0.0),
+    "looking_aside": Marks(absent=0.15, risen=0.72, present=0.72, rise=0.0, sudden=0.72),
+    "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6, sudden=0.85),
+    "head_tilted": Marks(absent=0.04, risen=0.08, present=0.08, rise=0.0),
+    "head_bowed": Marks(absent=0.0, risen=0.15, present=_NEVER, rise=0.12),
     "head_turned": Marks(absent=0.06, risen=0.3, present=_NEVER, rise=0.25),
 }
 
 _SURE = 2.0  # log-odds of a face, under which its landmarks are rough
 _SMALLEST = 32  # pixels
 _BLURRED = 0.08
-_USUALLY_MOST_TURNED = 30  # degrees
+_FACING, _USUALLY_MOST_TURNED = 12, 30  # degrees
 _MOST_TURNED = {
     "smiling": 45,
     "eyes_closed": 35,
@@ -103,6 +104,8 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
         "brows_lowered": lowered,
         "eyes_closed": max(0.0, blink - lowered / 5),  # a squint pulls the brows down too
         "eyes_wide": wide,
+        # By eyeLookIn and eyeLookOut, each eye's.
+        "looking_aside": float(abs(shapes[13] + shapes[16] - shapes[14] - shapes[15]) / 2),
         "mouth_open": min(gape, 1.0),
         "head_tilted": abs(roll) / 100,
         "head_bowed": max(0.0, pitch) / 100,
@@ -113,6 +116,8 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
         "brows_raised": opening < _NARROW,  # it goes by their distance from the lids
         "brows_lowered": smiles or opening < _SHUT,
         "eyes_closed": opening > _SHUT,
+        # A turned head keeps its eyes on the camera by turning them back.
+        "looking_aside": opening < _NARROW or abs(yaw) > _FACING,
         "mouth_open": smiles and gape < _WIDEST_GRIN and shapes[_JAW] < _SHUT_JAW,
     }
     turn = max(abs(yaw), abs(pitch))
