@@ -47,7 +47,7 @@ def readings_of(
             readings[action] = "absent"
         elif score < _FADED * max(own.risen, moving):
             readings[action] = "faint"
-        elif score >= max(own.present, moving):
+        elif score >= max(own.present, moving, own.sure):
             readings[action] = "there"
     return readings
 

@@ -36,6 +36,8 @@ class Marks(NamedTuple):
     """What it must also reach in a video, where speech passes through the like of it."""
     sudden: float = 2.0
     """From it, one moment is enough; a lesser action must be held."""
+    sure: float = 0.0
+    """What it must also reach to refute a denial, where the score is rough."""
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def _tilted(detector: FaceDetector, frame: Frame, tilts: Iterable[int], side: in
     height, width = small.shape[:2]
     side = min(side, round(np.hypot(height, width)))  # room for the corners, where there is any
     for degrees in tilts:
-        turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+        turn = np.asarray(cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), np.float64)
         turn[:, 2] += ((side - width) / 2, (side - height) / 2)
         if faces := _in_frame(_seen_through(detector, small, turn, side), shrink, frame):
             return faces

@@ -35,7 +35,7 @@ _CLOSER, _LOWER = 0.87, 0.05  # a second view, in which a slight smile is larger
 _NEVER = -1.0
 # Lowered brows are left out, as the probe finds them in deep-set eyes.
 MARKS: Mapping[Action, Marks] = {
-    "smiling": Marks(absent=0.16, risen=0.38, present=0.38, rise=0.0, moving=0.7),
+    "smiling": Marks(absent=0.16, risen=0.38, present=0.38, rise=0.0, moving=0.7, sure=0.5),
     "brows_raised": Marks(absent=0.03, risen=0.6, present=0.8, rise=0.3),
     "eyes_closed": Marks(absent=0.09, risen=0.3, present=0.3, rise=0.0),
     "mouth_open": Marks(absent=_NEVER, risen=0.75, present=0.75, rise=0.0),
