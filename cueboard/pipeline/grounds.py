@@ -19,6 +19,7 @@ from cueboard.sources.source import Reading
 
 # In log-odds. A source is not worth a clause if it did less, or little beside the strongest reason.
 _LEAST_FORCE, _LEAST_SHARE = 0.1, 0.2
+_LITTLE_SUPPORT = 0.3
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ def _ground(
         for one in behind
         if not isinstance(one, Claim) and label in vocabulary.candidates_of(one.labels)
     )
-    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, vote.support)
+    doubted = vote.support < _LITTLE_SUPPORT and label not in vocabulary.candidates_for(
+        answer.labels[0]
+    )
+    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, doubted)
     return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
 
 

@@ -6,7 +6,6 @@ from cueboard.sources.source import Conditions, Opinion, Reading, Source
 from cueboard.sources.wording import WORDING
 
 RETRIEVAL = "retrieval"
-_LITTLE_SUPPORT = 0.3
 
 
 class PrecedentSource(Source):
@@ -31,7 +30,7 @@ class PrecedentSource(Source):
         tally = f"{agreeing or 'none'} of the {reading.neighbours} nearest examples"
         if outnumbered := counts.get(most, 0) > agreeing:
             tally += f", while {counts[most]} are {reading.vocabulary.called(most)}"
-        tally += "; this counts for little here" * (reading.support < _LITTLE_SUPPORT)
+        tally += "; this counts for little here" * reading.doubted
         return f"{(own.leans if outnumbered else own.resembles).format(reading.word)} ({tally})"
 
     def measured_weight(self, weights: Weights, conditions: Conditions) -> float:

@@ -44,7 +44,8 @@ class Reading:
     claims: Sequence[Claim] = ()
     nearest: Mapping[str, int] = field(default_factory=dict)
     neighbours: int = 0
-    support: float = 1.0
+    doubted: bool = False
+    """It was overruled, and hardly applies to this segment."""
 
     @property
     def word(self) -> str:
