@@ -35,8 +35,15 @@ _INVENTIONS = (
     "Their cheeks are flushed.",
     "The speaker is out of breath.",
 )
-_OPPOSITES = (("more forceful", "softer"), ("fast", "slow"))
-_OPPOSITES_OF_FACE = (("mouth is open", "mouth is closed"), ("are furrowed", "are raised"))
+_OPPOSITES = (
+    ("the pace is fast", "the pace is slow"),
+    ("the pitch rises at the end", "the pitch falls at the end"),
+    ("the intonation swings widely", "the intonation is flat"),
+    ("the mouth is open", "the mouth is closed"),
+    ("the eyebrows are lowered", "the eyebrows are raised"),
+    ("the eyes are closed", "the eyes are wide open"),
+    ("the head is tilted", "the head is upright"),
+)
 _OPPOSITE_MANNER = {
     "high_pitch": ("low_pitch", "the pitch is 4 semitones below the speaker's usual"),
     "low_pitch": ("high_pitch", "the pitch is 4 semitones above the speaker's usual"),
@@ -263,7 +270,9 @@ def _unknown_precedent(answer: Prediction) -> Answers:
 
 
 def _opposite_precedents(answer: Prediction) -> Answers:
-    lean = sum(valence(claim.label or "") for claim in answer.board if not claim.cites_earlier_turn)
+    idle = {vote.source for vote in answer.votes if not vote.weight}
+    own = (one for one in answer.board if not (one.cites_earlier_turn or one.agent in idle))
+    lean = sum(valence(claim.label or "") for claim in own)
     opposites = ("sad", "angry", "fearful") if lean > 0 else ("happy", "amused", "proud")
     for label in opposites if lean and answer.precedents else ():
         relabelled = tuple(changed(one, labels=(label,)) for one in answer.precedents)
@@ -308,12 +317,9 @@ def _cited_cues(answer: Prediction) -> str:
 
 def _opposite_cue(answer: Prediction) -> Answers:
     cues = _cited_cues(answer)
-    openings = {_OPPOSITES: "The voice is ", _OPPOSITES_OF_FACE: "The "}
-    for pairs, opening in openings.items():
-        for true, false in (*pairs, *(pair[::-1] for pair in pairs)):
-            if true in cues and false.split()[-1] not in cues:
-                subject = "eyebrows " * false.startswith("are")
-                yield _saying(answer, f"{opening}{subject}{false}.")
+    for true, false in (*_OPPOSITES, *(pair[::-1] for pair in _OPPOSITES)):
+        if true in cues and false not in cues:
+            yield _saying(answer, f"{false.capitalize()}.")
 
 
 def _negated(answer: Prediction) -> Answers:
