@@ -8,15 +8,22 @@ from sklearn.datasets import load_sample_images
 from support import EXAMPLE
 
 import cueboard
+from cueboard import Claim, FrameCitation
+from cueboard.core.clip import Clip
+from cueboard.core.cost import Meter
 from cueboard.core.downloads import DownloadError
 from cueboard.core.hardware import find_hardware
 from cueboard.formats.manifest import read_manifest
 from cueboard.media.face_actions import actions_in_still, readings_of
 from cueboard.media.faces import find_faces, find_still_faces
 from cueboard.media.frames import Frame
+from cueboard.media.fresh import FreshSignals
 from cueboard.media.models import MediaModels
 from cueboard.media.probe_meter import MARKS
+from cueboard.media.signals import SignalReader
 from cueboard.media.still import read_still
+from cueboard.sources.visual import VISUAL
+from cueboard.sources.witness import Witness
 from tests.harness.shared_models import without_shared_models
 
 CUES_ALONE = {"method": "quick", "index": "none", "without": ["sound", "words"], "progress": False}
@@ -119,3 +126,21 @@ def test_with_no_encoder_a_sure_face_is_found_and_nothing_is_measured(monkeypatc
     assert models.face_probes.measure(frame, box).scores == {}
     assert not models.face_probes.is_face(frame, box)
     assert caplog.text.count("could not be downloaded") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "frame", "box", "defects"),
+    [
+        ("dev_dia29_utt4", 4, (882, 146, 96, 96), []),  # a blurred profile
+        ("dev_dia29_utt7", 1, (422, 290, 156, 156), ["no_face"]),  # a collar
+    ],
+)
+def test_a_box_that_the_cascades_once_gave_is_faulted_only_if_it_is_no_face(
+    shared, name, frame, box, defects
+):
+    reader = SignalReader(MediaModels(find_hardware(), "cascades", ""), ("sound", "words"))
+    clip = Clip(name, shared / f"data/video/clips/{name}.mp4")
+    media = FreshSignals(reader, reader.open_unplanned(clip, Meter()), (None, None), None)
+    cited = FrameCitation(frame=frame, time=media.frames[frame].time, box=box)
+    claim = Claim(agent="visual", cue="", reading="", citation=cited, hash=None)
+    assert [one.defect for one in VISUAL.check(claim, Witness("", (), media))] == defects

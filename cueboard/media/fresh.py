@@ -8,6 +8,7 @@ from functools import cached_property
 from cueboard.core.cost import Meter
 from cueboard.media.alignment import WordTimes
 from cueboard.media.face_actions import Readings, readings_of
+from cueboard.media.face_crop import Square
 from cueboard.media.frames import Frame
 from cueboard.media.observations import Box, MediaHashes, Prosody, Shot, is_same_place
 from cueboard.media.opened import OpenedClip
@@ -56,6 +57,11 @@ class FreshSignals:
         if frame not in self._faces:
             self._faces[frame] = self._reader.faces(self.opened, self.frames[frame])
         return self._faces[frame]
+
+    def is_found_otherwise(self, frame: int, box: Box) -> bool:
+        """By its centre, as detectors draw their boxes differently."""
+        faces = self._reader.faces_at_a_second_look(self.frames[frame])
+        return any(Square.of_box(face).is_in(box) for face in faces)
 
     def is_face(self, frame: int, box: Box) -> bool:
         """In that frame or in any other, as a face that is turned away passes only now and then."""

@@ -59,6 +59,13 @@ class MediaModels:
         return detector
 
     @cached_property
+    def second_detector(self) -> FaceDetector:
+        """For a stored box that the run's own no longer finds. The cascades now pass over blurred
+        profiles along with light switches, and only YuNet tells those apart."""
+        with starting():
+            return open_detector("auto", self.models, lambda frame, box: True)
+
+    @cached_property
     def face_meter(self) -> FaceMeter:
         kept = self.earlier.get("face_meter")
         with starting():

@@ -224,6 +224,10 @@ class SignalReader:
                 return find_still_faces(models.detector, frame, models.face_probes.is_face)
             return find_faces(models.detector, frame)
 
+    def faces_at_a_second_look(self, frame: Frame) -> list[Box]:
+        with self._detecting:
+            return find_faces(self._media_models.second_detector, frame)
+
     @property
     def face_meter(self) -> FaceMeter:
         with self._detecting:

@@ -76,12 +76,15 @@ class VisualAgent(Agent):
             found = "no time" if cited.time is None else f"{cited.time:.2f} s"
             yield Fault("no_such_frame", f"frame {cited.frame} at {frame.time:.2f} s", found)
             return
-        if not (faces := media.faces(cited.frame)):
-            yield Fault("no_face", f"a face in frame {cited.frame}", "none")
-        elif cited.box and not any(is_same_place(cited.box, face) for face in faces):
-            yield Fault("no_face", f"a face at {cited.box}", f"the largest at {faces[0]}")
-        elif cited.box and not media.is_face(cited.frame, cited.box):
-            yield Fault("no_face", f"a face at {cited.box}", "something that only resembles one")
+        faces, box = media.faces(cited.frame), cited.box
+        if box and any(is_same_place(box, face) for face in faces):
+            if not media.is_face(cited.frame, box):
+                yield Fault("no_face", f"a face at {box}", "something that only resembles one")
+        elif not (media.is_found_otherwise(cited.frame, box) if box else faces):
+            found = f"the largest at {faces[0]}" if faces else "none"
+            yield Fault(
+                "no_face", f"a face at {box}" if box else f"a face in frame {cited.frame}", found
+            )
         yield from check_hash(claim, frame.pixels, media)
 
     def refuted(self, claim: Claim, witness: Witness) -> Iterator[Refuted]:

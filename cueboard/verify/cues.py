@@ -13,6 +13,8 @@ from cueboard.verify.findings import Finding
 
 _SURELY_SAYS = 0.9
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+# No measurement is fine enough to refute what is only said to be slight.
+_SLIGHT = re.compile(r"\b(?:slight(?:ly)?|a (?:little|bit)|somewhat)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class CueTrial:
         """Each with its premise, in which all numbers are alike so that it is scored only once."""
         texts = filter(None, (self.claim.cue, self.claim.impression))
         clauses = (clause for text in texts for clause in atomic_claims(text))
-        return {clause: f"{_NUMBER.sub('2', clause)}." for clause in clauses}
+        return {one: f"{_NUMBER.sub('2', one)}." for one in clauses if not _SLIGHT.search(one)}
 
     @property
     def pairs(self) -> list[Pair]:
