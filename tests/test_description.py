@@ -104,6 +104,35 @@ def test_the_prior_is_named_where_it_decides():
     )
 
 
+def test_the_integrator_can_be_the_reason_and_makes_no_agents_reading_count():
+    answer = answered({"visual": (sure_of("happy"), 0), "acoustic": (sure_of("angry"), 0)})
+    whole = Vote(source="integrator", odds=sure_of("angry"), weight=1, claims=["V1", "A1"])
+    answer = answer.model_copy(update={"votes": (*answer.votes, whole), "labels": ("angry",)})
+    reason, *_, aside = describe(answer, SAID, CLOSED).sentences
+    assert reason.text.endswith("because the model reads the evidence as a whole as angry.")
+    assert (reason.cites, aside.text.endswith("did not count).")) == ((), True)
+
+
+@pytest.mark.integration
+def test_a_likeness_to_an_emotion_outside_the_labels_is_not_hidden(tmp_path):
+    texts = ("I am terrified of this.", "Wait for it...", "so\tvery\tsad\t" * 40, "x" * 300)
+    rows = text_rows(tmp_path, *texts)
+    run = cueboard.run(rows, tmp_path / "run", method="quick", labels="happy,sad")
+    assert "are fearful" in run.predictions[0].sentences[0].text
+    assert "“Wait for it...”" in run.predictions[1].description
+    assert not cueboard.verify(run).clusters
+
+
+def test_a_malformed_exam_is_failed_once(server, tmp_path):
+    server.script = lambda body: completion("?") if "Evidence:" in prompt_of(body) else None
+    asked = []
+    for count in (1, 4):
+        server.requests, rows = [], text_rows(tmp_path, *(f"Line {n}." for n in range(count)))
+        cueboard.run(rows, tmp_path / str(count), server=server.url, index="none")
+        asked.append(len(server.prompts("Evidence:")))
+    assert asked[0] == asked[1] > 0
+
+
 @given(st.fixed_dictionaries(dict.fromkeys(CLAIMS, WEIGHED)), WEIGHED, SHARES)
 def test_no_reason_lacks_weight_or_reads_another_emotion(agents, voice, prior):
     answer = answered(agents, voice, prior)

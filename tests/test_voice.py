@@ -103,8 +103,11 @@ def test_the_stressed_word_is_named_only_if_it_holds_the_stress():
     assert heard().delivery.stress is None
     stress = heard(semitones=5 * WORD, gain=0.05 * (1 + 1.5 * WORD)).delivery.stress
     words = [Word("I", 0, 0, 1), Word("never", 2, 1, 1.3), Word("did", 8, 1.3, 2)]
-    assert dict(stressed(stress, words)) == {"stressed_word": 'the word "never" is stressed'}
-    assert not dict(stressed(stress, [Word("I", 0, 0, 1.12), Word("did", 2, 1.12, 2)]))
+    assert dict(stressed(stress, words, "I never, did.")) == {
+        "stressed_word": 'the word "never" is stressed'
+    }
+    assert not dict(stressed(stress, [Word("I", 0, 0, 1.12), Word("did", 2, 1.12, 2)], "I did"))
+    assert not dict(stressed(stress, [Word("बह", 0, 0, 2)], "बहुत"))
 
 
 def test_the_usual_is_a_median_of_the_speakers_own_sample():

@@ -106,9 +106,8 @@ class Asker:
         """Whether the role's model passes the exam. It sits it once a run."""
         backbone, prompts = self._backbones[role.name], _EXAM_PROMPTS
         shares = await self._biases.answers(backbone, prompts, YES_OR_NO, self._meter)
-        if shares is None:
-            return False
-        return bool(((shares[:, 0] > THRESHOLD) == [*EXAM.values()]).sum() >= PASS_MARK)
+        right = shares[range(len(EXAM)), [0 if follows else 1 for follows in EXAM.values()]]
+        return bool((right > THRESHOLD).sum() >= PASS_MARK)
 
     async def entails(self, role: Role, pair: Pair) -> bool | None:
         """For a strong model."""

@@ -31,23 +31,31 @@ class Biases:
     async def of(
         self, backbone: Backbone, references: Sequence[Prompt], options: Sequence[str], meter: Meter
     ) -> Shares | None:
+        """None if any reference got a malformed answer, as the rest would be lopsided."""
         shares = await self.answers(backbone, references, options, meter)
-        return None if shares is None else shares.mean(axis=0) + _FLOOR / len(options)
+        if np.isnan(shares).any():
+            self._known.pop(_key(backbone, references, options), None)  # they are asked again
+            return None
+        return np.asarray(shares.mean(axis=0) + _FLOOR / len(options))
 
     async def answers(
         self, backbone: Backbone, references: Sequence[Prompt], options: Sequence[str], meter: Meter
-    ) -> Shares | None:
-        """None if any reference got a malformed answer, as the rest would be lopsided."""
-        key = (backbone, *(one.key(list(options)) for one in references))
+    ) -> Shares:
+        """A row for each reference, which is NaN for a malformed answer. They are asked once."""
+        key = _key(backbone, references, options)
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._known:
                 weighings = await together(backbone.weigh(one, options) for one in references)
                 for weighing in weighings:
                     meter.add("bias", weighing.cost)
-                if any(weighing.fault for weighing in weighings):
-                    return None
-                self._known[key] = softmax([weighing.scores for weighing in weighings], axis=1)
+                unknown = [np.nan] * len(options)
+                rows = [unknown if one.fault else softmax(one.scores) for one in weighings]
+                self._known[key] = np.array(rows)
             return self._known[key]
+
+
+def _key(backbone: Backbone, references: Sequence[Prompt], options: Sequence[str]) -> Hashable:
+    return backbone, *(one.key(list(options)) for one in references)
 
 
 def unbiased(scores: Sequence[float], bias: Shares) -> list[float]:

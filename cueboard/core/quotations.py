@@ -11,13 +11,18 @@ _WORD = re.compile(r"\w+")
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
+def shortened(text: str) -> str:
+    """On one line. A long one is cut after a whole word, if it has spaces."""
+    if len(text := " ".join(text.split())) <= _MOST_CHARACTERS:
+        return text
+    start = text[: _MOST_CHARACTERS - 2]
+    return f"{start.rpartition(' ')[0] or start} …"
+
+
 def quoted(words: str) -> str:
-    """In marks that its own cannot close. Long words are cut after a whole one."""
-    words = re.sub("[“”]", '"', words)
-    if len(words) > _MOST_CHARACTERS:
-        start = words[:_MOST_CHARACTERS]
-        words = f"{start.rpartition(' ')[0] or start} …"
-    return f"“{words.removesuffix('.')}”"
+    """Within a sentence, in marks that its own cannot close."""
+    words = re.sub(r"(?<!\.)\.$", "", shortened(words))
+    return "“{}”".format(re.sub("[“”]", '"', words))
 
 
 def bare(text: str) -> str:

@@ -17,6 +17,8 @@ class Origin(Record):
 
     title: str | None = Field(None, exclude_if=lambda title: not title)
     """In words, where its name alone does not say."""
+    text: str | None = Field(None, exclude_if=lambda text: not text)
+    """The start of a row that has no recording."""
     path: str | None = Field(None, exclude_if=lambda path: not path)
     start: float | None = Field(None, exclude_if=lambda time: time is None)
     end: float | None = Field(None, exclude_if=lambda time: time is None)

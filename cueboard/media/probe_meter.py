@@ -128,7 +128,8 @@ class ProbeMeter:
             return ProbeEncoder(on_cpu)
         except DownloadError:
             log.warning(
-                "%s could not be downloaded, so it does not check or measure faces.", _MODEL
+                "%s could not be downloaded, so only sure faces are found, and none measured.",
+                _MODEL,
             )
             return None
 

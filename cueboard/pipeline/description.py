@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cueboard.core.messages import listed
 from cueboard.core.quotations import quoted
-from cueboard.pipeline.grounds import Ground, Grounds, grounds_for, wording
+from cueboard.pipeline.grounds import Ground, Grounds, grounds_for, readings_of_agents, wording
 from cueboard.pipeline.prediction import Answer, Sentence
 from cueboard.scoring.lexicon import as_adjective
 from cueboard.scoring.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ def describe(answer: Answer, transcript: str, vocabulary: Vocabulary) -> Descrip
         contrary = listed(list(map(_clause, grounds.against)))
         told.reasons.append(_citing(f"Against this, {contrary}.", grounds.against))
     cited = {key for sentence in told.reasons for key in sentence.cites}
-    counted = {key for vote in answer.votes if vote.weight for key in vote.claims}
+    counted = readings_of_agents(answer, counted=True)
     observations = list(_observations(answer, transcript, grounds))
     if not (cited or observations):  # then even an unmarked face or voice is worth a sentence
         observations = [(_opening(claim.cue), [claim]) for claim in answer.board[:1]]

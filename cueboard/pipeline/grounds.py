@@ -14,7 +14,7 @@ from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.probabilities import likeliest
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.sources.board import Claim
-from cueboard.sources.registry import PRIOR
+from cueboard.sources.registry import AGENTS, PRIOR
 from cueboard.sources.source import Reading
 
 # In log-odds. A source is not worth a clause if it did less, or little beside the strongest reason.
@@ -66,11 +66,12 @@ def grounds_for(answer: Answer, vocabulary: Vocabulary) -> Grounds:
 def _ground(
     vote: Vote, label: str, force: float, answer: Answer, vocabulary: Vocabulary
 ) -> Ground | None:
-    """None if the vote rests on claims of which none reads that label."""
-    behind = [answer.evidence[key] for key in vote.claims if key in answer.evidence]
+    """None if neither its vote, nor a claim of its own, nor precedent bears that label out."""
+    idle, evidence = readings_of_agents(answer, counted=False), answer.evidence
+    behind = [evidence[key] for key in vote.claims if key in evidence and key not in idle]
     claims = [one for one in behind if isinstance(one, Claim)]
     agreeing = [one for one in claims if label in vocabulary.candidates_for(one.label or "")]
-    if not (agreeing or vote.neighbours):
+    if not (agreeing or vote.neighbours or label == likeliest(vote.odds)):
         return None
     alike = (
         one.id
@@ -82,6 +83,12 @@ def _ground(
     )
     reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, doubted)
     return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
+
+
+def readings_of_agents(answer: Answer, *, counted: bool) -> set[str]:
+    """The ids of their claims. The integrator sees only cues, so it makes no reading count."""
+    votes = (one for one in answer.votes if one.source in AGENTS and bool(one.weight) == counted)
+    return {key for vote in votes for key in vote.claims}
 
 
 def wording(label: str, votes: Sequence[Vote], vocabulary: Vocabulary) -> str:

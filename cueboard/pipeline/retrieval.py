@@ -22,6 +22,7 @@ from cueboard.index.summary import IndexSummary
 from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment
 from cueboard.media.signals import Signals
+from cueboard.scoring.lexicon import family_of
 from cueboard.scoring.probabilities import (
     Probabilities,
     likeliest,
@@ -191,7 +192,9 @@ class Retriever:
         return {self._labels[n]: float(shares[n]) for n in np.flatnonzero(base)}
 
     def _voter(self, space: str, found: Neighbour) -> Voter:
-        candidates = self._vocabulary.candidates_of(self._labels[n] for n in found.labels)
+        labels = [self._labels[n] for n in found.labels]
+        # One outside a closed set still shows what the segment is really like.
+        candidates = self._vocabulary.candidates_of(labels) or set(map(family_of, labels))
         precedent = partial(self._precedent, _CHANNEL_OF.get(space, space), found)
         return Voter(found.number, candidates, precedent)
 

@@ -3,6 +3,7 @@
 import textwrap
 
 from cueboard.core.messages import harmless
+from cueboard.core.quotations import quoted
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
 from cueboard.report.terms import AGREEMENT, UNFINISHED, UNREAD
@@ -57,7 +58,8 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
 def precedent_text(precedent: Precedent) -> str:
     labels, verdict = ", ".join(precedent.labels) or "nothing", AGREEMENT[precedent.agrees]
     match = ", ".join(filter(None, (f"{precedent.channel} match", verdict)))
-    return f"{precedent.title or precedent.name}, labelled {labels} ({match})"
+    said = f" {quoted(precedent.text)}" if precedent.text else ""
+    return f"{precedent.title or precedent.name}{said}, labelled {labels} ({match})"
 
 
 def failed_segments(result: Prediction | Failure) -> list[Failure]:

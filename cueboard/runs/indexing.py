@@ -96,7 +96,8 @@ def build(
             writer.keep_only(usable.keys() | later.keys())
     if waiting := len(earlier & later.keys() - usable.keys()):
         log.warning(
-            "%d rows past --limit are not searched, but their names and vectors stay in %s. "
+            "%d rows past --limit are not searched, but their names, paths, texts and vectors "
+            "stay in %s. "
             "To erase them, take them out of the manifest.",
             waiting,
             out,

@@ -8,7 +8,7 @@ from cueboard.core.clip import Clip
 from cueboard.core.cost import Meter
 from cueboard.core.errors import SetupError
 from cueboard.core.hardware import compute, find_hardware
-from cueboard.core.quotations import quoted
+from cueboard.core.quotations import shortened
 from cueboard.core.settings import IndexSettings
 from cueboard.core.textfile import printable
 from cueboard.formats.manifest import Row
@@ -64,7 +64,7 @@ class RowEncoder:
             identity=opened.identity,
             dialogue=row.clip.dialogue,
             rank=row.clip.rank,
-            title=None if where else f"{row.clip.name}, {quoted(row.clip.text or '')}",
+            text=None if where else shortened(row.clip.text or ""),
             path=printable(str(where)) if where else None,
             start=opened.start if opened.recording else None,
             end=opened.end if opened.recording else None,

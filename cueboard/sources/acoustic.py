@@ -57,7 +57,9 @@ class AcousticAgent(Agent):
         pause = 0.0 if speech is signals.speech[0] else prosody.pause_before
         told = dict(marked(prosody.delivery, prosody.usual, pace, pause))
         if prosody.delivery.stress:
-            told.update(stressed(prosody.delivery.stress, await signals.words()))
+            told.update(
+                stressed(prosody.delivery.stress, await signals.words(), signals.transcript)
+            )
         cue = as_sentence([*told.values()] or [unmarked(prosody.delivery, prosody.usual)])
         cited = SpanCitation(start=speech.start, end=speech.end)
         return self.claim(signals, cue, cited, manner=tuple(told), prosody=prosody)
@@ -97,7 +99,7 @@ class AcousticAgent(Agent):
             return
         heard = media.prosody(cited.start, cited.end)
         usual = claim.prosody.usual if isinstance(claim.prosody, Prosody) else None
-        pace = written_pace(witness.words, media.segment.speech)
+        pace = written_pace(witness.transcript, media.segment.speech)
         said = f"{claim.cue}. {claim.impression or ''}"
         yield from refuted_manner(said, heard, usual, pace, media.pause_before(cited.start))
         if not heard.delivery.stress and media.decodes_alike:

@@ -83,7 +83,9 @@ class Agent(ModelSource, ABC):
         shown = [quoted(one.quote) for one in cited if isinstance(one, QuoteCitation)]
         noun = " and ".join(shown) or WORDING[self.cites.about].noun
         cues = "; ".join(dict.fromkeys(one.cue for one in own if one.measured))
-        setting = f" ({cues})" if cues else " after the turn before" * (not own)
+        setting = (
+            f" ({cues})" if cues else " after the turn before" * bool(reading.claims and not own)
+        )
         return f"the model reads {noun} as {reading.word}{setting}"
 
     def mean_reading(self, board: Board) -> Probabilities:

@@ -22,6 +22,7 @@ SLOW, FAST = 3.4, 5.1  # syllables a second
 LONG_PAUSE = 1.0
 _WITHIN_A_WORD = 0.75  # of a stress
 
+_STOPS = re.compile(r"""[-.,;:!?…"“”„«»¿¡()]""")
 _SYLLABLE = re.compile(r"[aeiouy]+")
 _SILENT_E = re.compile(r"(?<=[aeiouy][^aeiouy\W])e(?=s?\b)|(?<=[^aeiouytd])e(?=d\b)")
 
@@ -57,10 +58,12 @@ def marked(
         yield "after_pause", "the speech follows a long pause"
 
 
-def stressed(stress: Stretch, words: Iterable[Word]) -> Iterator[tuple[str, str]]:
+def stressed(stress: Stretch, words: Iterable[Word], transcript: str) -> Iterator[tuple[str, str]]:
     """Word times are rough, so a stress that straddles two words names neither."""
     start, end = stress
-    for word in words:
+    # In some scripts, what is timed is a letter or a part of a word.
+    whole = {_STOPS.sub("", word) for word in transcript.split()}
+    for word in (one for one in words if one.text in whole):
         if min(end, word.end) - max(start, word.start) >= _WITHIN_A_WORD * (end - start):
             yield "stressed_word", f'the word "{word.text}" is stressed'
 

@@ -108,7 +108,7 @@ class Source:
 
     def told(self, reading: Reading) -> str:
         """Why it favours a label, as a clause of the description."""
-        return reading.claims[0].cue
+        return f"the source {self.name} reads it as {reading.word}"
 
     def check(self, claim: Claim, witness: Witness) -> Iterable[Fault]:
         """Holds one of its stored claims against the signal."""

@@ -70,15 +70,20 @@ def trials_of(
 ) -> list[Trial]:
     """`written` are the sentences that code makes of the stored votes and claims. They need no
     model; any other text is cut into claims."""
-    trials, rest = [], answer.description
+    trials, rest = [], without(answer.sentences, answer.description)
     for sentence in (one for one in answer.sentences if one.text in answer.description):
-        rest = rest.replace(sentence.text, " ", 1)
         if sentence in written:
             basis = next(iter(sentence.cites), _VOTES)
             trials.append(Trial(sentence.text, None, [Premise(basis, None, sentence.text)]))
         else:
             trials += _free_text(sentence.text, sentence.cites, answer, transcript)
     return [*trials, *_free_text(rest, cited_ids(answer), answer, transcript)]
+
+
+def without(sentences: Iterable[Sentence], text: str) -> str:
+    for sentence in sentences:
+        text = text.replace(sentence.text, " ", 1)
+    return text
 
 
 def _free_text(

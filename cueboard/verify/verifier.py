@@ -18,14 +18,14 @@ from cueboard.media.fresh import FreshSignals
 from cueboard.media.opened import OpenedClip
 from cueboard.media.signals import SignalReader
 from cueboard.pipeline.description import describe
-from cueboard.pipeline.prediction import Failure, Prediction
+from cueboard.pipeline.prediction import Failure, Prediction, Sentence
 from cueboard.scoring.lexicon import emotions_asserted, family_of
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.registry import source_named
 from cueboard.sources.witness import Witness
 from cueboard.verify import references
 from cueboard.verify.cues import CueTrial
-from cueboard.verify.entailment import Entailment, Trial, trials_of
+from cueboard.verify.entailment import Entailment, Trial, trials_of, without
 from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
 
@@ -88,19 +88,23 @@ class Verifier:
         if media and not (case.clip.text or answer.subtitles):
             found += _check_transcript(answer, media)
         found += references.check_board(answer)
-        found += references.check_citations(answer)
-        found += references.check_description(answer, said)
+        written = self._written_by_code(answer)
+        # Ids and quotations are sought only in a model's text.
+        prose = answer.model_copy(update={"description": without(written, answer.description)})
+        found += references.check_citations(prose)
+        found += references.check_description(prose, said)
         found += references.check_precedents(answer, self.is_indexed)
         found += () if case.judged.correct else references.check_valence(answer)
         found += self.replay.check_decision(answer)
         self.unlike_decodings += bool(media and not media.decodes_alike)
-        by_code = answer.sentences and answer.prior
-        written = (
-            describe(answer, answer.transcript, self.replay.vocabulary).sentences if by_code else ()
-        )
         return _Checked(
             answer, found, trials_of(answer, said, written) if answer.board else [], cues
         )
+
+    def _written_by_code(self, answer: Prediction) -> list[Sentence]:
+        if not (answer.sentences and answer.prior):
+            return []
+        return describe(answer, answer.transcript, self.replay.vocabulary).sentences
 
     def _open(self, case: Case) -> tuple[OpenedClip | None, list[Finding]]:
         answers = [answer for answer in case.result.answers if answer.board]
