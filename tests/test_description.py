@@ -90,7 +90,10 @@ def test_the_reason_is_what_counted_and_the_rest_is_named_for_what_it_is():
         ),
         ("Against this, the model reads “Get out!” as sad.", ("L1",)),
         ("The speech is fast.", ("A1",)),
-        ("At 1.2 s, the person smiles (the model's reading, happy, did not count).", ("V1",)),
+        (
+            "At 1.2 s, the person smiles (the model took this for happy, which did not count).",
+            ("V1",),
+        ),
     ]
     assert [one.agrees for one in answer.precedents] == [True, False, False, False, True]
 
@@ -99,8 +102,8 @@ def test_the_prior_is_named_where_it_decides():
     leaning = {"neutral": 0.2, "happy": 0.2, "sad": 0.4, "angry": 0.2}
     answer = answered({"lexical": (leaning, 1)}, prior=sure_of("neutral"))
     assert answer.description == (
-        "The speaker seems neutral, because that is the usual answer and the evidence does not "
-        "outweigh it. Against this, the model reads “Get out!” as sad."
+        "The speaker seems neutral, because that is the default and no evidence is strong enough "
+        "to change it. Against this, the model reads “Get out!” as sad."
     )
 
 

@@ -18,14 +18,14 @@ _NEVER = 2.0
 # camera stands, so only a change counts.
 MARKS: Mapping[Action, Marks] = {
     "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.72),
-    "brows_raised": Marks(absent=0.1, risen=0.5, present=0.75, rise=0.15, sudden=0.5),
+    "brows_raised": Marks(absent=0.1, risen=0.45, present=0.75, rise=0.25, sudden=0.5),
     "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
     "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.55),
     "eyes_wide": Marks(absent=0.015, risen=0.06, present=0.15, rise=0.03, sudden=0.0),
     "looking_aside": Marks(absent=0.15, risen=0.72, present=0.72, rise=0.0, sudden=0.72),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6, sudden=0.85),
     "head_tilted": Marks(absent=0.04, risen=0.08, present=0.08, rise=0.0),
-    "head_bowed": Marks(absent=0.0, risen=0.15, present=_NEVER, rise=0.12),
+    "head_bowed": Marks(absent=0.0, risen=0.2, present=_NEVER, rise=0.12),
     "head_turned": Marks(absent=0.06, risen=0.3, present=_NEVER, rise=0.25),
 }
 
@@ -37,10 +37,12 @@ _MOST_TURNED = {
     "smiling": 45,
     "eyes_closed": 35,
     "mouth_open": 45,
+    "head_tilted": 20,
     "head_bowed": 60,
     "head_turned": 90,
 }
 _JAW, _SHUT_JAW, _WIDEST_GRIN = 25, 0.15, 0.7  # by these, bared teeth are no open mouth
+_SCOWL = 0.7
 _USUAL_WIDTH = 0.9  # across the eyes, over the height from the forehead to the nose
 _WIDEST_GAPE = 0.2  # of the face's height
 _SHUT, _NARROW = 0.16, 0.2  # an eye's height over its width
@@ -113,6 +115,7 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
     }
     smiles = smile >= MARKS["smiling"].present
     inflated: dict[Action, bool] = {
+        "smiling": lowered > max(smile, _SCOWL),  # a grimace draws the lips back too
         "brows_raised": opening < _NARROW,  # it goes by their distance from the lids
         "brows_lowered": smiles or opening < _SHUT,
         "eyes_closed": opening > _SHUT,

@@ -74,7 +74,7 @@ def _reason(answer: Answer, grounds: Grounds, vocabulary: Vocabulary) -> Sentenc
 
 def _clause(ground: Ground) -> str:
     if ground.source == PRIOR:
-        return "that is the usual answer and the evidence does not outweigh it"
+        return "that is the default and no evidence is strong enough to change it"
     return source_named(ground.source).told(ground.reading)
 
 
@@ -96,7 +96,7 @@ def _observations(
             yield _opening(f"{_when(claim, len(signal))}{claim.cue}"), [claim]
     quotes = [one for one in claims if one.about == "words" and not one.cites_earlier_turn]
     if quotes and not any(one in told for one in quotes):
-        yield f"The words are {quoted(transcript)}", quotes
+        yield f"The transcript reads {quoted(transcript)}", quotes
 
 
 def _opening(text: str) -> str:
@@ -119,4 +119,4 @@ def _read_otherwise(claims: Sequence[Claim], counted: set[str]) -> str:
         return ""
     labels = " or ".join(dict.fromkeys(as_adjective(one.label or "") for one in claims))
     worth = "counted for little" if any(one.id in counted for one in claims) else "did not count"
-    return f" (the model's reading, {labels}, {worth})"
+    return f" (the model took this for {labels}, which {worth})"

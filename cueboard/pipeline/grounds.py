@@ -41,32 +41,25 @@ class Grounds:
 
 def grounds_for(answer: Answer, vocabulary: Vocabulary) -> Grounds:
     first = vocabulary.candidates_for(answer.labels[0])[0]
-    reasons, against = [], []
-    for vote in (vote for vote in answer.votes if vote.weight):
-        moved = {one: vote.weight * lift for one, lift in lifts(vote, [*vote.odds, first]).items()}
-        own = likeliest(vote.odds)
-        if moved[first] > 0 and (ground := _ground(vote, first, moved[first], answer, vocabulary)):
-            reasons.append(ground)
-        elif moved[own] > max(moved[first], 0.0):
-            against.append(_ground(vote, own, moved[own], answer, vocabulary))
+    votes = [vote for vote in answer.votes if vote.weight]
+    reasons = [one for vote in votes if (one := _ground(vote, first, answer, vocabulary))]
     evenly = dict.fromkeys(answer.prior, 1 / len(answer.prior))
     if likeliest(answer.prior) == first != likeliest(pool(answer.votes, evenly)):
         force = math.log(answer.prior[first] / evenly[first])
         reasons.append(Ground(PRIOR, force, Reading(first, vocabulary)))
     reasons.sort(key=lambda one: -one.force)
     least = max([_LEAST_FORCE, *(_LEAST_SHARE * one.force for one in reasons)])
-    contrary = (one for one in against if one and one.force >= least)
-    return Grounds(
-        first,
-        [one for one in reasons if one.force >= least or one is reasons[0]],
-        sorted(contrary, key=lambda one: -one.force),
-    )
+    reasons = [one for one in reasons if one.force >= least or one is reasons[0]]
+    others = (vote for vote in votes if all(vote.source != one.source for one in reasons))
+    own = (_ground(vote, likeliest(vote.odds), answer, vocabulary) for vote in others)
+    against = (one for one in own if one and one.force >= least and one.reading.label != first)
+    return Grounds(first, reasons, sorted(against, key=lambda one: -one.force))
 
 
-def _ground(
-    vote: Vote, label: str, force: float, answer: Answer, vocabulary: Vocabulary
-) -> Ground | None:
-    """None if neither its vote, nor a claim of its own, nor precedent bears that label out."""
+def _ground(vote: Vote, label: str, answer: Answer, vocabulary: Vocabulary) -> Ground | None:
+    """None unless the vote raised that label, and has something to show for it."""
+    if label not in vote.odds or (force := vote.weight * lifts(vote, [label])[label]) <= 0:
+        return None
     idle, evidence = readings_of_agents(answer, counted=False), answer.evidence
     behind = [evidence[key] for key in vote.claims if key in evidence and key not in idle]
     claims = [one for one in behind if isinstance(one, Claim)]
@@ -81,7 +74,8 @@ def _ground(
     doubted = vote.support < _LITTLE_SUPPORT and label not in vocabulary.candidates_for(
         answer.labels[0]
     )
-    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, doubted)
+    chances = vote.odds[label], (vote.usual or {}).get(label, 0.0)
+    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, chances, doubted)
     return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
 
 

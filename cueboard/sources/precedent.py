@@ -28,10 +28,14 @@ class PrecedentSource(Source):
             max(counts, key=counts.__getitem__, default=""),
         )
         tally = f"{agreeing or 'none'} of the {reading.neighbours} nearest examples"
-        if outnumbered := counts.get(most, 0) > agreeing:
-            tally += f", while {counts[most]} are {reading.vocabulary.called(most)}"
-        tally += "; this counts for little here" * reading.doubted
-        return f"{(own.leans if outnumbered else own.resembles).format(reading.word)} ({tally})"
+        doubt = "; this counts for little here" * reading.doubted
+        if agreeing and agreeing == counts[most]:
+            return f"{own.resembles.format(reading.word)} ({tally}{doubt})"
+        here, usually = reading.chances
+        rival = f", and {counts[most]} are {reading.vocabulary.called(most)}" if most else ""
+        chance = f"a chance of {here:.0%} where {usually:.0%} is usual"
+        agree = "agrees" if agreeing < 2 else "agree"
+        return f"{own.leans.format(reading.word)} ({chance}; {tally} {agree}{rival}{doubt})"
 
     def measured_weight(self, weights: Weights, conditions: Conditions) -> float:
         """The index measured its own, by cross-validation."""

@@ -44,6 +44,8 @@ class Reading:
     claims: Sequence[Claim] = ()
     nearest: Mapping[str, int] = field(default_factory=dict)
     neighbours: int = 0
+    chances: tuple[float, float] = (0.0, 0.0)
+    """The label's probability here, and as precedent usually gives it."""
     doubted: bool = False
     """It was overruled, and hardly applies to this segment."""
 

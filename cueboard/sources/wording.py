@@ -29,7 +29,7 @@ WORDING: dict[Modality, Wording] = {
         alike="look alike",
         is_like="The face is like the faces of other {0} people",
         resembles="the face resembles {} faces",
-        leans="the face is nearer to {} faces than most are",
+        leans="the face leans towards {}",
         mentions=re.compile(
             r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw"
             r"|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
@@ -42,7 +42,7 @@ WORDING: dict[Modality, Wording] = {
         alike="sound alike",
         is_like="The voice is like the voices of other {0} speakers",
         resembles="the voice resembles {} voices",
-        leans="the voice is nearer to {} voices than most are",
+        leans="the voice leans towards {}",
         mentions=re.compile(
             r"\b(voices?|vocal(ly)?|acoustic|pitch(ed)?|volume|loud(ly)?|pace"
             r"|tone|intonation|prosody)\b"
@@ -55,7 +55,7 @@ WORDING: dict[Modality, Wording] = {
         alike="are worded alike",
         is_like="The words are like those of other {0} speakers",
         resembles="the words resemble {} texts",
-        leans="the words are nearer to {} texts than most are",
+        leans="the words lean towards {}",
         mentions=re.compile(
             r"\b(word(s|ed|ing)?|phrase|statement|sentence|remark|transcript|lexical"
             r"|says?|said|saying|(?<!body )language|tone(?! of))\b"
