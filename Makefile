@@ -23,7 +23,7 @@ $(READY): pyproject.toml requirements.lock
 # Keeps the versions that still fit. ARGS=--upgrade takes the newest, ARGS='-P av' the newest of one.
 lock:
 	test -x $(BIN)/uv || $(MAKE) $(READY)
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.14 --quiet \
 		--no-annotate --custom-compile-command 'make lock' --output-file requirements.lock $(ARGS)
 
 # A fresh run folder each time, so that the demo always runs the code as it is now.

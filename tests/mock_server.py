@@ -12,9 +12,9 @@ from cueboard.backbone.prompted_entailment import entailment_prompt
 
 # The script reads emotion from these words, and never from an earlier turn.
 TELLS = {
-    "happy": ("best news", "won", "smiling"),
+    "happy": ("best news", "won"),
     "sad": ("miss her", "turned down", "softer than usual"),
-    "angry": ("How dare", "furious", "more forceful", "no marked pace"),  # the example's cue
+    "angry": ("How dare", "furious", "more forceful"),
     "fearful": ("heard something", "7 semitones above"),
     "surprised": ("Peru", "widely, and the pitch rises"),
     "disgusted": ("mould", "slow, and the pitch falls"),

@@ -42,7 +42,8 @@ def yunet(shared):
     return shared / "models" / YUNET.name
 
 
-def test_a_model_is_downloaded_once(hub):
+def test_a_model_is_downloaded_once(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)  # too long for `select`
     hub.files = MODEL
     assert (fetch("some/model").folder / "tokenizer.json").read_bytes() == b"[]"
     hub.requests.clear()

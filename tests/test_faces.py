@@ -41,6 +41,10 @@ def test_an_action_is_cited_at_its_peak_with_how_long_it_lasts():
     assert told(smiling=smile, timed=False) == [(0.6, {"smiling": None})]
 
 
+def test_a_gape_beyond_any_syllable_is_told_however_brief():
+    assert told(mouth_open=[0.1, 0.9, 0.2, 0.1]) == [(0.2, {"mouth_open": 0.2})]
+
+
 def test_brows_are_judged_against_the_resting_face_but_a_lasting_frown_stays():
     assert told(brows_raised=[0.05, 0.05, 0.55, 0.5, 0.05, 0.05]) == [(0.4, {"brows_raised": 0.4})]
     assert told(brows_raised=[0.5, 0.5, 0.55, 0.6, 0.5, 0.5]) == []
@@ -52,7 +56,7 @@ def test_brows_are_judged_against_the_resting_face_but_a_lasting_frown_stays():
     "scores",
     [
         {"eyes_closed": [0.1, 0.7, 0.6, 0.1, 0.1, 0.7]},
-        {"mouth_open": [0.1, 0.9, 0.7, 0.2, 0.8, 0.1]},
+        {"mouth_open": [0.1, 0.8, 0.7, 0.2, 0.8, 0.1]},
         {"smiling": [0.1, 0.6, 0.65, 0.6, 0.1, 0.1]},
         {"head_turned": [0.4] * 6},
     ],

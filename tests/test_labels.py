@@ -127,9 +127,9 @@ def test_a_label_that_the_voice_does_not_know_gains_nothing_from_it(voices, tmp_
     run = cueboard.run(write_manifest(tmp_path / "m.csv", others), tmp_path, labels=labels, **QUICK)
     sure = [one for one in run if one.labels[0] == "confused" and one.confidence > 0.6]
     assert {one.transcript for one in sure} <= {"I wonder what this is about."}
-    named = [(re.search(r"were labelled (\w+)", one.description), one) for one in run]
-    assert {found[1] for found, _ in named if found} - {"frustrated", "confused", "excited"}
-    assert all(any(found[1] in p.labels for p in one.precedents) for found, one in named if found)
+    alike = {word for one in run for word in re.findall(r"resembles (\w+) voices", one.description)}
+    assert "angry" in alike  # the precedent has no frustrated voice
+    assert not alike & {"frustrated", "confused", "excited"}
 
 
 def test_other_spellings_and_polarity_give_the_english_labels_answers(voices, tmp_path, caplog):
@@ -158,7 +158,7 @@ def test_a_defined_label_is_answered_stored_replayed_and_held_to(tmp_path):
     assert "Upset = angry + sad; fine = neutral + happy" in done.stderr
     run = cueboard.open_run(out)
     assert [one.labels[0] for one in run] == ["Upset", "fine", "Upset"]
-    assert [one.description.split(".")[0].split()[-1] for one in run] == ["angry", "happy", "sad"]
+    assert [one.description.split(",")[0].split()[-1] for one in run] == ["angry", "happy", "sad"]
     assert not [
         finding for audit in cueboard.verify(run) and run.audits() for finding in audit.findings
     ]

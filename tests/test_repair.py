@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mock_server import completion, prompt_of, schema_of
+from mock_server import completion, exam_passed, prompt_of, schema_of
 from support import PROGRAM, cli, example_sound, read_rows, write_manifest, write_wave
 
 import cueboard
@@ -204,25 +204,32 @@ def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
 
 
 @pytest.mark.integration
-def test_under_full_descriptions_and_votes_are_patched_apart_and_cheaply(server, splits, tmp_path):
+def test_under_full_descriptions_and_votes_are_patched_apart_and_cheaply(
+    server, splits, tmp_path, monkeypatch
+):
     cure = "Always keep to the notes."
+
+    async def claims(context):
+        seen = {"cue": "the person is smiling", "actions": ["smiling"], "reading": "", "hash": ""}
+        cited = cueboard.FrameCitation(frame=0, time=0, box=None)
+        return [cueboard.Claim(id="V", agent="visual", citation=cited, **seen)]
 
     def script(body):
         prompt, ticket = prompt_of(body), re.search(r"Ticket (\d+)", prompt_of(body))
         if "Write one short, general rule" in prompt:
             return completion(json.dumps({"text": cure}))
-        if ticket and "describe in two sentences" in prompt:
-            start = re.search(r"that begin: (.*)$", prompt)[1]
+        if "Retell" in prompt:
             more = "" if cure in prompt else " They live on a houseboat."
-            return completion(json.dumps({"text": f'{start} "Ticket {ticket[1]}".{more}'}))
-        if ticket and not schema_of(body) and "agree with" not in prompt:
+            return completion(json.dumps({"text": f"The person is smiling.{more}"}))
+        if ticket and not schema_of(body):
             said = truth(int(ticket[1])) if int(ticket[1]) % 2 else "sad"
             return completion(said, top={one: 0.9 if one == said else 0.05 for one in LABELS})
-        return None
+        return exam_passed(body)
 
     server.script = script
+    monkeypatch.setattr("cueboard.sources.visual.VISUAL.claims", claims)
     options = {"server": server.url, "index": "none", "labels": LABELS, "findings": ["entailment"]}
-    ledger = cueboard.repair(*splits[:2], tmp_path / "out", rounds=1, **options)
+    ledger = cueboard.repair(*splits[:2], tmp_path / "out", rounds=1, critic=False, **options)
     (patch,) = ledger.candidates
     assert (patch.verdict, patch.prompts) == ("cleared", ("full/description", "full/revision"))
     assert patch.ruling.before == patch.ruling.after
@@ -239,7 +246,7 @@ def test_under_full_replay_leads_to_a_rule_for_the_agent_and_to_new_weights(
         prompt, ticket = prompt_of(body), re.search(r"Ticket (\d+)", prompt_of(body))
         if "Write one short, general rule" in prompt:
             return completion(json.dumps({"text": "Always try a little harder."}))
-        if not ticket or schema_of(body) or "agree with" in prompt:
+        if not ticket or schema_of(body):
             return None
         said, sure = truth(int(ticket[1])), 0.5
         if "All things considered" not in prompt:

@@ -101,7 +101,7 @@ def test_filter_open_a_clip_and_follow_its_citations(page, run):
         expect(page.locator(part).first).to_be_visible()
     assert len(page.locator(".plot .pitch").get_attribute("d")) > 200
     evidence = run["video"].evidence
-    for key, time in (("V2", evidence["V2"].citation.time), ("A2", evidence["A2"].citation.start)):
+    for key, time in (("V1", evidence["V1"].citation.time), ("A2", evidence["A2"].citation.start)):
         page.locator(f".board [data-cite={key}]").click()
         assert player_time(page) == pytest.approx(time, abs=0.01)
         expect(page.locator(".lit")).to_have_count(2)
@@ -158,8 +158,8 @@ def test_it_works_by_keyboard_alone(page, run):
     for link, address in (("Clips", "**/clips.html*"), ("video", "**/1.html")):
         press_on(link)
         page.wait_for_url(address)
-    press_on("V3 frame")
-    assert player_time(page) == pytest.approx(run["video"].evidence["V3"].citation.time, abs=0.01)
+    press_on("V1 frame")
+    assert player_time(page) == pytest.approx(run["video"].evidence["V1"].citation.time, abs=0.01)
 
 
 @pytest.mark.integration

@@ -6,7 +6,7 @@ import math
 import time
 
 import pytest
-from mock_server import MockServer, completion, obliging, prompt_of, schema_of
+from mock_server import MockServer, completion, exam_passed, obliging, prompt_of, schema_of
 from support import exported, text_rows
 
 import cueboard
@@ -99,7 +99,7 @@ def test_full_records_prose_that_ignores_the_schema(server, tmp_path):
     server.script = lambda body: completion("As an AI...") if schema_of(body) else None
     (result,) = run(server, tmp_path)
     assert (result.status, result.malformed[-1].fault) == (
-        "failed",
+        "ok",
         "the server ignored the schema",
     )
 
@@ -183,11 +183,12 @@ def test_llama_cpp_continues_prose_that_may_hold_a_quotation(server, tmp_path, e
             return completion(
                 body["messages"][1]["content"] * echoes + ' "We won!" It is cl', "length"
             )
-        return obliging(body | {"messages": [{"content": "won. one of: happy, neutral, yes"}]})
+        asked = {"messages": [{"content": "won. one of: happy, neutral, yes"}]}
+        return exam_passed(body) or obliging(body | asked)
 
     server.owner, server.script = "llamacpp", script
     (result,) = run(server, tmp_path)
-    assert result.board[0].cue == 'the speaker is "We won!"'
+    assert result.board[0].impression == 'the speaker is "We won!"'
 
 
 def test_a_refused_request_fails_its_clip_without_retries(server, tmp_path):
@@ -218,7 +219,9 @@ def test_each_role_has_its_model_and_a_key_stays_with_its_server(server, tmp_pat
     server.models = ["eyes", "words"]
     with MockServer() as other:
         roles = {"critic": {"server": other.url}}
-        result = run(server, tmp_path, model="eyes", text_model="words", roles=roles)
+        result = run(
+            server, tmp_path, model="eyes", text_model="words", roles=roles, method="paper"
+        )
     used = result.summary.provenance.models
     assert {role: model.name for role, model in used.items() if model.server} == {
         "visual": "eyes",

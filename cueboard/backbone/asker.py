@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
@@ -24,7 +24,6 @@ from cueboard.scoring.probabilities import Probabilities
 if TYPE_CHECKING:
     from cueboard.backbone.roles import Backbones
 
-Form = TypeVar("Form", bound=BaseModel)
 
 _EXAM_PROMPTS = list(map(entailment_prompt, EXAM))
 
@@ -33,7 +32,7 @@ class Asker:
     """Each method gives None for a malformed answer, after adding it to `malformed`."""
 
     def __init__(
-        self, backbones: "Backbones", prompts: PromptSet, biases: Biases, meter: Meter
+        self, backbones: Backbones, prompts: PromptSet, biases: Biases, meter: Meter
     ) -> None:
         self.prompts = prompts
         self.malformed: list[Malformed] = []
@@ -42,7 +41,7 @@ class Asker:
         self._meter = meter
         self._stage: str | None = None
 
-    def billing(self, stage: str) -> "Asker":
+    def billing(self, stage: str) -> Asker:
         """The same asker, with its costs counted for a stage instead of the role."""
         billed = copy(self)
         billed._stage = stage
@@ -71,7 +70,9 @@ class Asker:
         quoted = QUOTATION.match(text)
         return (quoted[0][1:-1].strip() if quoted and quoted[0][-2] in ".!?" else text) or None
 
-    async def form(self, role: Role, prompt: Prompt, form: type[Form], tokens: int) -> Form | None:
+    async def form[Form: BaseModel](
+        self, role: Role, prompt: Prompt, form: type[Form], tokens: int
+    ) -> Form | None:
         writing = await self._backbones[role.name].write(
             prompt, Json(form.model_json_schema(), tokens)
         )

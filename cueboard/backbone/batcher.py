@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
@@ -13,19 +12,16 @@ from cueboard.core.hardware import compute
 
 log = logging.getLogger(__name__)
 
-Request = TypeVar("Request")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class _Waiting(Generic[Request, Result]):
+class _Waiting[Request, Result]:
     request: Request
     kind: Hashable
     tokens: int
     answer: asyncio.Future[Result]
 
 
-class Batcher(Generic[Request, Result]):
+class Batcher[Request, Result]:
     def __init__(
         self, run: Callable[[list[Request]], list[Result]], max_rows: int, max_tokens: int
     ) -> None:

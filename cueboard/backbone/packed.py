@@ -40,7 +40,7 @@ class _Job:
     seconds: float = 0.0
     outcome: Completion | Exception | None = None
 
-    def in_common(self, other: "_Job") -> int:
+    def in_common(self, other: _Job) -> int:
         """Short of the last token, whose output is needed."""
         length = min(len(self.marks) - 1, len(other.marks))
         return int(np.append(self.marks[:length] != other.marks[:length], True).argmax())

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -12,7 +11,6 @@ from cueboard.formats import database
 
 FORMAT = database.Format("answers", "CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
 
-T = TypeVar("T", Writing, Weighing)
 _WRITING, _WEIGHING = TypeAdapter(Writing), TypeAdapter(Weighing)
 
 
@@ -40,7 +38,7 @@ class RememberedBackbone:
     async def close(self) -> None:
         await self._backbone.close()
 
-    async def _once(
+    async def _once[T: (Writing, Weighing)](
         self, kind: TypeAdapter[T], prompt: Prompt, form: object, ask: Callable[[], Awaitable[T]]
     ) -> T:
         key = prompt.key(form, self._terms)

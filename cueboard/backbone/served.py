@@ -64,7 +64,7 @@ class ServedBackbone:
     @classmethod
     async def connect(
         cls, transport: Transport, name: str | None, max_pixels: int
-    ) -> "ServedBackbone":
+    ) -> ServedBackbone:
         owners = await transport.models()
         listed = list(owners)
         offer = f"it lists {', '.join(listed[:8]) or 'no models'}"
@@ -239,7 +239,7 @@ def _object_of(key: str, value: dict[str, Any]) -> dict[str, Any]:
 def _field(text: str, key: str) -> str | None:
     try:
         value = json.loads(unfenced(text), strict=False)[key]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return None
     return value if isinstance(value, str) else None
 

@@ -74,7 +74,7 @@ class Completion:
     @classmethod
     def of(
         cls, seconds: float, read: int, row: Decoding | None, scores: tuple[float, ...]
-    ) -> "Completion":
+    ) -> Completion:
         tokens = tuple(row.tokens if row else ())
         cost = Cost(seconds=seconds, calls=1, prompt_tokens=read, answer_tokens=len(tokens))
         return cls(cost, tokens, row is None or row.complete, scores)

@@ -51,7 +51,7 @@ class Transport:
         self._check_key(response)
         try:
             return {str(m["id"]): str(m.get("owned_by")) for m in response.json()["data"]}
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return {}
 
     async def chat(self, body: dict[str, Any]) -> tuple[dict[str, Any], float]:
@@ -110,7 +110,7 @@ def _completion(response: httpx.Response) -> dict[str, Any] | None:
     try:
         reply: dict[str, Any] = response.json()
         return reply if isinstance(reply["choices"][0]["message"], dict) else None
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return None
 
 

@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from cueboard.core.errors import SetupError, cause_of
 from cueboard.core.records import digest
 from cueboard.core.textfile import printable
 from cueboard.core.turns import TurnId
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Clip:
     turn: TurnId | None = None
     rank: int = 0
     """How many of its dialogue's turns come before it."""
-    earlier: tuple["Clip", ...] = ()
+    earlier: tuple[Clip, ...] = ()
     """The last few of those."""
     start: float | None = None
     """On the file's clock. None for a whole file."""
@@ -60,11 +57,11 @@ class Clip:
             parts += [self.dialogue or "", str(self.turn), *map(Clip.key, self.earlier)]
         return digest(*parts, *[self.times()] * self.is_stretch)
 
-    def to_send(self) -> tuple["Clip", str]:
+    def to_send(self) -> tuple[Clip, str]:
         """For another machine, which has its own current folder."""
         return self._absolute(), self.key()
 
-    def _absolute(self) -> "Clip":
+    def _absolute(self) -> Clip:
         return replace(
             self,
             path=self.path and self.path.absolute(),
@@ -73,7 +70,7 @@ class Clip:
         )
 
     @staticmethod
-    def received(clip: "Clip", key: str) -> "Clip":
+    def received(clip: Clip, key: str) -> Clip:
         if clip.key() != key:
             raise SetupError(
                 f"a Ray worker does not see the same {clip.path}; "
@@ -92,7 +89,7 @@ class Clip:
         return printable(self.path.name) + f" at {self.times()}" * self.is_stretch
 
 
-def by_file(items: Iterable[T], clip_of: Callable[[T], Clip]) -> list[T]:
+def by_file[T](items: Iterable[T], clip_of: Callable[[T], Clip]) -> list[T]:
     """In their order, but with a file's stretches together, so that it is decoded once.
 
     Its whole rows follow them, as only a stretch has the decoded file kept.

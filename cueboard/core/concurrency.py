@@ -5,18 +5,14 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from cueboard.core.errors import ClipError
-
-Item = TypeVar("Item")
-T = TypeVar("T")
-Other = TypeVar("Other")
 
 _this_thread = threading.local()
 
 
-async def in_thread(threads: Executor | None, work: Callable[[], T]) -> T:
+async def in_thread[T](threads: Executor | None, work: Callable[[], T]) -> T:
     """If the caller is cancelled, the work ends at its next `stop_if_cancelled`."""
     cancelled = threading.Event()
 
@@ -40,7 +36,7 @@ def stop_if_cancelled() -> None:
         raise asyncio.CancelledError
 
 
-async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
+async def together[T](jobs: Iterable[Awaitable[T]]) -> list[T]:
     """Like asyncio.gather, but the first fault stops the other jobs before it is raised."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:
@@ -51,13 +47,13 @@ async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def both(first: Awaitable[T], second: Awaitable[Other]) -> tuple[T, Other]:
+async def both[T, Other](first: Awaitable[T], second: Awaitable[Other]) -> tuple[T, Other]:
     jobs: list[Awaitable[Any]] = [first, second]
     one, other = await together(jobs)
     return one, other
 
 
-async def for_each(
+async def for_each[Item](
     items: Iterable[Item], work: Callable[[Item], Awaitable[None]], at_once: int
 ) -> None:
     queue = iter(items)
@@ -76,7 +72,7 @@ class Loop:
     def __init__(self) -> None:
         self._thread, self._runner = ThreadPoolExecutor(max_workers=1), asyncio.Runner()
 
-    def run(self, job: Coroutine[Any, Any, T]) -> T:
+    def run[T](self, job: Coroutine[Any, Any, T]) -> T:
         started: Future[asyncio.Task[T]] = Future()
 
         async def main() -> T:
@@ -97,7 +93,7 @@ class Loop:
             self._thread.submit(self._runner.close)
 
 
-def wait_for(job: Coroutine[Any, Any, T]) -> T:
+def wait_for[T](job: Coroutine[Any, Any, T]) -> T:
     with closing(Loop()) as loop:
         return loop.run(job)
 
@@ -121,14 +117,14 @@ class KeptOpen:
             self._loop.close()
             self._loop = None
 
-    def _run(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    def _run[T](self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if self._loop is None:
             raise ClipError(f"this {type(self).__name__} is closed")
         if hasattr(_this_thread, "cancelled"):  # it would wait for the very thread that it is on
             raise ClipError(f"a {type(self).__name__} can be called only from an `async def vote`")
         return self._loop.run(job())
 
-    def _start(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    def _start[T](self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
         try:
             return self._run(job)
         except BaseException:

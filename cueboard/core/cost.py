@@ -13,7 +13,7 @@ class Cost(Record):
     prompt_tokens: int = 0
     answer_tokens: int = 0
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(
             seconds=round(self.seconds + other.seconds, 4),
             calls=self.calls + other.calls,

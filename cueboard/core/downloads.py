@@ -86,8 +86,10 @@ def _impatient() -> Iterator[None]:
         first = unanswered.setdefault((request.method, str(request.url)), time.monotonic())
         if time.monotonic() - first >= patience:
             raise TimeoutError("the hub has stopped answering")
-        limits = request.extensions["timeout"]
-        request.extensions["timeout"] = {step: limits[step] or patience for step in limits}
+        limits = {step: limit or patience for step, limit in request.extensions["timeout"].items()}
+        # A limit of weeks, which is how people say "none", overflows the client's `select`.
+        limits["connect"] = min(limits["connect"], _LONGEST_SECONDS)
+        request.extensions["timeout"] = limits
 
     def answered(response: Any) -> None:
         unanswered.pop((response.request.method, str(response.request.url)), None)

@@ -5,21 +5,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import ParamSpec, TypeVar
 
 import torch
 
 from cueboard.core.concurrency import in_thread
 from cueboard.core.errors import SetupError
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 # torch spreads each operation over all cores, so two threads calling it only slow each other.
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="cueboard-compute")
 
 
-async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def compute[**P, T](work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking work in its turn, leaving the event loop free."""
     return await in_thread(_WORKER, partial(work, *args, **kwargs))
 

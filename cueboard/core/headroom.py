@@ -17,7 +17,7 @@ _MOST_THREADS = 64
 def has_room(megabytes: int = _LEAST_MEGABYTES) -> bool:
     try:
         mmap.mmap(-1, megabytes << 20, access=mmap.ACCESS_COPY).close()
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         return False
     return True
 

@@ -31,7 +31,7 @@ class Progress:
         )
         self._task = self._bar.add_task("", total=total, completed=done)
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         if self._show and self._live:
             self._bar.start()
         elif self._show:

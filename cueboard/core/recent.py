@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from cachetools import LRUCache
-
-T = TypeVar("T")
 
 
 class Recent:
@@ -16,7 +14,7 @@ class Recent:
     def __init__(self, most: int) -> None:
         self._known, self._lock = LRUCache[Hashable, Any](most), threading.Lock()
 
-    def get(self, key: Hashable, work: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, work: Callable[[], T]) -> T:
         with self._lock, suppress(KeyError):
             return cast(T, self._known[key])
         value = work()

@@ -7,7 +7,7 @@ marked `exclude` are not stored: they only change its pace, or are folders that 
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, cast
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -23,7 +23,6 @@ FindingKind = Literal["citations", "entailment", "replay"]
 Stage = Literal[
     "trigger", "relevance", "implication", "coping", "normative", "review", "integration", "critic"
 ]
-Job = TypeVar("Job", bound="Settings")
 
 
 def _check_server(url: str) -> str:
@@ -79,7 +78,7 @@ class Settings(Record):
     device: Literal["auto", "cuda", "mps", "cpu"] = Field("auto", exclude=True)
     models: Path | None = Field(None, exclude=True)
 
-    def of_job(self, job: type[Job]) -> Job:
+    def of_job[Job: Settings](self, job: type[Job]) -> Job:
         """Only that job's own."""
         own = {key: getattr(self, key) for key in job.model_fields}
         return cast(Job, job.model_construct(self.model_fields_set & own.keys(), **own))

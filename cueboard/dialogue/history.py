@@ -19,7 +19,7 @@ class History:
     summary: str = ""
     turns: tuple[Turn, ...] = ()
 
-    async def then(self, turn: Turn, asker: Asker, role: Role) -> "History":
+    async def then(self, turn: Turn, asker: Asker, role: Role) -> History:
         """It is cut back to half its room at once, so that most prompts extend the last one."""
         turns = (*self.turns, turn)
         if _size(turns) <= self.room:
@@ -38,7 +38,7 @@ class History:
         said = " ".join(turn.text for turn in self.turns if same_speaker(turn.speaker, speaker))
         return sum(len(one) for one in split_sentences(text) if is_from(one, said)) > len(text) / 2
 
-    def without(self, speaker: str) -> "History":
+    def without(self, speaker: str) -> History:
         others = (turn for turn in self.turns if not same_speaker(turn.speaker, speaker))
         return replace(self, turns=tuple(others))
 

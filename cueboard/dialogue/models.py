@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from typing import Generic, TypeVar
 
 from cueboard.backbone import remembered
 from cueboard.backbone.asker import Asker
@@ -18,10 +17,8 @@ from cueboard.core.roles import Role
 from cueboard.core.settings import CacheSettings
 from cueboard.formats import database
 
-Job = TypeVar("Job", bound=CacheSettings)
 
-
-class DialogueModels(Generic[Job]):
+class DialogueModels[Job: CacheSettings]:
     def __init__(
         self, settings: Job, cleanup: AsyncExitStack, answers: sqlite3.Connection | None = None
     ) -> None:

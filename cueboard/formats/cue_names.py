@@ -28,7 +28,7 @@ class Names:
     """Whether the file names every turn, so that a name holds until the next."""
 
     @classmethod
-    def of(cls, cues: Sequence[Sequence[str]], *, names_turns: bool = False) -> "Names":
+    def of(cls, cues: Sequence[Sequence[str]], *, names_turns: bool = False) -> Names:
         counts = Counter(name for lines in cues for line in lines if (name := _split(line)[0]))
         opening = [name for lines in cues if lines and (name := _split(lines[0])[0])]
         titled = {name for name in counts if _is_titled(name)}

@@ -7,17 +7,16 @@ as it must give the same result whatever the defaults become.
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cueboard.core.errors import SetupError
 
-Step = TypeVar("Step")
 Document = dict[str, Any]
 DocumentStep = Callable[[Document], Document]
 
 
 @dataclass(frozen=True)
-class Migrations(Generic[Step]):
+class Migrations[Step]:
     steps: Sequence[Step] = ()
 
     @property

@@ -182,7 +182,7 @@ def _is_unquoted(tsv: str, header_row: int, width: int) -> bool:
         return True
 
 
-def _reader(text: str, separator: str, *, strict: bool, literal: bool = False) -> "_csv.Reader":
+def _reader(text: str, separator: str, *, strict: bool, literal: bool = False) -> _csv.Reader:
     return csv.reader(
         io.StringIO(text, newline=""),
         delimiter=separator,

@@ -51,7 +51,7 @@ def _as_a_person_left_it(row: Cells, times: tuple[float | None, float | None]) -
     now, then = _marks(times, transcript, description, labels), _text(row, "checksum").split("-")
     kept = {"description": ""}
     if len(then) == len(now):
-        moved, corrected, described, relabelled = map(str.__ne__, now, then)
+        moved, corrected, described, relabelled = map(str.__ne__, now, then, strict=True)
     else:  # a row that a person added, or a table that has lost the column
         moved, corrected, described, relabelled = False, False, "checksum" in row, True
     if not relabelled:

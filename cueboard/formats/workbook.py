@@ -51,7 +51,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
         for sheet in values.worksheets:
             if sheet.sheet_state == "visible":
                 pairs = zip(_rows(sheet), _rows(formulas[sheet.title]), strict=True)
-                shown = enumerate((list(map(_shown, *pair)) for pair in pairs), 1)
+                shown = enumerate((list(map(_shown, *pair, strict=False)) for pair in pairs), 1)
                 rows = {number: row for number, row in shown if any(map(str.strip, row))}
                 _fill_merged(rows, sheet)
                 yield sheet.title, list(rows.values())

@@ -35,11 +35,11 @@ class Channel(ABC):
     reads_earlier_turns = False
 
     @abstractmethod
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> Sized:
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> Sized:
         """What its encoder is given; empty if the segment has nothing for it."""
 
     @abstractmethod
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         """It imports its libraries here, so that commands without models start at once."""
 
     def model_for(self, texts: Sequence[str | None]) -> str:

@@ -39,7 +39,7 @@ class ChannelFit:
 
 def shares_of(counts: Floats) -> Floats:
     seen = counts > 0
-    padded = counts + seen * (_IMAGINED_CLIPS / max(seen.sum(), 1))
+    padded = counts + seen * (_IMAGINED_CLIPS / max(int(seen.sum()), 1))
     return np.asarray(padded / max(padded.sum(), 1), np.float32)
 
 

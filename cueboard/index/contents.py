@@ -34,7 +34,7 @@ class Catalogue:
     label_ends: NDArray[np.int32]
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], labels: Sequence[str], folds: Integers) -> "Catalogue":
+    def of(cls, entries: Sequence[Entry], labels: Sequence[str], folds: Integers) -> Catalogue:
         pages = _pages(entries)
         place = {label: number for number, label in enumerate(labels)}
         own = [[place[label] for label in entry.labels if label in place] for entry in entries]

@@ -54,7 +54,7 @@ class Nearest:
     def _ranked(self, query: Floats, rows: Integers) -> Integers:
         points = self._points[rows].astype(np.float32)
         far = np.sum(-points * query if self._by == "product" else (points - query) ** 2, axis=1)
-        return rows[np.argsort(far, kind="stable")]
+        return rows.take(np.argsort(far, kind="stable"))
 
 
 @contextmanager

@@ -158,7 +158,9 @@ class Index:
         assert isinstance(space, FittedSpace)
         if name not in self._searchers:
             self._searchers[name] = Nearest(space.points, "distance")
-        points = np.array(list(map(space.metric.project, vectors, map(self._fold_of, copies))))
+        points = np.array(
+            list(map(space.metric.project, vectors, map(self._fold_of, copies), strict=True))
+        )
         found = _nearest(self._searchers[name], points, max(space.voters, shown), copies)
         each = zip(vectors, points, found, copies, strict=True)
         return [self._reading(space, *one, shown) for one in each]
@@ -181,7 +183,13 @@ class Index:
             base,
             *space.range.place(vector),
             list(
-                map(Neighbour, numbers.tolist(), cosines.tolist(), self._catalogue.labels(numbers))
+                map(
+                    Neighbour,
+                    numbers.tolist(),
+                    cosines.tolist(),
+                    self._catalogue.labels(numbers),
+                    strict=True,
+                )
             ),
             min(space.voters, len(numbers)),
         )
@@ -203,7 +211,9 @@ class Index:
         for point, rows, own in zip(asked, nearest_rows, copies, strict=True):
             rows = rows[~np.isin(numbers[rows], own)][:count]
             similarities = points[rows] @ point / len(channels)
-            found.append(list(map(Neighbour, numbers[rows].tolist(), similarities.tolist())))
+            found.append(
+                list(map(Neighbour, numbers[rows].tolist(), similarities.tolist(), strict=True))
+            )
         return found
 
     @cached_property

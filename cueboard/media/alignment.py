@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import librosa
@@ -143,7 +144,7 @@ def _unsaid(text: str, forced: Forced, words: Sequence[Word]) -> Iterator[range]
     for word in words:
         worded[_tokens_of(word.characters, forced)] = True
     cuts, (allowed, a_token) = sorted({0, *sentence_ends(text), len(text)}), _MOST_SURPRISAL
-    for part in (range(len(text)), *map(range, cuts, cuts[1:])):
+    for part in (range(len(text)), *starmap(range, pairwise(cuts))):
         own = _tokens_of(part, forced)
         if (forced.surprisal[own][worded[own]] - a_token).sum() > allowed:
             yield part

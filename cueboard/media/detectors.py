@@ -1,7 +1,8 @@
 """Face boxes, by YuNet or by the cascades that ship with OpenCV."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -47,7 +48,8 @@ class YuNet:
         try:
             self.revision = digest(path.read_bytes())
             size = (SEARCH_SIDE, SEARCH_SIDE)
-            self._network = cv2.FaceDetectorYN.create(str(path), "", size, score_threshold=0.7)
+            with _quietly():  # it warns of a target that it has set itself
+                self._network = cv2.FaceDetectorYN.create(str(path), "", size, score_threshold=0.7)
         except (OSError, cv2.error) as error:
             if is_out_of_memory(error):
                 raise
@@ -62,6 +64,15 @@ class YuNet:
         canvas[: picture.shape[0], : picture.shape[1]] = picture[..., ::-1]
         found = self._network.detect(canvas)[1]
         return [] if found is None else [_box(row) for row in found]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    usual = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    try:
+        yield
+    finally:
+        cv2.utils.logging.setLogLevel(usual)
 
 
 def untested(frame: Frame, box: Box) -> bool:

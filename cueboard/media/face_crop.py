@@ -21,12 +21,12 @@ class Square(NamedTuple):
     roll: float = 0.0
 
     @classmethod
-    def of_box(cls, box: Box) -> "Square":
+    def of_box(cls, box: Box) -> Square:
         x, y, width, height = box
         return cls(x + width / 2, y + height / 2, max(width, height))
 
     @classmethod
-    def of_landmarks(cls, landmarks: Floats) -> "Square":
+    def of_landmarks(cls, landmarks: Floats) -> Square:
         points = landmarks[:, 0] + 1j * landmarks[:, 1]
         left, right = points[_EYE_CORNERS]
         turn = np.exp(1j * np.angle(right - left))

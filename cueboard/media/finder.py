@@ -40,7 +40,7 @@ class MediaFinder:
                 if hashes and self._hash(path) == hashes.file:
                     return replace(clip, path=path)
                 lost = Lost("changed", f"{name} has changed since the run")
-            except (ClipError, OSError):
+            except ClipError, OSError:
                 lost = Lost("moved", f"{name} can no longer be read")
         return lost
 

@@ -28,7 +28,7 @@ class Frame:
     time: float
     pixels: Picture
     scale: float  # full-size pixels per pixel held
-    glimpses: tuple["Frame", ...] = ()
+    glimpses: tuple[Frame, ...] = ()
     """Small grey frames from just before to just after it, which show what moves."""
 
 

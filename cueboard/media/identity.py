@@ -27,7 +27,7 @@ class Identity(Record):
     outline: str = Field("", exclude_if=lambda outline: not outline)
     """Loudness over all of the sound. An index may have been stored without it."""
 
-    def same_clip(self, other: "Identity") -> bool:
+    def same_clip(self, other: Identity) -> bool:
         if self.content == other.content:
             return True
         if (

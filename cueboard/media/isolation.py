@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cueboard.core.errors import (
     OUT_OF_MEMORY,
@@ -25,8 +25,6 @@ from cueboard.core.errors import (
     starting,
 )
 from cueboard.core.headroom import has_room
-
-T = TypeVar("T")
 
 PATIENCE = 30  # seconds, and more for a large job
 _SLOWEST_BYTES_A_SECOND = 1e6
@@ -47,7 +45,7 @@ class _KilledError(_StoppedError, FaultError):
     pass
 
 
-def apart(work: Callable[..., T], *arguments: object, seconds: float = 0.0) -> T:
+def apart[T](work: Callable[..., T], *arguments: object, seconds: float = 0.0) -> T:
     """`seconds` is how much longer than PATIENCE it may take."""
     result: T
     (result,) = apart_in_pieces(work, *arguments, seconds=seconds)
@@ -79,7 +77,7 @@ def apart_in_pieces(
 def seconds_to_read(path: Path) -> float:
     try:
         return path.stat().st_size / _SLOWEST_BYTES_A_SECOND
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0.0
 
 
@@ -181,7 +179,7 @@ class _Decoder:
         self._seconds_left = seconds
         try:
             return pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             if not self._hung and self._was_killed():
                 raise _KilledError("the decoder was killed, as when memory runs out") from None
             how = f"hung for {seconds:.0f} s" if self._hung else "crashed"

@@ -69,7 +69,7 @@ def _with_sound(
                 tracks.append(_encoded(audio, sound, start, end))
             for packet in heapq.merge(*tracks, key=_when):
                 copy.mux(packet)
-    except (av.FFmpegError, ValueError):  # such as time stamps that the container refuses
+    except av.FFmpegError, ValueError:  # such as time stamps that the container refuses
         target.unlink(missing_ok=True)
         return None
     return target

@@ -71,7 +71,7 @@ def _read(recording: Recording) -> list[SubtitleTrack]:
             end = start + float((packet.duration or 0) * stream.time_base)
             try:
                 lines = [line for text in _texts(stream, packet) for line in lines_of(text)]
-            except (av.FFmpegError, UnicodeError):
+            except av.FFmpegError, UnicodeError:
                 track.fault = "is damaged, or not in UTF-8"
                 continue
             # A cut made without encoding anew leaves cues from before the start.
@@ -97,7 +97,7 @@ def _fault(stream: Stream, spoken: str | None) -> str | None:
     return next((why for flag, why in _NOT_DIALOGUE.items() if stream.disposition & flag), None)
 
 
-def _texts(stream: Stream, packet: "av.Packet[Stream]") -> Iterator[str]:
+def _texts(stream: Stream, packet: av.Packet[Stream]) -> Iterator[str]:
     """With the markup of WebVTT. Every container's specification has them in UTF-8."""
     if _codec(stream) in _AS_IN_A_FILE:
         yield bytes(packet).decode()

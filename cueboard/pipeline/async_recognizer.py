@@ -81,7 +81,7 @@ class AsyncRecognizer:
                 result = await self._segment(clip, opened, 0, voice, meter)
             if result is None:
                 raise ClipError("there is nothing to read: no speech, no face and no text")
-        except (OutageError, SetupError):
+        except OutageError, SetupError:
             raise
         except Exception as error:  # whatever one file does, the batch goes on
             result = Failure.of(clip, clip.blame(error), retry=is_worth_retrying(error))
@@ -164,7 +164,7 @@ class AsyncRecognizer:
                 with meter.timing("decode"):
                     media = opened.hashes(segment, signals.frames)
                 answer = await self._answer(signals, baseline, asker, meter)
-        except (OutageError, SetupError):
+        except OutageError, SetupError:
             raise
         except Exception as error:  # whatever one segment does, the recording goes on
             return _failure(clip, segment, error, asker.malformed)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from cueboard.core import roles
 from cueboard.core.errors import SetupError, first_line
-from cueboard.core.settings import AllSettings, Job, RoleSettings
+from cueboard.core.settings import AllSettings, RoleSettings, Settings
 from cueboard.core.textfile import read_text
 from cueboard.pipeline.methods import RUN_ROLES
 from cueboard.sources.registry import CHANNELS, own_sources
@@ -27,7 +27,7 @@ def _words_of(kind: object) -> set[str]:
 _CHOICES = {key: _words_of(field.annotation) for key, field in AllSettings.model_fields.items()}
 
 
-def load_settings(job: type[Job], options: Mapping[str, Any]) -> Job:
+def load_settings[Job: Settings](job: type[Job], options: Mapping[str, Any]) -> Job:
     given = {key: value for key, value in options.items() if value is not None}
     stored = _read_config(Path(config)) if (config := given.pop("config", None)) else {}
     settings = _validate(stored | given, "wrong option")

@@ -75,7 +75,16 @@ def _ground(vote: Vote, label: str, answer: Answer, vocabulary: Vocabulary) -> G
         answer.labels[0]
     )
     chances = vote.odds[label], (vote.usual or {}).get(label, 0.0)
-    reading = Reading(label, vocabulary, agreeing, vote.nearest, vote.neighbours, chances, doubted)
+    reading = Reading(
+        label,
+        vocabulary,
+        agreeing,
+        vote.nearest,
+        vote.neighbours,
+        chances,
+        doubted,
+        vote.words if vote.neighbours else None,
+    )
     return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
 
 

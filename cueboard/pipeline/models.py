@@ -46,7 +46,7 @@ class Models:
         earlier: Mapping[str, ModelUsed],
         cleanup: AsyncExitStack,
         clips: Sequence[Clip] = (),
-    ) -> "Models":
+    ) -> Models:
         """Defaults depend on free memory and the network, so a resumed run keeps its `earlier`.
 
         Without `clips` that need them, the models for recordings load at their first use.

@@ -139,7 +139,7 @@ class Prediction(Answer, _Named):
     speech: tuple[Speech, ...] = ()
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
-    timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+    timeline: tuple[Result, ...] = Field((), exclude_if=lambda entries: not entries)
     speakers: tuple[Speaker, ...] = Field((), exclude_if=lambda entries: not entries)
     error: str | None = Field(None, exclude_if=lambda error: not error)
     """Which segments of its timeline failed, and why. The answer is from the rest."""
@@ -150,11 +150,11 @@ class Prediction(Answer, _Named):
         return not (self.failures or self.failed_votes)
 
     @property
-    def failures(self) -> list["Failure"]:
+    def failures(self) -> list[Failure]:
         return [one for one in self.timeline if isinstance(one, Failure)]
 
     @property
-    def answers(self) -> list["Prediction"]:
+    def answers(self) -> list[Prediction]:
         """One for each segment that was read."""
         return [one for one in self.timeline or [self] if isinstance(one, Prediction)]
 
@@ -166,10 +166,10 @@ class Failure(_Named):
     """True if the clip is not at fault: it was not read yet, or a model or cueboard failed."""
     malformed: tuple[Malformed, ...] = ()
     cost: dict[str, Cost] = Field(default_factory=dict)
-    timeline: tuple["Result", ...] = Field((), exclude_if=lambda entries: not entries)
+    timeline: tuple[Result, ...] = Field((), exclude_if=lambda entries: not entries)
 
     @classmethod
-    def of(cls, clip: Clip, error: str, *, retry: bool = False) -> "Failure":
+    def of(cls, clip: Clip, error: str, *, retry: bool = False) -> Failure:
         known = ("start", "end", "speaker", "dialogue", "turn")
         place = {field: getattr(clip, field) for field in known}
         return cls.model_validate({"name": clip.name, "error": error, "retry": retry, **place})

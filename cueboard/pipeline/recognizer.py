@@ -66,7 +66,7 @@ class Recognizer(KeptOpen):
         return self._run(lambda: answer_for(clip, self._recognizer))
 
 
-async def open_recognizer(settings: RunSettings, cleanup: AsyncExitStack) -> "AsyncRecognizer":
+async def open_recognizer(settings: RunSettings, cleanup: AsyncExitStack) -> AsyncRecognizer:
     if settings.speaker_baseline or settings.ray:
         raise SetupError("`speaker_baseline` and `ray` work on many clips at once, so use `run`")
     setup = Setup.read(settings)
@@ -83,7 +83,7 @@ def clip_of(path: Path, text: str | None = None) -> Clip:
     return Sidecars().attach(Clip(printable(path.stem), path, text))
 
 
-async def answer_for(clip: Clip, recognizer: "AsyncRecognizer") -> Prediction:
+async def answer_for(clip: Clip, recognizer: AsyncRecognizer) -> Prediction:
     if isinstance(result := await recognizer.predict(clip, Journal(), None), Failure):
         raise ClipError(result.error)
     return result

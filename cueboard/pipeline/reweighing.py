@@ -32,7 +32,7 @@ class Votes:
     """Which of each clip's columns are labels."""
 
     @classmethod
-    def of(cls, answers: Sequence[Answer], truth: Sequence[Sequence[str]]) -> "Votes":
+    def of(cls, answers: Sequence[Answer], truth: Sequence[Sequence[str]]) -> Votes:
         """`truth` holds each clip's right candidates, of which its prior allows at least one."""
         cast = [vote for answer in answers for vote in answer.votes]
         counts = Counter(vote.source for vote in cast)

@@ -28,7 +28,7 @@ class Setup:
     wheels: Wheels | None
 
     @classmethod
-    def read(cls, settings: RunSettings) -> "Setup":
+    def read(cls, settings: RunSettings) -> Setup:
         pools_votes = METHODS[settings.method].pools_votes
         if settings.sources and not pools_votes:
             raise SetupError(f"the {settings.method} method has no votes, so it takes no `sources`")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from cueboard.core.records import Doubles, Record
 from cueboard.scoring.label_sets import harmonic_mean
 
-Patch = TypeVar("Patch")
-Tried = TypeVar("Tried", contravariant=True)
 Kind = Literal["paired", "paper", "none"]
 Verdict = Literal["gain", "cleared", "promising", "passed", "unproven", "loss"]
 KEPT: tuple[Verdict, ...] = ("gain", "cleared", "promising", "passed")
@@ -53,7 +51,7 @@ class Scores:
         return np.where(np.isnan(self.margins), self.hits, soft)
 
 
-class Bench(Protocol[Tried]):
+class Bench[Tried](Protocol):
     size: int
 
     async def scores(self, patches: Sequence[Tried], clips: int) -> Scores:
@@ -84,7 +82,7 @@ class Ruling(Record):
 
 
 @dataclass
-class Gate(Generic[Patch]):
+class Gate[Patch]:
     kind: Kind
     bench: Bench[Patch]
     kept: list[Patch] = field(default_factory=list)
@@ -129,7 +127,7 @@ class Gate(Generic[Patch]):
             if lost := smoothed_z < _CLEAR_LOSER and z < _NO_COST:
                 break
         verdict: Verdict = "loss" if lost else "unproven"
-        was, now = before.hits.mean(), after.hits.mean()
+        was, now = float(before.hits.mean()), float(after.hits.mean())
         if self.kind != "paired":
             was, now = before.f, after.f
             verdict = "passed" if self.kind == "none" or now >= was - 1e-12 else "loss"

@@ -23,7 +23,7 @@ class State:
             :8
         ]
 
-    def patched(self, patches: Iterable[Candidate]) -> "State":
+    def patched(self, patches: Iterable[Candidate]) -> State:
         texts, index = dict(self.texts), self.index
         for patch in sorted(patches, key=lambda patch: patch.id):
             for name in (prompt + RULES for prompt in patch.prompts):

@@ -23,7 +23,7 @@ _OUTAGES_IN_A_ROW = 8  # then the model is down, and trying the rest would only 
 
 
 async def read_all(
-    recognizer: "AsyncRecognizer | RemoteRecognizer",
+    recognizer: AsyncRecognizer | RemoteRecognizer,
     waiting: Mapping[str, Clip],
     baselines: SpeakerBaselines,
     store: RunStore,

@@ -164,7 +164,7 @@ def _encoded(
     settings: IndexSettings,
     pinned: Mapping[str, EncoderUsed],
     channels: Collection[str],
-) -> "Generator[Encoded | str]":
+) -> Generator[Encoded | str]:
     from cueboard.runs.row_encoder import RowEncoder  # imports torch, which takes seconds
 
     make = partial(RowEncoder, settings, pinned, channels)

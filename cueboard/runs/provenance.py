@@ -38,7 +38,7 @@ class Provenance(Record):
         wheels = wheels if self.wheels else None
         return Vocabulary(labels, wheels, self.meanings, needs_evidence=self.decision_rules > 1)
 
-    def differences(self, other: "Provenance") -> list[str]:
+    def differences(self, other: Provenance) -> list[str]:
         found = [
             f"{key} was {old!r}, now {new!r}"
             for key in self.settings | other.settings

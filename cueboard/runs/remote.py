@@ -43,7 +43,7 @@ class RemoteModels:
         cleanup: AsyncExitStack,
         clips: Sequence[Clip],
         wrap: Wrap | None = None,
-    ) -> "RemoteModels":
+    ) -> RemoteModels:
         """With a `wrap`, the workers remember their work, so a clip goes to the same one again."""
         assert settings.ray
         make = partial(_Reader, settings, _one_of_each_kind(clips), wrap)
@@ -55,7 +55,7 @@ class RemoteModels:
         await together(workers.ask("load", used) for _ in range(len(workers)))
         return cls(workers, used, sticky=wrap is not None)
 
-    async def recognizer(self, setup: Setup, vocabulary: Vocabulary) -> "RemoteRecognizer":
+    async def recognizer(self, setup: Setup, vocabulary: Vocabulary) -> RemoteRecognizer:
         import ray
 
         # In a list, or Ray would unpack it for every call.
@@ -125,8 +125,8 @@ class _Reader:
     settings: RunSettings
     clips: Sequence[Clip]
     wrap: Wrap | None
-    _models: "Models | None" = None
-    _latest: "tuple[Any, AsyncRecognizer] | None" = None
+    _models: Models | None = None
+    _latest: tuple[Any, AsyncRecognizer] | None = None
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
 
@@ -160,7 +160,7 @@ class _Reader:
     async def voices(self, job: list[Any], sent: tuple[Clip, str]) -> Heard:
         return await (await self._recognizer(job)).voices(Clip.received(*sent))
 
-    async def _recognizer(self, job: list[Any]) -> "AsyncRecognizer":
+    async def _recognizer(self, job: list[Any]) -> AsyncRecognizer:
         if not (self._latest and self._latest[0] == job):
             used, setup, vocabulary = await job[0]
             own = await self.load(used)

@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 class SharedModels:
     """For a caller that makes many runs with the same models."""
 
-    models: Callable[[], Awaitable["Models | RemoteModels"]]
+    models: Callable[[], Awaitable[Models | RemoteModels]]
     first: int | None
     """Only this many of the inputs are read for now."""
     doing: str
@@ -161,7 +161,7 @@ def _as_of_now(provenance: Provenance, scheme: Scheme, setup: Setup) -> Provenan
 
 async def _load(
     settings: RunSettings, provenance: Provenance, cleanup: AsyncExitStack, clips: Sequence[Clip]
-) -> "Models | RemoteModels":
+) -> Models | RemoteModels:
     if settings.ray:
         from cueboard.runs.remote import RemoteModels
 
@@ -189,7 +189,7 @@ def _for_baselines(keyed: Mapping[str, Clip], index: IndexSummary | None) -> dic
 
 
 async def _hear_speakers(
-    recognizer: "AsyncRecognizer | RemoteRecognizer",
+    recognizer: AsyncRecognizer | RemoteRecognizer,
     clips: Sequence[Clip],
     baselines: SpeakerBaselines,
     *,

@@ -16,7 +16,9 @@ def groups_of(groups: Groups) -> list[Group]:
     return [(grouping, group) for grouping, group in enumerate(groups) if group]
 
 
-def harmonic_mean(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
+def harmonic_mean(
+    one: NDArray[np.float64] | float, other: NDArray[np.float64] | float
+) -> NDArray[np.float64]:
     return np.asarray(2 * one * other / np.maximum(one + other, 1e-300))
 
 

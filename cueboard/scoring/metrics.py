@@ -29,7 +29,7 @@ class Outcomes:
     predicted: list[str]
 
     @classmethod
-    def judged(cls, gold: LabelLists, firsts: Sequence[str | None], judge: Judge) -> "Outcomes":
+    def judged(cls, gold: LabelLists, firsts: Sequence[str | None], judge: Judge) -> Outcomes:
         def outcome(labels: Sequence[str], first: str | None) -> tuple[str, str]:
             if first and (matched := judge.matched(first, labels)):
                 return judge.class_of(matched), judge.class_of(matched)

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from cueboard.core.labels import NEUTRAL, normalise
 from cueboard.scoring.correct import Judge
-from cueboard.scoring.lexicon import FAMILIES, as_adjective, family_of
+from cueboard.scoring.lexicon import FAMILIES, family_of
 from cueboard.scoring.meanings import OTHERS
 from cueboard.scoring.probabilities import Probabilities, scaled_to_one
 from cueboard.scoring.wheels import Wheels
@@ -77,10 +77,6 @@ class Vocabulary:
 
     def candidates_of(self, labels: Iterable[str]) -> set[str]:
         return {one for label in labels for one in self.candidates_for(label)}
-
-    def called(self, label: str) -> str:
-        """A candidate in a sentence: `upset` is "angry or sad"."""
-        return " or ".join(dict.fromkeys(map(as_adjective, self.words_of(label))))
 
     def by_label(self, probabilities: Probabilities) -> Probabilities:
         """From a model's over the options. A label gains nothing by covering many of them."""

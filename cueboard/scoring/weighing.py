@@ -25,7 +25,7 @@ class LogLinearPool:
         """In nats, over all clips."""
         return -float(np.sum(self.truth * self.log_odds(weights), dtype=np.float64))
 
-    def of_clips(self, chosen: NDArray[np.bool_]) -> "LogLinearPool":
+    def of_clips(self, chosen: NDArray[np.bool_]) -> LogLinearPool:
         return LogLinearPool(self.prior[chosen], self.lifts[:, chosen], self.truth[chosen])
 
     def fit(self, start: Doubles, pull: float, allowed: NDArray[np.bool_] | None = None) -> Doubles:

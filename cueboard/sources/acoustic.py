@@ -44,14 +44,14 @@ class AcousticAgent(Agent):
         "wrong_rate": "the reported rate is over 15% off",
     }
 
-    async def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: Signals) -> list[Claim]:
         longest = sorted(signals.speech, key=lambda one: one.start - one.end)[:_MOST_CLAIMS]
         pace = written_pace(signals.transcript, signals.segment.speech)
         return [
             await self._claim_on(one, signals, pace) for one in signals.speech if one in longest
         ]
 
-    async def _claim_on(self, speech: Speech, signals: "Signals", pace: float | None) -> Claim:
+    async def _claim_on(self, speech: Speech, signals: Signals, pace: float | None) -> Claim:
         prosody = speech.prosody
         # Before the first words there is only lead-in, or another speaker's turn.
         pause = 0.0 if speech is signals.speech[0] else prosody.pause_before

@@ -30,7 +30,7 @@ class Agent(ModelSource, ABC):
     cites: type[Citation]
 
     @abstractmethod
-    async def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: Signals) -> list[Claim]:
         """What code alone can cite and describe, as claims that have no reading yet."""
 
     @abstractmethod
@@ -70,7 +70,7 @@ class Agent(ModelSource, ABC):
         )
         return as_cue(text) if all(one is False for one in says) else None
 
-    def support(self, signals: "Signals") -> float:
+    def support(self, signals: Signals) -> float:
         return 1.0
 
     def behind(self, board: Board) -> list[Claim]:

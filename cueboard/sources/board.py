@@ -22,7 +22,7 @@ class FrameCitation(Record):
     """None only under `paper`, where a model can cite a frame that does not exist."""
     box: Box | None
 
-    def hash(self, signals: "Signals") -> str | None:
+    def hash(self, signals: Signals) -> str | None:
         return None if self.time is None else digest(signals.frame(self.frame).pixels)
 
 
@@ -31,7 +31,7 @@ class SpanCitation(Record):
     start: float
     end: float
 
-    def hash(self, signals: "Signals") -> str | None:
+    def hash(self, signals: Signals) -> str | None:
         samples = signals.opened.excerpt(self.start, self.end)
         return digest(samples) if samples.size else None
 
@@ -46,7 +46,7 @@ class QuoteCitation(Record):
     end: float | None = Field(None, exclude_if=lambda time: time is None)
     """Where it was spoken; None if the clip has no sound, or is not where the words were said."""
 
-    def hash(self, signals: "Signals") -> str | None:
+    def hash(self, signals: Signals) -> str | None:
         said = self.quote in signals.transcript or self.turn is not None
         return digest(self.quote) if said else None
 

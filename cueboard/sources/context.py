@@ -54,10 +54,10 @@ class Retrieved:
 
 @dataclass(frozen=True)
 class Context:
-    signals: "Signals"
+    signals: Signals
     retrieved: Retrieved
     vocabulary: Vocabulary
-    asker: "Asker"
+    asker: Asker
     settings: RunSettings
     board: Board = ()
     failed_votes: dict[str, str] = field(default_factory=dict)

@@ -22,7 +22,7 @@ def _said(clause: str, *stems: str) -> _Said:
     return _Said(clause, "".join(f"(?=.*(?:{stem}))" for stem in stems))
 
 
-_THERE: Mapping["Action", _Said] = {
+_THERE: Mapping[Action, _Said] = {
     "smiling": _said("the person is smiling", "smil|grin|beam"),
     "brows_raised": _said("the eyebrows are raised", "brow", "rais|arch|lift"),
     "brows_lowered": _said("the eyebrows are lowered", "brow", "lower"),
@@ -36,7 +36,7 @@ _THERE: Mapping["Action", _Said] = {
 }
 # What holds where an action is absent. Brows can be drawn together without sinking, so no
 # measurement refutes "furrowed".
-_ABSENT: Mapping["Action", _Said] = {
+_ABSENT: Mapping[Action, _Said] = {
     "smiling": _said("the person is not smiling", r"\b(?:no|not|without) .*smil|n't smil|unsmil"),
     "brows_raised": _said("the eyebrows are not raised", "brow", r"\bnot rais"),
     "brows_lowered": _said("the eyebrows are not lowered", "brow", r"\bnot lower"),
@@ -50,11 +50,11 @@ _ABSENT: Mapping["Action", _Said] = {
 }
 
 
-def clauses_of(actions: Iterable["Action"]) -> list[str]:
+def clauses_of(actions: Iterable[Action]) -> list[str]:
     return [_THERE[action].clause for action in actions]
 
 
-def in_words(actions: "Actions", readings: "Readings") -> str:
+def in_words(actions: Actions, readings: Readings) -> str:
     clauses = [
         _THERE[action].clause + (f" for {seconds:.1f} s" if seconds else "")
         for action, seconds in actions.items()
@@ -64,7 +64,7 @@ def in_words(actions: "Actions", readings: "Readings") -> str:
     return " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
 
 
-def refuted_by(readings: "Readings") -> Iterator[Refuted]:
+def refuted_by(readings: Readings) -> Iterator[Refuted]:
     for action, reading in readings.items():
         there, absent = _THERE[action], _ABSENT[action]
         if reading == "faint":  # a model's own words may still be true of it

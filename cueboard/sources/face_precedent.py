@@ -27,10 +27,10 @@ class FaceChannel(Channel):
         "bands": 3,  # brows, cheeks and mouth
     }
 
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> list[Picture]:
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> list[Picture]:
         return [signals.face(one, recipe["margin"]) for one in signals.face_shots(recipe["faces"])]
 
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         from cueboard.index.features import FaceEncoder
 
         return FaceEncoder(files, hardware, recipe["detail"], recipe["patches"], recipe["bands"])

@@ -34,7 +34,7 @@ class LexicalAgent(Agent):
         "wrong_time": "the quotation was not said at that time",
     }
 
-    async def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: Signals) -> list[Claim]:
         count = min(_MOST_CLAIMS, 1 + len(signals.transcript.encode()) // _BYTES_A_CLAIM)
         cited = await cite_words(split_sentences(signals.transcript, count), signals)
         return [self.claim(signals, "the speaker says this", one) for one in cited]
@@ -93,7 +93,7 @@ class LexicalAgent(Agent):
 LEXICAL = LexicalAgent("lexical")
 
 
-async def cite_words(quotes: Sequence[str], signals: "Signals") -> list[QuoteCitation]:
+async def cite_words(quotes: Sequence[str], signals: Signals) -> list[QuoteCitation]:
     """Of the segment's own words. One that is not verbatim has no times."""
     return [
         _timed(QuoteCitation(quote=quote), place and await signals.when(*place))
@@ -101,7 +101,7 @@ async def cite_words(quotes: Sequence[str], signals: "Signals") -> list[QuoteCit
     ]
 
 
-async def cite_turn(turn: Turn, signals: "Signals") -> QuoteCitation:
+async def cite_turn(turn: Turn, signals: Signals) -> QuoteCitation:
     cited = QuoteCitation(quote=turn.text, turn=turn.turn, speaker=turn.speaker)
     return _timed(cited, await signals.when_earlier(turn))
 

@@ -9,10 +9,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from cueboard.media.alignment import Word
 from cueboard.media.observations import Delivery, Usual
 from cueboard.media.segments import Stretch
+
+if TYPE_CHECKING:
+    from cueboard.media.alignment import Word
 
 MARKED_PITCH, _NEAR_PITCH = 3.0, 1.5  # semitones from the usual
 MARKED_EFFORT = 6.0  # dB from the usual

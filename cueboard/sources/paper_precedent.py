@@ -20,10 +20,10 @@ class DescriptionChannel(Channel):
     model = WordsChannel.model
     is_fitted = False
 
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> str:
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> str:
         return description
 
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         from cueboard.index.paper_features import DescriptionEncoder
 
         return DescriptionEncoder(files, hardware)
@@ -34,10 +34,10 @@ class PictureChannel(Channel):
     model = FaceChannel.model
     is_fitted = False
 
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> "Sequence[Frame]":
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> Sequence[Frame]:
         return () if signals.opened.still else signals.frames
 
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         from cueboard.index.paper_features import PictureEncoder
 
         return PictureEncoder(files, hardware)

@@ -32,7 +32,7 @@ class PrecedentSource(Source):
         if agreeing and agreeing == counts[most]:
             return f"{own.resembles.format(reading.word)} ({tally}{doubt})"
         here, usually = reading.chances
-        rival = f", and {counts[most]} are {reading.vocabulary.called(most)}" if most else ""
+        rival = f", and {counts[most]} are {reading.called(most)}" if most else ""
         chance = f"a chance of {here:.0%} where {usually:.0%} is usual"
         agree = "agrees" if agreeing < 2 else "agree"
         return f"{own.leans.format(reading.word)} ({chance}; {tally} {agree}{rival}{doubt})"

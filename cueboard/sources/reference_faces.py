@@ -20,7 +20,7 @@ EXPRESSIONS = {
     "surprised": (0, 16, 14, 0, 40),
     "disgusted": (8, -4, 4, -14, 10),
 }
-_ACTIONS: dict[str, tuple["Action", ...]] = {
+_ACTIONS: dict[str, tuple[Action, ...]] = {
     "neutral": (),
     "happy": ("smiling",),
     "sad": ("head_bowed",),
@@ -32,7 +32,7 @@ _ACTIONS: dict[str, tuple["Action", ...]] = {
 
 
 @cache
-def reference_faces() -> tuple[tuple[Picture, tuple["Action", ...]], ...]:
+def reference_faces() -> tuple[tuple[Picture, tuple[Action, ...]], ...]:
     return tuple((draw_face(*shape), _ACTIONS[name]) for name, shape in EXPRESSIONS.items())
 
 

@@ -18,7 +18,7 @@ class SegmentView:
     It notes which signal was looked at, so that the source's claim cites that one.
     """
 
-    def __init__(self, signals: "Signals", without: Collection[Modality]) -> None:
+    def __init__(self, signals: Signals, without: Collection[Modality]) -> None:
         self._signals, self._hears = signals, "sound" not in without
         self._read: list[Citation] = []
 

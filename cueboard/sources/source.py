@@ -3,14 +3,16 @@
 Pooling, calibration, replay, blame, routing and the report know a source by this alone.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from cueboard.backbone.weights import PrecedentStatus, Weights
+from cueboard.core.labels import normalise
 from cueboard.core.records import Modality
 from cueboard.core.roles import Role
 from cueboard.index.channel import Channel
+from cueboard.scoring.lexicon import as_adjective, family_of
 from cueboard.scoring.probabilities import Probabilities
 from cueboard.scoring.vocabulary import Vocabulary
 from cueboard.sources.board import Board, Citation, Claim, by_agent
@@ -48,10 +50,20 @@ class Reading:
     """The label's probability here, and as precedent usually gives it."""
     doubted: bool = False
     """It was overruled, and hardly applies to this segment."""
+    carried: Collection[str] | None = None
+    """The labels that its precedent really carries, if it is precedent."""
 
     @property
     def word(self) -> str:
-        return self.vocabulary.called(self.label)
+        return self.called(self.label)
+
+    def called(self, label: str) -> str:
+        """`upset` is "angry or sad", and `frustrated` is "angry" if angry examples stood for it."""
+        words = (
+            word if self.carried is None or normalise(word) in self.carried else family_of(word)
+            for word in self.vocabulary.words_of(label)
+        )
+        return " or ".join(dict.fromkeys(map(as_adjective, words)))
 
 
 @dataclass(frozen=True)
@@ -93,14 +105,14 @@ class Source:
         """What is blamed when it misleads."""
         return self.name
 
-    def claim(self, signals: "Signals", cue: str, citation: Citation, **more: object) -> Claim:
+    def claim(self, signals: Signals, cue: str, citation: Citation, **more: object) -> Claim:
         own = {"id": self.letter, "agent": self.name, "cue": cue, "reading": "", **more}
         return Claim.model_validate({"citation": citation, "hash": citation.hash(signals), **own})
 
-    async def claims(self, context: "Context") -> list[Claim]:
+    async def claims(self, context: Context) -> list[Claim]:
         return []
 
-    async def vote(self, context: "Context") -> Opinion | None:
+    async def vote(self, context: Context) -> Opinion | None:
         """Asked once every source's claims are on the board."""
         return None
 

@@ -27,7 +27,7 @@ class VisualAgent(Agent):
         "no_face": "no face is where it is cited",
     }
 
-    async def observe(self, signals: "Signals") -> list[Claim]:
+    async def observe(self, signals: Signals) -> list[Claim]:
         return [
             self.claim(
                 signals,
@@ -61,7 +61,7 @@ class VisualAgent(Agent):
         )
         return await context.asker.probabilities(self.role, prompt, options, references)
 
-    def support(self, signals: "Signals") -> float:
+    def support(self, signals: Signals) -> float:
         return signals.face_support
 
     def check(self, claim: Claim, witness: Witness) -> Iterator[Fault]:
@@ -96,7 +96,7 @@ class VisualAgent(Agent):
 VISUAL = VisualAgent("visual")
 
 
-def cite_frame(frame: int, signals: "Signals") -> FrameCitation:
+def cite_frame(frame: int, signals: Signals) -> FrameCitation:
     if frame >= len(signals.shots):
         return FrameCitation(frame=frame, time=None, box=None)
     return _citation(signals.shots[frame])
@@ -107,6 +107,6 @@ def _citation(shot: Shot) -> FrameCitation:
     return FrameCitation(frame=shot.frame, time=shot.time, box=box)
 
 
-def _peak(claim: Claim, context: Context) -> "Peak":
+def _peak(claim: Claim, context: Context) -> Peak:
     assert isinstance(claim.citation, FrameCitation)
     return context.signals.peak(claim.citation.frame)

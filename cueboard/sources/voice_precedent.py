@@ -18,10 +18,10 @@ class VoiceChannel(Channel):
     recipe: ClassVar[Recipe] = {"layers": 9}
     baseline_space: str = "speaker_voice"
 
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> Floats:
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> Floats:
         return signals.opened.voice(signals.segment)
 
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         from cueboard.index.features import VoiceEncoder
 
         return VoiceEncoder(files, hardware, recipe["layers"])

@@ -18,7 +18,7 @@ TIME_ROUNDING = 0.011  # seconds; a model may give a time to two places
 class Witness:
     words: str
     earlier: Sequence[Turn]
-    media: "FreshSignals | None"
+    media: FreshSignals | None
     """None for a row of text, or a recording that is lost."""
     transcript: str = ""
     """The segment's share of the words, which may be a whole recording's."""
@@ -43,6 +43,6 @@ class Refuted(NamedTuple):
     """A pattern that a clause must also match, as a small NLI model confuses related things."""
 
 
-def check_hash(claim: Claim, content: Floats | Picture, media: "FreshSignals") -> Iterator[Fault]:
+def check_hash(claim: Claim, content: Floats | Picture, media: FreshSignals) -> Iterator[Fault]:
     if claim.hash != (true := digest(content)) and media.decodes_alike:
         yield Fault("hash_mismatch", true, claim.hash or "no hash")

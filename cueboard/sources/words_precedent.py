@@ -23,10 +23,10 @@ class WordsChannel(Channel):
     doubts_outliers_early = False  # "Oh no!" lies far out only for being short
     reads_earlier_turns = True
 
-    def signal(self, signals: "Signals", description: str, recipe: Recipe) -> str:
+    def signal(self, signals: Signals, description: str, recipe: Recipe) -> str:
         return signals.transcript
 
-    def load(self, files: "ModelFiles", hardware: "Hardware", recipe: Recipe) -> Encoder:
+    def load(self, files: ModelFiles, hardware: Hardware, recipe: Recipe) -> Encoder:
         from cueboard.index.features import WordsEncoder
 
         return WordsEncoder(files, hardware, recipe["tokens"])

@@ -11,7 +11,7 @@ from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.lexicon import emotions_asserted, valence
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.precedent import RETRIEVAL
-from cueboard.sources.registry import source_named
+from cueboard.sources.registry import AGENTS, source_named
 from cueboard.verify.findings import Finding
 from cueboard.verify.pointers import named_ids
 
@@ -88,8 +88,8 @@ def check_precedents(
 
 
 def check_valence(answer: Prediction) -> Iterator[Finding]:
-    idle = {vote.source for vote in answer.votes if not vote.weight}
-    own = (one for one in answer.board if not (one.cites_earlier_turn or one.agent in idle))
+    heeded = AGENTS.keys() - {vote.source for vote in answer.votes if not vote.weight}
+    own = (one for one in answer.board if one.agent in heeded and not one.cites_earlier_turn)
     board = _lean(claim.label for claim in own if claim.label)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     if board and leans == {-board}:

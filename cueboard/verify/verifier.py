@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cueboard.backbone.entailment import THRESHOLD, Pair, Support
 from cueboard.core.clip import Clip
@@ -28,8 +28,6 @@ from cueboard.verify.cues import CueTrial
 from cueboard.verify.entailment import Entailment, Trial, trials_of, without
 from cueboard.verify.findings import Audit, ClaimScore, Finding
 from cueboard.verify.replay import Replay
-
-Placed = TypeVar("Placed", Finding, ClaimScore)
 
 
 @dataclass(frozen=True)
@@ -174,7 +172,9 @@ def _check_transcript(answer: Prediction, media: FreshSignals) -> Iterator[Findi
         )
 
 
-def _placed(records: Sequence[Placed], answer: Prediction, case: Case) -> list[Placed]:
+def _placed[Placed: (Finding, ClaimScore)](
+    records: Sequence[Placed], answer: Prediction, case: Case
+) -> list[Placed]:
     start = answer.start if case.result.timeline else None
     return [record.model_copy(update={"start": start}) for record in records]
 

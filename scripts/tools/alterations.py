@@ -67,5 +67,5 @@ def roughened(sound: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         spectrum = np.fft.rfft(rng.normal(size=len(sound))) / hertz ** rng.uniform(0, 1)
         noise = np.fft.irfft(spectrum, len(sound))
-        sound = sound + noise / noise.std() * sound.std() * 10 ** (-rng.uniform(10, 35) / 20)
+        sound += noise / noise.std() * sound.std() * 10 ** (-rng.uniform(10, 35) / 20)
     return np.asarray(sound / np.abs(sound).max() * 10 ** (-rng.uniform(1, 32) / 20), np.float32)

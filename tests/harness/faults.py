@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cueboard import Claim, FrameCitation, Prediction, QuoteCitation, SpanCitation
 from cueboard.core.clip import Clip
@@ -18,7 +18,6 @@ from cueboard.sources.board import by_agent
 from cueboard.sources.registry import AGENTS, matched_by
 from cueboard.verify.atomic import atomic_claims
 
-R = TypeVar("R", bound=Record)
 Answers = Iterator[Prediction]
 
 _INVENTIONS = (
@@ -99,7 +98,7 @@ class Fault:
     plant: Callable[[Prediction], Answers]
 
 
-def changed(record: R, **fields: Any) -> R:
+def changed[R: Record](record: R, **fields: Any) -> R:
     return record.model_copy(update=fields)
 
 

@@ -45,7 +45,7 @@ class Rate:
     tries: int = 0
 
     @classmethod
-    def of(cls, outcomes: Iterable[bool]) -> "Rate":
+    def of(cls, outcomes: Iterable[bool]) -> Rate:
         counts = Counter(outcomes)
         return cls(counts[True], counts.total())
 

@@ -37,7 +37,7 @@ class Question:
     text: str
 
     @classmethod
-    def of(cls, message: str) -> "Question":
+    def of(cls, message: str) -> Question:
         """Its last question, or else its last sentence."""
         sentences = split_sentences(message)
         asking = (one for one in reversed(sentences) if one[-1] in "?？")

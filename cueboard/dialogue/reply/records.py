@@ -21,7 +21,7 @@ class Debate(Record):
     winners: tuple[str, ...] = ()
     """Several on a tie."""
 
-    def without_words(self) -> "Debate":
+    def without_words(self) -> Debate:
         """For where no document has vouched for what the members say."""
         votes = tuple(vote.model_copy(update={"reason": None}) for vote in self.votes)
         return Debate(rounds=({},) * len(self.rounds), votes=votes, winners=self.winners)

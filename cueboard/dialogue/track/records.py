@@ -61,7 +61,7 @@ class Evidence(Record):
     """The cited claims on face and voice, in words, by id."""
 
     @classmethod
-    def of(cls, answer: Prediction) -> "Evidence":
+    def of(cls, answer: Prediction) -> Evidence:
         cited = (one for one in answer.board if one.id in answer.citations)
         return cls(
             name=answer.name,

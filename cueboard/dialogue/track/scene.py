@@ -23,7 +23,7 @@ class Scene:
     persona: str = ""
     evidence: Evidence | None = None
 
-    def last_exchange(self) -> "Scene":
+    def last_exchange(self) -> Scene:
         """Without a persona's nature and its own last reply, which would drown what it heard."""
         turns = self.history.turns
         latest = turns[-2:] if same_speaker(turns[-1].speaker, self.speaker) else turns[-1:]

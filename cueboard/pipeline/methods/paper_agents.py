@@ -25,17 +25,17 @@ if TYPE_CHECKING:
 
 
 class _Reporter(NamedTuple):
-    shown: Callable[["Signals"], dict[str, Any]]
+    shown: Callable[[Signals], dict[str, Any]]
     form: type[Form]
     tokens: int
-    cited: Callable[[Sequence[Any], "Signals"], Awaitable[list[dict[str, Any]]]]
+    cited: Callable[[Sequence[Any], Signals], Awaitable[list[dict[str, Any]]]]
 
 
-async def _frames(claims: Sequence[SeenClaim], signals: "Signals") -> list[dict[str, Any]]:
+async def _frames(claims: Sequence[SeenClaim], signals: Signals) -> list[dict[str, Any]]:
     return [{"citation": cite_frame(seen.frame, signals)} for seen in claims]
 
 
-async def _spans(claims: Sequence[HeardClaim], _: "Signals") -> list[dict[str, Any]]:
+async def _spans(claims: Sequence[HeardClaim], _: Signals) -> list[dict[str, Any]]:
     return [
         {
             "citation": SpanCitation(start=heard.start, end=heard.end),
@@ -45,7 +45,7 @@ async def _spans(claims: Sequence[HeardClaim], _: "Signals") -> list[dict[str, A
     ]
 
 
-async def _quotations(claims: Sequence[QuotedClaim], signals: "Signals") -> list[dict[str, Any]]:
+async def _quotations(claims: Sequence[QuotedClaim], signals: Signals) -> list[dict[str, Any]]:
     return [{"citation": one} for one in await cite_words([one.quote for one in claims], signals)]
 
 
