@@ -127,7 +127,11 @@ def test_a_label_that_the_voice_does_not_know_gains_nothing_from_it(voices, tmp_
     run = cueboard.run(write_manifest(tmp_path / "m.csv", others), tmp_path, labels=labels, **QUICK)
     sure = [one for one in run if one.labels[0] == "confused" and one.confidence > 0.6]
     assert {one.transcript for one in sure} <= {"I wonder what this is about."}
-    alike = {word for one in run for word in re.findall(r"resembles (\w+) voices", one.description)}
+    alike = {
+        word
+        for one in run
+        for word in re.findall(r"voice (?:resembles|leans towards) (\w+)", one.description)
+    }
     assert "angry" in alike  # the precedent has no frustrated voice
     assert not alike & {"frustrated", "confused", "excited"}
 
