@@ -1,5 +1,7 @@
 """Voice cues, on sounds whose pitch, effort and stress are known."""
 
+import re
+
 import librosa
 import numpy as np
 import pytest
@@ -152,15 +154,13 @@ def test_syllables_by_the_spelling(words, syllables):
     ],
 )
 def test_free_text_is_refuted_only_if_false_on_every_reading(said, how, false):
-    refuted = refuted_manner(said, heard(**how), None, None, 0)
-    assert any(one.statements for one in refuted) == false
+    refuted = refuted_manner(heard(**how), None, None, 0)
+    assert any(one.statements and re.search(one.wording, said) for one in refuted) == false
 
 
 def test_a_name_is_refuted_unless_it_is_measured(usual):
     high = heard(hertz=160)
-    with_usual, without = (
-        {r.name for r in refuted_manner("", high, u, 4, 0)} for u in (usual, None)
-    )
+    with_usual, without = ({r.name for r in refuted_manner(high, u, 4, 0)} for u in (usual, None))
     assert "high_pitch" in without - with_usual
     assert {"low_pitch", "after_pause", "wide_pitch", "flat_pitch"} <= with_usual
 

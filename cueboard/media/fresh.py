@@ -55,25 +55,25 @@ class FreshSignals:
 
     def faces(self, frame: int) -> list[Box]:
         if frame not in self._faces:
-            self._faces[frame] = self._reader.faces(self.opened, self.frames[frame])
+            self._faces[frame] = self._reader.faces.find(self.opened, self.frames[frame])
         return self._faces[frame]
 
     def is_found_otherwise(self, frame: int, box: Box) -> bool:
         """By its centre, as detectors draw their boxes differently."""
-        faces = self._reader.faces_at_a_second_look(self.frames[frame])
+        faces = self._reader.faces.find_otherwise(self.frames[frame])
         return any(Square.of_box(face).is_in(box) for face in faces)
 
     def is_face(self, frame: int, box: Box) -> bool:
         """In that frame or in any other, as a face that is turned away passes only now and then."""
-        return self._reader.is_face(self.opened, self.frames[frame], box) or any(
-            self._reader.is_face(self.opened, other, face)
+        return self._reader.faces.is_face(self.opened, self.frames[frame], box) or any(
+            self._reader.faces.is_face(self.opened, other, face)
             for number, other in enumerate(self.frames)
             for face in self.faces(number)
             if is_same_place(box, face)
         )
 
     def readings(self, frame: int, box: Box) -> Readings:
-        meter = self._reader.face_meter
+        meter = self._reader.faces.meter
         if not (found := meter.measure(self.frames[frame], box)):
             return {}
         return readings_of(found.scores, meter.marks, still=self.opened.still is not None)

@@ -1,6 +1,5 @@
 """From a clip to what the agents read: frames with faces, measured speech and words."""
 
-import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,15 +14,13 @@ from cueboard.core.records import Floats, Picture
 from cueboard.core.turns import Turn, same_speaker, speaker_key
 from cueboard.media.alignment import Word, WordTimes, align
 from cueboard.media.decoded import Decodings
-from cueboard.media.face_actions import Moment
-from cueboard.media.face_crop import Square, aligned
-from cueboard.media.face_meter import FaceMeter
-from cueboard.media.face_track import ChosenFace, Peak
-from cueboard.media.faces import crop_face, find_faces, find_still_faces
+from cueboard.media.face_reader import FaceReader
+from cueboard.media.face_track import Peak
+from cueboard.media.faces import crop_face
 from cueboard.media.forcing import Forced
 from cueboard.media.frames import Frame
 from cueboard.media.models import MediaModels
-from cueboard.media.observations import Box, Delivery, Prosody, Shot, Speech, WhoseFace
+from cueboard.media.observations import Delivery, Prosody, Shot, Speech, WhoseFace
 from cueboard.media.opened import OpenedClip, open_clip
 from cueboard.media.planning import plan, with_text
 from cueboard.media.prosody import measure_prosody
@@ -35,7 +32,6 @@ from cueboard.media.whose_face import choose_face
 MAX_SEGMENT_CHARACTERS = 5_000
 MAX_CHARACTERS = 1_000_000
 _UNCLEAR_FACE = 0.5
-_SECOND_LOOK = 0.5, 256  # the margin and pixels of its crop
 
 
 @dataclass(frozen=True)
@@ -113,6 +109,7 @@ class Signals:
 
 class SignalReader:
     _REMEMBERED = 4096  # a turn's words are asked for again by those after it
+    _FACES = FaceReader
 
     def __init__(
         self,
@@ -129,7 +126,7 @@ class SignalReader:
         """
         self._most_peaks = peaks
         self._media_models, self._without, self._speakers = media_models, without, speakers
-        self._prosody, self._detecting = prosody, threading.Lock()
+        self._prosody, self.faces = prosody, self._FACES(media_models)
         self._recent, self._decodings = Recent(self._REMEMBERED), Decodings()
         self._prosodies = Recent(4 * self._REMEMBERED)
 
@@ -163,7 +160,7 @@ class SignalReader:
     def read(
         self, opened: OpenedClip, segment: Segment, meter: Meter, words: str | None = None
     ) -> Signals:
-        """Given its `words`, it needs no torch model, and several threads may call it at once."""
+        """Given its `words`, it needs no GPU, and several threads may call it at once."""
         transcript = self.words(opened, segment, meter) if words is None else words
         sound = opened.sound
         if "sound" in self._without:
@@ -171,11 +168,12 @@ class SignalReader:
         with meter.timing("decode"):
             frames = self.frames(opened, segment, glimpses=True)
         with meter.timing("faces"):
-            faces = [tuple(self.faces(opened, frame)) for frame in frames]
-            shots, whose = choose_face(frames, faces, segment, sound, partial(self.is_face, opened))
+            faces = [tuple(self.faces.find(opened, frame)) for frame in frames]
+            is_face = partial(self.faces.is_face, opened)
+            shots, whose = choose_face(frames, faces, segment, sound, is_face)
         with meter.timing("actions"):
             held = tuple(replace(frame, glimpses=()) for frame in frames)
-            peaks = self._peaks(opened, segment, held, shots)
+            peaks = self.faces.peaks(opened, segment, held, shots, self._most_peaks)
         with meter.timing("prosody"):
             speech = self.measure(opened, segment) if self._prosody else ()
         times = self.word_times(opened, segment, transcript, meter)
@@ -216,48 +214,6 @@ class SignalReader:
         self, opened: OpenedClip, segment: Segment, *, glimpses: bool = False
     ) -> list[Frame]:
         return [] if "picture" in self._without else opened.frames(segment, glimpses=glimpses)
-
-    def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
-        with self._detecting:
-            models = self._media_models
-            if opened.still:
-                return find_still_faces(models.detector, frame, models.face_probes.is_face)
-            return find_faces(models.detector, frame)
-
-    def faces_at_a_second_look(self, frame: Frame) -> list[Box]:
-        with self._detecting:
-            return find_faces(self._media_models.second_detector, frame)
-
-    @property
-    def face_meter(self) -> FaceMeter:
-        with self._detecting:
-            return self._media_models.face_meter
-
-    def is_face(self, opened: OpenedClip, frame: Frame, box: Box) -> bool:
-        """Meters miss profiles, so the detector gets a second look, closer and in a mirror.
-
-        A picture that is all face has no surroundings that could have been taken for one.
-        """
-        whole = opened.still and box[2] >= round(frame.pixels.shape[1] * frame.scale)
-        if whole or self.face_meter.measure(frame, box):
-            return True
-        crop = aligned(frame, Square.of_box(box), *_SECOND_LOOK)[:, ::-1].copy()
-        with self._detecting:
-            again = self._media_models.detector.detect(crop)
-        return any(x < len(crop) / 2 < x + w and y < len(crop) / 2 < y + h for x, y, w, h in again)
-
-    def _peaks(
-        self, opened: OpenedClip, segment: Segment, frames: Sequence[Frame], shots: Sequence[Shot]
-    ) -> tuple[Peak, ...]:
-        if not (self._most_peaks and any(shot.chosen for shot in shots)):
-            return ()
-        decode = None if opened.still else partial(opened.frames_at, segment)
-        detect, is_face = partial(self.faces, opened), partial(self.is_face, opened)
-        face = ChosenFace(frames, shots, self.face_meter, decode, detect, is_face)
-        return face.peaks(self.track(opened, segment, face), self._most_peaks)
-
-    def track(self, opened: OpenedClip, segment: Segment, face: ChosenFace) -> list[Moment]:
-        return face.track(segment.start, segment.end)
 
     def hear(self, opened: OpenedClip, segment: Segment, meter: Meter) -> str:
         if not segment.speech:  # Whisper invents words for silence

@@ -71,19 +71,16 @@ def _ground(vote: Vote, label: str, answer: Answer, vocabulary: Vocabulary) -> G
         for one in behind
         if not isinstance(one, Claim) and label in vocabulary.candidates_of(one.labels)
     )
-    doubted = vote.support < _LITTLE_SUPPORT and label not in vocabulary.candidates_for(
-        answer.labels[0]
-    )
-    chances = vote.odds[label], (vote.usual or {}).get(label, 0.0)
+    overruled = label not in vocabulary.candidates_for(answer.labels[0])
     reading = Reading(
         label,
         vocabulary,
         agreeing,
         vote.nearest,
         vote.neighbours,
-        chances,
-        doubted,
-        vote.words if vote.neighbours else None,
+        chances=(vote.odds[label], (vote.usual or {}).get(label, 0.0)),
+        doubted=overruled and vote.support < _LITTLE_SUPPORT,
+        carried=vote.words if vote.neighbours else None,
     )
     return Ground(vote.source, force, reading, (*(one.id for one in agreeing), *alike))
 

@@ -11,8 +11,10 @@ from cueboard.core.records import digest
 from cueboard.index.encoders import Encoders
 from cueboard.index.entry import Vectors
 from cueboard.media.face_actions import Moment
+from cueboard.media.face_reader import FaceReader
 from cueboard.media.face_track import ChosenFace
 from cueboard.media.frames import Frame
+from cueboard.media.models import MediaModels
 from cueboard.media.observations import Box, Speech
 from cueboard.media.opened import OpenedClip
 from cueboard.media.segments import Segment, Stretch
@@ -23,8 +25,23 @@ from cueboard.pipeline.models import Models, peaks_wanted
 _MOST_SEGMENTS = 5_000  # at up to 270 KB of vectors each
 
 
+class RememberingFaces(FaceReader):
+    def __init__(self, models: MediaModels) -> None:
+        super().__init__(models)
+        self._recent = Recent(100 * _MOST_SEGMENTS)
+
+    def find(self, opened: OpenedClip, frame: Frame) -> list[Box]:
+        find = super().find
+        return self._recent.get((opened.file, frame.time), lambda: find(opened, frame))
+
+    def track(self, opened: OpenedClip, segment: Segment, face: ChosenFace) -> list[Moment]:
+        track = super().track
+        key = (opened.file, segment, *face.shots)
+        return self._recent.get(key, lambda: track(opened, segment, face))
+
+
 class RememberingReader(SignalReader):
-    _REMEMBERED = 100 * _MOST_SEGMENTS
+    _REMEMBERED, _FACES = 100 * _MOST_SEGMENTS, RememberingFaces
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
         find = super().find_speech
@@ -35,15 +52,6 @@ class RememberingReader(SignalReader):
     def measure(self, opened: OpenedClip, segment: Segment) -> tuple[Speech, ...]:
         measure = super().measure
         return self._recent.get((opened.file, segment), lambda: measure(opened, segment))
-
-    def faces(self, opened: OpenedClip, frame: Frame) -> list[Box]:
-        find = super().faces
-        return self._recent.get((opened.file, frame.time), lambda: find(opened, frame))
-
-    def track(self, opened: OpenedClip, segment: Segment, face: ChosenFace) -> list[Moment]:
-        track = super().track
-        key = (opened.file, segment, *face.shots)
-        return self._recent.get(key, lambda: track(opened, segment, face))
 
 
 class RememberingEncoders(Encoders):

@@ -100,8 +100,7 @@ class AcousticAgent(Agent):
         heard = media.prosody(cited.start, cited.end)
         usual = claim.prosody.usual if isinstance(claim.prosody, Prosody) else None
         pace = written_pace(witness.transcript, media.segment.speech)
-        said = f"{claim.cue}. {claim.impression or ''}"
-        yield from refuted_manner(said, heard, usual, pace, media.pause_before(cited.start))
+        yield from refuted_manner(heard, usual, pace, media.pause_before(cited.start))
         if not heard.delivery.stress and media.decodes_alike:
             yield Refuted("stressed_word", (), "no syllable stands out")
 

@@ -5,7 +5,6 @@ is false on every fair reading: "loud" may mean the recording's level, as it did
 0.1.0, or the speaker's effort, and "high" may be high for anyone or for this speaker.
 """
 
-import re
 from collections.abc import Iterator
 
 from cueboard.media.observations import Prosody, Usual
@@ -51,7 +50,7 @@ _False = tuple[str, bool, str]
 
 
 def refuted_manner(
-    said: str, heard: Prosody, usual: Usual | None, written_pace: float | None, pause: float
+    heard: Prosody, usual: Usual | None, written_pace: float | None, pause: float
 ) -> Iterator[Refuted]:
     found = [*_pitch(heard, usual), *_effort(heard, usual), *_contour(heard)]
     found += _pace(heard, written_pace)
@@ -61,8 +60,7 @@ def refuted_manner(
         found.append(("after_pause", True, f"{pause:.1f} s without speech before it"))
     for name, clearly, measured in found:
         words, *statements = _STATEMENTS[name]
-        asked = clearly and re.search(rf"\b(?:{words})", said, re.IGNORECASE)
-        yield Refuted(name, tuple(statements) if asked else (), measured)
+        yield Refuted(name, tuple(statements) if clearly else (), measured, rf"\b(?:{words})")
 
 
 def _pitch(heard: Prosody, usual: Usual | None) -> Iterator[_False]:
