@@ -41,7 +41,7 @@ def test_false_face_cues_are_found_and_true_ones_pass(figures):
     run = faces.acted(figures, "train")
     rates, own = planted_in(run, FACE_CUES), faces.passed(run)
     # A slight one may be there though no claim states it.
-    floors = {"an action seen nowhere in the clip": 0.8, "one seen nowhere, in free text": 0.5}
+    floors = {"an action seen nowhere in the clip": 0.8, "one seen nowhere, in free text": 0.7}
     for name, rate in rates.items():
         assert rate.hits >= floors.get(name, 0.95) * rate.tries >= 15, name
     assert own.hits >= 0.97 * own.tries

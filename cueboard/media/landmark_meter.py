@@ -18,10 +18,10 @@ _NEVER = 2.0
 # camera stands, so only a change counts.
 MARKS: Mapping[Action, Marks] = {
     "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.72),
-    "brows_raised": Marks(absent=0.1, risen=0.45, present=0.75, rise=0.25, sudden=0.5),
-    "brows_lowered": Marks(absent=0.02, risen=0.52, present=0.72, rise=0.3),
+    "brows_raised": Marks(absent=0.15, risen=0.45, present=0.75, rise=0.25, sudden=0.5),
+    "brows_lowered": Marks(absent=0.05, risen=0.52, present=0.72, rise=0.3),
     "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.55),
-    "eyes_wide": Marks(absent=0.015, risen=0.06, present=0.15, rise=0.03, sudden=0.0),
+    "eyes_wide": Marks(absent=0.02, risen=0.06, present=0.15, rise=0.03, sudden=0.0),
     "looking_aside": Marks(absent=0.15, risen=0.72, present=0.72, rise=0.0, sudden=0.72),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6, sudden=0.85),
     "head_tilted": Marks(absent=0.04, risen=0.08, present=0.08, rise=0.0),

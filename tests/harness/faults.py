@@ -171,8 +171,8 @@ def _opposite_action(claim: Claim, _: Prediction) -> Iterator[Claim]:
 
 
 def _unseen_action(claim: Claim, answer: Prediction) -> Iterator[Claim]:
-    """One that the face shows nowhere in its track."""
-    seen = {action for one in answer.board for action in one.actions}
+    """One that the face shows nowhere in its track. A speaker's mouth is often really open."""
+    seen = {"mouth_open", *(action for one in answer.board for action in one.actions)}
     for action, (cue, *_) in _ACTION_IN_WORDS.items():
         if action not in seen:
             yield saying(claim, cue, action)
