@@ -11,17 +11,22 @@ from tests.harness.shared_models import use_shared_models, without_shared_models
 from tests.harness.verifier import Rate, planted_in
 
 
-def record_plain(figures: Figures) -> None:
-    photographs, videos = faces.photographs(figures), faces.acted(figures, "train")
+def cue_rows(figures: Figures) -> list[Cells]:
+    photographs = faces.photographs(figures)
     whole, held_out = (faces.on_photographs(photographs, held_out=one) for one in (False, True))
     rows: list[Cells] = [(title, whole[title], held_out[title]) for title in whole]
-    given = faces.with_an_action(figures, "train")
-    others = {f"{kind} Javanese clips given an action": rate for kind, rate in given.items()}
-    planted = planted_in(photographs, faces.CODED_CUES)
-    others |= {f"`verify` right on a cue {title}": rate for title, rate in planted.items()}
-    own = faces.passed(videos)
-    others["own claims faulted"] = Rate(own.tries - own.hits, own.tries)
-    record("plain face cues", [*rows, *((title, rate, "") for title, rate in others.items())])
+    train, dev = (faces.with_an_action(figures, split) for split in ("train", "dev"))
+    for kind, own in train.items():
+        both = Rate(own.hits + dev[kind].hits, own.tries + dev[kind].tries)
+        rows.append((f"{kind} Javanese clips given an action", both, ""))
+    return rows
+
+
+def record_plain(figures: Figures) -> None:
+    record("plain face cues", cue_rows(figures))
+    rates = planted_in(videos := faces.acted(figures, "train"), FACE_CUES)
+    rates["the videos' own claims, which must pass"] = faces.passed(videos)
+    record("plain face cues", ((f"`verify`: {title}", rate, "") for title, rate in rates.items()))
 
 
 def main() -> None:
@@ -37,13 +42,7 @@ def main() -> None:
             record_plain(faces.apart(figures))
         return
     photographs, videos = faces.photographs(figures), faces.acted(figures, "train")
-    whole, held_out = (faces.on_photographs(photographs, held_out=one) for one in (False, True))
-    train, dev = (faces.with_an_action(figures, split) for split in ("train", "dev"))
-    rows = [(title, whole[title], held_out[title]) for title in whole]
-    for kind, own in train.items():
-        both = Rate(own.hits + dev[kind].hits, own.tries + dev[kind].tries)
-        rows.append((f"{kind} Javanese clips given an action", both, dev[kind]))
-    record("face cues", rows)
+    record("face cues", cue_rows(figures))
     rates = planted_in(videos, FACE_CUES) | planted_in(photographs, faces.CODED_CUES)
     rates["the videos' own claims, which must pass"] = faces.passed(videos)
     record("planted face cues", rates.items())

@@ -58,7 +58,8 @@ def page(tables: dict[str, Table]) -> str:
     template = Template(
         TEMPLATE.read_text("utf-8"), undefined=StrictUndefined, keep_trailing_newline=True
     )
-    return str(template.render(table=lambda name: _markdown(tables[name])))
+    rows = {name: table["rows"] for name, table in tables.items()}
+    return str(template.render(table=lambda name: _markdown(tables[name]), rows=rows))
 
 
 def _markdown(table: Table) -> str:
