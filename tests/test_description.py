@@ -98,6 +98,12 @@ def test_the_reason_is_what_counted_and_the_rest_is_named_for_what_it_is():
     assert [one.agrees for one in answer.precedents] == [True, False, False, False, True]
 
 
+def test_a_runaway_transcript_is_not_quoted():
+    answer = answered({"lexical": (sure_of("angry"), 0)}, (sure_of("angry"), 1))
+    told = [len(describe(answer, said, CLOSED).sentences) for said in (SAID, "Ya, " * 30)]
+    assert told == [2, 1]
+
+
 def test_the_prior_is_named_where_it_decides():
     leaning = {"neutral": 0.2, "happy": 0.2, "sad": 0.4, "angry": 0.2}
     answer = answered({"lexical": (leaning, 1)}, prior=sure_of("neutral"))

@@ -20,12 +20,12 @@ MARKS: Mapping[Action, Marks] = {
     "smiling": Marks(absent=0.2, risen=0.4, present=0.4, rise=0.0, moving=0.72),
     "brows_raised": Marks(absent=0.15, risen=0.45, present=0.75, rise=0.25, sudden=0.5),
     "brows_lowered": Marks(absent=0.05, risen=0.52, present=0.72, rise=0.3),
-    "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.55),
+    "eyes_closed": Marks(absent=0.27, risen=0.38, present=0.38, rise=0.0, moving=0.45),
     "eyes_wide": Marks(absent=0.02, risen=0.06, present=0.15, rise=0.03, sudden=0.0),
     "looking_aside": Marks(absent=0.15, risen=0.72, present=0.72, rise=0.0, sudden=0.72),
     "mouth_open": Marks(absent=0.08, risen=0.5, present=0.5, rise=0.0, moving=0.6, sudden=0.85),
     "head_tilted": Marks(absent=0.04, risen=0.08, present=0.08, rise=0.0),
-    "head_bowed": Marks(absent=0.0, risen=0.2, present=_NEVER, rise=0.12),
+    "head_bowed": Marks(absent=0.0, risen=0.25, present=_NEVER, rise=0.15),
     "head_turned": Marks(absent=0.06, risen=0.3, present=_NEVER, rise=0.25),
 }
 
@@ -42,7 +42,7 @@ _MOST_TURNED = {
     "head_turned": 90,
 }
 _JAW, _SHUT_JAW, _WIDEST_GRIN = 25, 0.15, 0.7  # by these, bared teeth are no open mouth
-_SCOWL = 0.7
+_SCOWL, _GLANCE = 0.7, 0.6
 _USUAL_WIDTH = 0.9  # across the eyes, over the height from the forehead to the nose
 _WIDEST_GAPE = 0.2  # of the face's height
 _SHUT, _NARROW = 0.16, 0.2  # an eye's height over its width
@@ -100,14 +100,14 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
     eyes = [(159, 145, 33, 133), (386, 374, 362, 263)]
     opening = max(_apart(points, *eye[:2]) / _apart(points, *eye[2:]) for eye in eyes)
     gape = _apart(points, 13, 14) / _apart(points, 10, 152) / _WIDEST_GAPE
+    aside = float(abs(shapes[13] + shapes[16] - shapes[14] - shapes[15]) / 2)  # eyeLookIn and Out
     scores: dict[Action, float] = {
         "smiling": smile,
         "brows_raised": raised,
         "brows_lowered": lowered,
         "eyes_closed": max(0.0, blink - lowered / 5),  # a squint pulls the brows down too
         "eyes_wide": wide,
-        # By eyeLookIn and eyeLookOut, each eye's.
-        "looking_aside": float(abs(shapes[13] + shapes[16] - shapes[14] - shapes[15]) / 2),
+        "looking_aside": aside,
         "mouth_open": min(gape, 1.0),
         "head_tilted": abs(roll) / 100,
         "head_bowed": max(0.0, pitch) / 100,
@@ -116,7 +116,8 @@ def _scores(points: Floats, shapes: Floats, roll: float) -> dict[Action, float]:
     smiles = smile >= MARKS["smiling"].present
     inflated: dict[Action, bool] = {
         "smiling": lowered > max(smile, _SCOWL),  # a grimace draws the lips back too
-        "brows_raised": opening < _NARROW,  # it goes by their distance from the lids
+        "brows_raised": opening < _NARROW or aside > _GLANCE,  # it goes by the lids
+        "eyes_wide": aside > _GLANCE,  # which shows their whites
         "brows_lowered": smiles or opening < _SHUT,
         "eyes_closed": opening > _SHUT,
         # A turned head keeps its eyes on the camera by turning them back.

@@ -48,7 +48,9 @@ def grounds_for(answer: Answer, vocabulary: Vocabulary) -> Grounds:
         force = math.log(answer.prior[first] / evenly[first])
         reasons.append(Ground(PRIOR, force, Reading(first, vocabulary)))
     reasons.sort(key=lambda one: -one.force)
-    least = max([_LEAST_FORCE, *(_LEAST_SHARE * one.force for one in reasons)])
+    least = max(
+        [_LEAST_FORCE, *(_LEAST_SHARE * one.force for one in reasons if one.source != PRIOR)]
+    )
     reasons = [one for one in reasons if one.force >= least or one is reasons[0]]
     others = (vote for vote in votes if all(vote.source != one.source for one in reasons))
     own = (_ground(vote, likeliest(vote.odds), answer, vocabulary) for vote in others)

@@ -48,6 +48,8 @@ _ABSENT: Mapping[Action, _Said] = {
     "head_bowed": _said("the head is not bowed", "head", r"\bnot bow"),
     "head_turned": _said("the head faces the camera", "head", "camera"),
 }
+# A speaker often looks down, and the meter cannot tell lowered lids from shut ones.
+_OVER_TIME: Mapping[Action, str] = {"eyes_closed": " or cast down"}
 
 
 def clauses_of(actions: Iterable[Action]) -> list[str]:
@@ -56,7 +58,9 @@ def clauses_of(actions: Iterable[Action]) -> list[str]:
 
 def in_words(actions: Actions, readings: Readings) -> str:
     clauses = [
-        _THERE[action].clause + (f" for {seconds:.1f} s" if seconds else "")
+        f"{_THERE[action].clause}{_OVER_TIME.get(action, '')} for {seconds:.1f} s"
+        if seconds
+        else _THERE[action].clause
         for action, seconds in actions.items()
     ]
     if not clauses:
