@@ -126,7 +126,7 @@ def write_video(path, picture_of, sound_of):
 
 def votes_changed_by_each_swap(shared, folder, **options):
     """Which sources vote otherwise once a video has another's sound, picture or words."""
-    codes = ("ANG", "HAP", "SAD")  # the happy voice gets the same measured cue as the angry one
+    codes = ("ANG", "HAP", "SAD")
     angry, happy, sad = (shared / f"data/video/clips/1001_DFA_{code}_XX.flv" for code in codes)
     said, other = "Don't forget a jacket.", "I miss her so much."
     parts = {

@@ -22,6 +22,7 @@ from cueboard.media.observations import Box, Shot
 from cueboard.media.whose_face import is_same_person
 
 _STEP = 0.2  # seconds
+_TRIES = 2
 _SHOWN = 0.1, 256  # the margin and pixels of a face for a model
 
 
@@ -68,8 +69,16 @@ class ChosenFace:
 
     def peaks(self, track: Sequence[Moment], most: int) -> tuple[Peak, ...]:
         """In order of time. A face that does nothing is shown in the middle of its track."""
-        each = peaks_of(track, self.meter.marks, timed=self.meter.follows)
-        found = {moment.time: (moment, actions) for moment, actions in islice(each, most)}
+        for _ in range(_TRIES):
+            each = peaks_of(track, self.meter.marks, timed=self.meter.follows)
+            found = {moment.time: (moment, actions) for moment, actions in islice(each, most)}
+            if peaks := self._borne_out(dict(found)):
+                return tuple(sorted(peaks, key=lambda peak: peak.shot.time))
+            # Measured again, a peak may prove a blink or a blur, and the next best may hold.
+            track = [one._replace(scores={}) if one.time in found else one for one in track]
+        return (self._middle(),)
+
+    def _borne_out(self, found: dict[float, tuple[Moment, Actions]]) -> list[Peak]:
         sampled = {shot.time: shot for shot in self._seen}
         peaks = [
             self._peak(shot, self.frames[shot.frame], found.pop(time)[1])
@@ -77,7 +86,7 @@ class ChosenFace:
             if time in found
         ]
         number = len(self.shots)
-        for frame in self.decode(list(found)) if self.decode else ():
+        for frame in self.decode(list(found)) if self.decode and found else ():
             if frame.time not in found:  # a damaged stream may decode otherwise this time
                 continue
             moment, actions = found[frame.time]
@@ -90,8 +99,7 @@ class ChosenFace:
             if (peak := self._peak(shot, frame, actions)).actions:
                 peaks.append(peak)
                 number += 1
-        peaks = [peak for peak in peaks if peak.actions]
-        return tuple(sorted(peaks, key=lambda peak: peak.shot.time)) or (self._middle(),)
+        return [peak for peak in peaks if peak.actions]
 
     @property
     def _seen(self) -> list[Shot]:

@@ -11,6 +11,7 @@ from cueboard.sources.board import Claim, SpanCitation
 from cueboard.sources.context import Context
 from cueboard.sources.manner import (
     as_sentence,
+    in_numbers,
     marked,
     semitones_from,
     stressed,
@@ -67,10 +68,11 @@ class AcousticAgent(Agent):
     async def weigh(
         self, claim: Claim, context: Context, options: Sequence[str], question: str | None = None
     ) -> Probabilities | None:
-        prompts = context.asker.prompts
+        assert isinstance(claim.prosody, Prosody)
+        prompts, own = context.asker.prompts, claim.cue + in_numbers(claim.prosody.delivery)
         prompt, *references = (
             prompts.render("full/acoustic", voice=voice, options=options, question=question)
-            for voice in (claim.cue, *(reference.voice for reference in prompts.references))
+            for voice in (own, *(reference.voice for reference in prompts.references))
         )
         return await context.asker.probabilities(self.role, prompt, options, references)
 

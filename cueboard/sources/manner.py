@@ -86,6 +86,17 @@ def unmarked(voice: Delivery, usual: Usual | None) -> str:
     )
 
 
+def in_numbers(voice: Delivery) -> str:
+    """Those that need no reference, for a model: they may tell it more than the cue does."""
+    measures = {
+        "a pitch range of {:.0f} semitones": voice.pitch_range,
+        "{:+.0f} semitones at the end": voice.ending,
+        "about {:.0f} syllables a second": voice.pace,
+    }
+    known = [text.format(value) for text, value in measures.items() if value is not None]
+    return f" ({', '.join(known)})" * bool(known)
+
+
 def semitones_from(usual: Usual | None, voice: Delivery) -> float | None:
     return 12 * math.log2(voice.pitch / usual.pitch) if usual and voice.pitch else None
 
