@@ -9,11 +9,16 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import chdir, closing
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 import cueboard
 from cueboard.backbone.defaults import defaults_for
 from cueboard.backbone.prompt_set import PromptSet, write_prompts
+from cueboard.index.contents import Catalogue
+from cueboard.index.store import IndexWriter, read_index
 from tests.harness.stored_inputs import write_inputs
 
 
@@ -23,6 +28,17 @@ def _copy_without(prefix: str, file: Path, target: Path) -> None:
         script = "\n".join(old.iterdump()).replace(prefix, "")
         new.executescript(script.replace(prefix.encode().hex().upper(), ""))
         new.execute(f"PRAGMA user_version = {old.execute('PRAGMA user_version').fetchone()[0]}")
+
+
+def _without_folders(index: Path) -> None:
+    """Its packed entries hold paths too."""
+    whole = read_index(index)
+    entries = [e.model_copy(update={"path": e.path and Path(e.path).name}) for e in whole.catalogue]
+    folds = whole.catalogue.folds.astype(np.int64)
+    catalogue = Catalogue.of(entries, list(whole.summary.prior), folds)
+    with closing(sqlite3.connect(index / "index.sqlite")) as connection:
+        IndexWriter(connection).publish(replace(whole, catalogue=catalogue))
+        connection.execute("VACUUM")
 
 
 def main() -> None:
@@ -50,6 +66,7 @@ def main() -> None:
             _copy_without(
                 f"{folder}/", folder / kind / f"{kind}.sqlite", out / kind / f"{kind}.sqlite"
             )
+    _without_folders(out / "index")
     shutil.make_archive(str(out / "index"), "zip", out / "index")  # it is mostly zeros
     shutil.rmtree(out / "index")
     stored = cueboard.open_run(out / "run")
