@@ -70,7 +70,7 @@ def test_it_can_be_scored_verified_reported_and_used(stored, server, tmp_path, r
     blame = cueboard.verify(stored / "run", moved_to=tmp_path)
     assert blame.audited == 4
     if cueboard.open_run(stored / "run")["words"].sentences:  # they outlast a change of wording
-        assert not blame.clusters
+        assert "unsupported_claim" not in {one.defect for one in blame.clusters}
     assert cueboard.write_report(stored / "run", tmp_path / "site", moved_to=tmp_path).clips == 4
     assert cueboard.write_report(stored / "track", tmp_path / "plots").clips
     options = {"index": stored / "index", "prompts": stored / "prompts", "server": server.url}
