@@ -56,6 +56,11 @@ def test_any_text_can_be_tried(description, transcript):
         assert trial.claim.strip()
 
 
+def test_a_cue_is_never_inferred_from_a_reading():
+    (trial,) = trials_of(answer("The intonation is flat."), "")
+    assert [one.text for one in trial.premises] == ["The voice is loud, high-pitched and fast."]
+
+
 def answer(description, citations=("A1", "L1", "P1"), said="你给我出去！"):
     cited = {"hash": None}
     board = (

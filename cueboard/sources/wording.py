@@ -32,7 +32,7 @@ WORDING: dict[Modality, Wording] = {
         leans="the face leans towards {}",
         mentions=re.compile(
             r"\b(fac(es?|ial)|expression(?! of| that)|eyes?|(eye)?brows?|mouth|lips|nose|cheeks|jaw"
-            r"|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
+            r"|head|gaze|smil\w+|frown\w*|body|posture|gestures?|visual(ly)?|visibly)\b"
         ),
     ),
     "sound": Wording(

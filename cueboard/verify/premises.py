@@ -24,6 +24,7 @@ from cueboard.sources.wording import WORDING
 from cueboard.verify.atomic import atomic_claims
 
 _FEATURES = [re.compile(rf"\b({one})\b") for one in ("mouth|lips", "eyes?", "(eye)?brows?")]
+_MEASURABLE = re.compile(r"\b(?:pitch|intonation|pace|head|mouth|eyes|(?:eye)?brows)\b")
 _FEELING = re.compile(
     r"(?:the \w+|they|he|she) (?:(?:seem|look|sound|feel|appear|suggest)s?|is|are|may be) "
     r"(\w+|no marked emotion)"
@@ -35,6 +36,7 @@ class Premise:
     id: str
     about: Modality | None
     text: str
+    is_cue: bool = False
 
 
 def premises_of(evidence: Claim | Precedent) -> list[Premise]:
@@ -50,11 +52,12 @@ def premises_of(evidence: Claim | Precedent) -> list[Premise]:
                 _reading(about, as_noun(word), word),
             )
         ]
-    texts = [_cue(evidence)]
+    premises = [Premise(evidence.id, evidence.about, _cue(evidence), is_cue=True)]
     if evidence.label:
         named = evidence.reading.removeprefix("suggests ")
-        texts.append(_reading(evidence.about, named, as_adjective(evidence.label)))
-    return [Premise(evidence.id, evidence.about, text) for text in texts]
+        reading = _reading(evidence.about, named, as_adjective(evidence.label))
+        premises.append(Premise(evidence.id, evidence.about, reading))
+    return premises
 
 
 def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
@@ -62,6 +65,9 @@ def bearing_on(claim: str, premises: Sequence[Premise]) -> list[Premise]:
     if (feeling := _FEELING.fullmatch(words)) and emotions_asserted(emotion_meant(feeling[1])):
         # The scorer would guess a feeling from a cue, but that is the agent's reading to make.
         premises = [one for one in premises if emotions_asserted(one.text)]
+    elif _MEASURABLE.search(words) and not emotions_asserted(words):
+        # Nor may it guess a cue from a feeling, as a flat tone from a neutral one.
+        premises = [one for one in premises if one.is_cue]
     return [_focused(one, words) for one in _of_its_signal(words, premises)]
 
 

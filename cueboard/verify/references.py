@@ -11,7 +11,7 @@ from cueboard.pipeline.prediction import Prediction
 from cueboard.scoring.lexicon import emotions_asserted, valence
 from cueboard.sources.integrator import INTEGRATOR
 from cueboard.sources.precedent import RETRIEVAL
-from cueboard.sources.registry import AGENTS, source_named
+from cueboard.sources.registry import AGENTS, matched_by, source_named
 from cueboard.verify.findings import Finding
 from cueboard.verify.pointers import named_ids
 
@@ -89,10 +89,12 @@ def check_precedents(
 
 def check_valence(answer: Prediction) -> Iterator[Finding]:
     heeded = AGENTS.keys() - {vote.source for vote in answer.votes if not vote.weight}
-    own = (one for one in answer.board if one.agent in heeded and not one.cites_earlier_turn)
+    own = [one for one in answer.board if one.agent in heeded and not one.cites_earlier_turn]
     board = _lean(claim.label for claim in own if claim.label)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
-    if board and leans == {-board}:
+    # A voice's precedents may well oppose the words, through no fault of retrieval.
+    alike = {None, *(claim.about for claim in own)} & set(map(matched_by, answer.precedents))
+    if board and alike and leans == {-board}:
         yield Finding(
             component=RETRIEVAL,
             defect="opposite_precedents",

@@ -270,10 +270,11 @@ def _unknown_precedent(answer: Prediction) -> Answers:
 
 def _opposite_precedents(answer: Prediction) -> Answers:
     idle = {vote.source for vote in answer.votes if not vote.weight}
-    own = (one for one in answer.board if not (one.cites_earlier_turn or one.agent in idle))
+    own = [one for one in answer.board if not (one.cites_earlier_turn or one.agent in idle)]
     lean = sum(valence(claim.label or "") for claim in own)
     opposites = ("sad", "angry", "fearful") if lean > 0 else ("happy", "amused", "proud")
-    for label in opposites if lean and answer.precedents else ():
+    alike = {claim.about for claim in own} & set(map(matched_by, answer.precedents))
+    for label in opposites if lean and alike else ():
         relabelled = tuple(changed(one, labels=(label,)) for one in answer.precedents)
         yield changed(answer, precedents=relabelled)
 
