@@ -85,7 +85,7 @@ def disguised(rows, folder):
     ]
 
 
-@pytest.mark.parametrize("baseline", [False, True])
+@pytest.mark.parametrize("baseline", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_renamed_and_shuffled_files_give_the_same_result(acted, tmp_path, baseline):
     def results(name, train, dev):
         index = tmp_path / f"{name}-index"

@@ -25,6 +25,7 @@ def test_the_example_is_heard_seen_and_cited(tmp_path):
     assert not any(claim.impression for claim in result.board)  # the model is not strong
 
 
+@pytest.mark.slow
 def test_with_the_exam_waived_it_adds_impressions_and_rewords(tmp_path, monkeypatch):
     async def is_strong(self, role):
         return True
@@ -64,6 +65,7 @@ def test_a_model_is_named_with_its_size_before_it_downloads(tmp_path, monkeypatc
     assert said == ["Downloading facebook/dinov2-small (0.09 GB)"]
 
 
+@pytest.mark.slow
 def test_a_conversation_is_tracked_and_answered(tmp_path):
     """On the smaller model, so only the form is checked here."""
     model = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"

@@ -168,7 +168,7 @@ def test_with_no_large_cluster_the_output_is_usable_and_unchanged(splits, paper,
     assert cli("run", dev, *again, *common).returncode == 0
 
 
-@pytest.mark.integration
+@pytest.mark.slow
 def test_an_outage_pauses_and_a_killed_repair_resumes_to_the_same_result(
     server, splits, paper, tmp_path
 ):

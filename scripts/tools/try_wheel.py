@@ -21,9 +21,10 @@ def main() -> None:
             subprocess.run(list(map(str, command)), cwd=folder, env=outside, check=True)
 
         call(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
-        venv.create(folder / "venv", symlinks=os.name != "nt", with_pip=True)
+        venv.create(folder / "venv", symlinks=os.name != "nt")
         programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
-        call(programs / "pip", "install", "--no-compile", *folder.glob("*.whl"))
+        install = (sys.executable, "-m", "uv", "pip", "install", "--python", folder / "venv")
+        call(*install, "--no-cache", *folder.glob("*.whl"))
         call(programs / "cueboard", "--version")
         call(
             programs / "cueboard",
