@@ -1,7 +1,9 @@
 """A description gives the real reason, and a model's wording stays only if it follows."""
 
 import json
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from support import EXAMPLE, text_rows
 
 import cueboard
 from cueboard import Claim, FrameCitation, Precedent, Prediction, QuoteCitation, SpanCitation
+from cueboard.media.hearing import hear
 from cueboard.pipeline.decision import decide
 from cueboard.pipeline.description import describe
 from cueboard.pipeline.prediction import Vote
@@ -91,17 +94,30 @@ def test_the_reason_is_what_counted_and_the_rest_is_named_for_what_it_is():
         ("Against this, the model reads “Get out!” as sad.", ("L1",)),
         ("The speech is fast.", ("A1",)),
         (
-            "At 1.2 s, the person smiles (the model took this for happy, which did not count).",
+            "Around 1.2 s, the person smiles (the model took this for happy, which did not count).",
             ("V1",),
         ),
     ]
     assert [one.agrees for one in answer.precedents] == [True, False, False, False, True]
 
 
-def test_a_runaway_transcript_is_not_quoted():
-    answer = answered({"lexical": (sure_of("angry"), 0)}, (sure_of("angry"), 1))
-    told = [len(describe(answer, said, CLOSED).sentences) for said in (SAID, "Ya, " * 30)]
-    assert told == [2, 1]
+@pytest.mark.parametrize(
+    ("text", "surprisal", "sure"),
+    [(SAID, 0.4, True), (SAID, 1.4, False), ("Ya, " * 30, 0.1, False)],
+)
+def test_a_transcript_is_doubted_if_it_surprises_whisper_or_loops(text, surprisal, sure):
+    forced = SimpleNamespace(surprisal=np.array([surprisal]))
+    whisper = SimpleNamespace(transcribe=lambda _: text, force=lambda *_, **__: forced)
+    assert hear(whisper, np.zeros(1)) == (text, sure)
+
+
+def test_words_that_were_not_made_out_neither_vote_nor_are_quoted(shared, tmp_path):
+    clip = shared / "data/javanese/clips/05-03-05_01.mp4"  # Whisper writes it in Korean
+    (answer,) = run = cueboard.run(clip, tmp_path / "run", method="quick", without=["picture"])
+    assert (answer.transcript, [vote.source for vote in answer.votes]) == ("", ["precedent:voice"])
+    assert answer.unsure_words not in answer.description
+    assert answer.unsure_words[:2] in cueboard.card(answer)
+    assert not cueboard.verify(run).clusters
 
 
 def test_the_prior_is_named_where_it_decides():

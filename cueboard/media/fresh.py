@@ -89,7 +89,7 @@ class FreshSignals:
 
     @cached_property
     def heard(self) -> str:
-        return self._reader.hear(self.opened, self._heard_in, Meter())
+        return self._reader.hear(self.opened, self._heard_in, Meter()).text
 
     def word_times(self, transcript: str, *, heard: bool) -> WordTimes:
         own = self.segment

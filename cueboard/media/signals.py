@@ -19,6 +19,7 @@ from cueboard.media.face_track import Peak
 from cueboard.media.faces import crop_face
 from cueboard.media.forcing import Forced
 from cueboard.media.frames import Frame
+from cueboard.media.hearing import Heard, hear
 from cueboard.media.models import MediaModels
 from cueboard.media.observations import Delivery, Prosody, Shot, Speech, WhoseFace
 from cueboard.media.opened import OpenedClip, open_clip
@@ -49,6 +50,8 @@ class Signals:
     """For those of the earlier turns that are in this recording."""
     peaks: tuple[Peak, ...] = ()
     """Where the chosen face does most, in order of time; or one frame where it does nothing."""
+    unsure_words: str = ""
+    """The transcriber's guess, where it is too unsure for a transcript."""
 
     async def words(self) -> tuple[Word, ...]:
         """Those whose times can be known. The first call runs Whisper, so ask only if need be."""
@@ -141,7 +144,7 @@ class SignalReader:
             with meter.timing("speakers"):
                 segments = plan(opened, clip, self._voiceprints, self._speakers)
             if clip.text:
-                segments = with_text(segments, clip, lambda one: self.hear(opened, one, meter))
+                segments = with_text(segments, clip, lambda one: self.hear(opened, one, meter).text)
         return replace(opened, segments=tuple(segments))
 
     def open_unplanned(self, clip: Clip, meter: Meter) -> OpenedClip:
@@ -155,13 +158,18 @@ class SignalReader:
             )
         if "words" in self._without:
             return ""
-        return self.hear(opened, segment, meter) if segment.text is None else segment.text
+        if segment.text is not None:
+            return segment.text
+        heard = self.hear(opened, segment, meter)
+        return heard.text if heard.is_sure else ""
 
     def read(
         self, opened: OpenedClip, segment: Segment, meter: Meter, words: str | None = None
     ) -> Signals:
         """Given its `words`, it needs no GPU, and several threads may call it at once."""
         transcript = self.words(opened, segment, meter) if words is None else words
+        known = transcript or segment.text is not None or "words" in self._without
+        guess = "" if known else self.hear(opened, segment, meter).text
         sound = opened.sound
         if "sound" in self._without:
             segment, sound = replace(segment, speech=()), sound[:0]
@@ -177,7 +185,18 @@ class SignalReader:
         with meter.timing("prosody"):
             speech = self.measure(opened, segment) if self._prosody else ()
         times = self.word_times(opened, segment, transcript, meter)
-        return Signals(opened, segment, held, shots, speech, transcript, times, whose, peaks=peaks)
+        return Signals(
+            opened,
+            segment,
+            held,
+            shots,
+            speech,
+            transcript,
+            times,
+            whose,
+            peaks=peaks,
+            unsure_words=guess,
+        )
 
     def find_speech(self, sound: Sound) -> list[Stretch]:
         return self._media_models.finder.find(sound)
@@ -215,13 +234,13 @@ class SignalReader:
     ) -> list[Frame]:
         return [] if "picture" in self._without else opened.frames(segment, glimpses=glimpses)
 
-    def hear(self, opened: OpenedClip, segment: Segment, meter: Meter) -> str:
+    def hear(self, opened: OpenedClip, segment: Segment, meter: Meter) -> Heard:
         if not segment.speech:  # Whisper invents words for silence
-            return ""
+            return Heard()
         with meter.timing("transcript"):
             return self._recent.get(
                 (opened.file, segment.start, segment.end, segment.speech),
-                lambda: self._media_models.transcriber.transcribe(opened.voice(segment)),
+                lambda: hear(self._media_models.transcriber, opened.voice(segment)),
             )
 
     def word_times(

@@ -176,6 +176,7 @@ class AsyncRecognizer:
             path=printable(str(clip.path.resolve())) if clip.path else None,
             media=media,
             transcript=signals.transcript,
+            unsure_words=signals.unsure_words,
             earlier=signals.earlier,
             subtitles=opened.subtitles if segment.text else None,
             frames=signals.all_shots,

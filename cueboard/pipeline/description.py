@@ -4,7 +4,6 @@ The verifier passes a sentence that this file writes again from the stored answe
 wording must therefore leave the sentences of stored runs a way to pass.
 """
 
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ from cueboard.sources.board import Claim, FrameCitation, SpanCitation
 from cueboard.sources.registry import AGENTS, PRIOR, source_named
 
 _SURE = 0.5
-_MOST_COMPRESSION = 2.4
 _MOST_OF_A_SIGNAL = 2
 
 
@@ -97,14 +95,8 @@ def _observations(
         for claim in marked[:_MOST_OF_A_SIGNAL]:
             yield _opening(f"{_when(claim, len(signal))}{claim.cue}"), [claim]
     quotes = [one for one in claims if one.about == "words" and not one.cites_earlier_turn]
-    if quotes and not (_is_runaway(transcript) or any(one in told for one in quotes)):
+    if quotes and not any(one in told for one in quotes):
         yield f"The transcript reads {quoted(transcript)}", quotes
-
-
-def _is_runaway(transcript: str) -> bool:
-    """By Whisper's own test for a transcript that repeats itself."""
-    text = transcript.encode(errors="replace")
-    return len(text) > _MOST_COMPRESSION * len(zlib.compress(text))
 
 
 def _opening(text: str) -> str:
@@ -115,7 +107,7 @@ def _when(claim: Claim, among: int) -> str:
     cited = claim.citation
     if isinstance(cited, SpanCitation) and among > 1:
         return f"from {cited.start:.1f} to {cited.end:.1f} s, "
-    return f"at {cited.time:.1f} s, " if isinstance(cited, FrameCitation) and cited.time else ""
+    return f"around {cited.time:.1f} s, " if isinstance(cited, FrameCitation) and cited.time else ""
 
 
 def _agrees(claim: Claim, label: str, vocabulary: Vocabulary) -> bool:

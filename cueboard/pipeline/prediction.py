@@ -128,6 +128,8 @@ class _Named(Record):
 class Prediction(Answer, _Named):
     status: Literal["ok"] = "ok"
     transcript: str
+    unsure_words: str = Field("", exclude_if=lambda words: not words)
+    """What the transcriber guessed, if it was too unsure. Nothing rests on it."""
     earlier: tuple[Turn, ...] = Field((), exclude_if=lambda turns: not turns)
     """The turns that it was read after."""
     path: str | None = None

@@ -51,6 +51,7 @@ def summarise(
             "labels": whole.labels,
             "confidence": whole.confidence,
             "transcript": " ".join(entry.transcript for entry in read if entry.transcript),
+            "unsure_words": " ".join(entry.unsure_words for entry in read if entry.unsure_words),
             "malformed": malformed,
             "failed_votes": {name: why for one in read for name, why in one.failed_votes.items()},
             "weak_evidence": all(entry.weak_evidence for entry in holding),

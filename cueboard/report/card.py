@@ -6,7 +6,7 @@ from cueboard.core.messages import harmless
 from cueboard.core.quotations import quoted
 from cueboard.index.entry import Precedent
 from cueboard.pipeline.prediction import Failure, Prediction, Speaker
-from cueboard.report.terms import AGREEMENT, UNFINISHED, UNREAD
+from cueboard.report.terms import AGREEMENT, UNFINISHED, UNREAD, UNSURE_WORDS
 from cueboard.report.unread import is_unread
 from cueboard.sources.board import claim_text
 
@@ -37,6 +37,8 @@ def card(result: Prediction | Failure, width: int = 100, *, evidence: bool = Tru
         blocks.append(["Timeline", *moments, *[f"  and {more} more"] * bool(more)])
     elif result.transcript:
         blocks.append([filled(result.transcript, "Transcript  ")])
+    elif result.unsure_words:
+        blocks.append([filled(f"{UNSURE_WORDS} {result.unsure_words}")])
     entries = [(claim.id, claim_text(claim)) for claim in result.board]
     entries += [(one.id, precedent_text(one)) for one in result.precedents]
     if evidence and entries:

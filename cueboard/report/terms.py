@@ -7,6 +7,7 @@ UNFINISHED = "Repeat the `cueboard run` command to go on."
 PARTLY_FAILED = "partly failed"
 TIE = "a tie"
 AGREEMENT = {True: "agrees", False: "disagrees", None: ""}
+UNSURE_WORDS = "The words were not made out, and do not count. The transcriber's guess:"
 STALE = "The run has changed since it was verified; run `cueboard verify` again."
 UNVERIFIED = (
     "This run has not been verified. `cueboard verify RUN` adds findings, "
