@@ -93,7 +93,8 @@ def check_valence(answer: Prediction) -> Iterator[Finding]:
     board = _lean(claim.label for claim in own if claim.label)
     leans = {_lean(one.labels or emotions_asserted(one.description)) for one in answer.precedents}
     # A voice's precedents may well oppose the words, through no fault of retrieval.
-    alike = {None, *(claim.about for claim in own)} & set(map(matched_by, answer.precedents))
+    signals = {None, *(AGENTS[claim.agent].reads for claim in own)}
+    alike = signals & set(map(matched_by, answer.precedents))
     if board and alike and leans == {-board}:
         yield Finding(
             component=RETRIEVAL,
